@@ -1,0 +1,79 @@
+// Compiling a graph for this machine, and calling it.
+#pragma once
+
+#include "weft/Array.h"
+#include "weft/Result.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+class Graph;
+
+struct CompileOptions {
+  /// "host", an LLVM CPU name such as "x86-64-v3" or "neoverse-v1", or a triple. `compile` takes
+  /// only those that this machine can run.
+  std::string target = "host";
+  /// When false, every op gets a kernel of its own.
+  bool fuse = true;
+  /// The most threads that one call uses, the caller's included. 0 means one for each core.
+  int threads = 0;
+};
+
+/// An input or output of a graph.
+struct Parameter {
+  std::string name;
+  DType dtype = DType::F32;
+  /// May hold `dynamic`.
+  Shape shape;
+};
+
+/// Machine code for one graph. Copies share it, and any number of threads may call it at once.
+///
+/// Arguments are read and written in place, whatever their strides. The first call with a layout
+/// that the graph did not declare compiles a variant for it.
+class WEFT_EXPORT Executable {
+public:
+  const std::vector<Parameter> &inputs() const;
+  const std::vector<Parameter> &outputs() const;
+
+  /// Checks the inputs, and gives the outputs' shapes for them.
+  Result<std::vector<Shape>> outputShapes(const std::vector<ArrayView> &inputs) const;
+
+  /// Writes into the host's buffers, which must overlap neither an input nor each other.
+  Status run(const std::vector<ArrayView> &inputs,
+             const std::vector<MutableArrayView> &outputs) const;
+
+  /// Allocates the outputs, each in the layout that the graph gives it.
+  Result<std::vector<Array>> run(const std::vector<ArrayView> &inputs) const;
+
+  struct Impl;
+  explicit Executable(std::shared_ptr<Impl> impl) : impl(std::move(impl)) {}
+  const Impl &state() const { return *impl; }
+
+private:
+  std::shared_ptr<Impl> impl;
+};
+
+/// The result does not refer to `graph`.
+WEFT_EXPORT Result<Executable> compile(const Graph &graph, const CompileOptions &options = {});
+
+enum class Listing {
+  Mlir,     ///< The scheduled and vectorised kernels.
+  Llvm,     ///< Optimised LLVM IR.
+  Assembly, ///< The target's assembly.
+};
+
+/// The text of a stage of compilation. It is for reading, and may change between releases.
+WEFT_EXPORT Result<std::string> emit(const Graph &graph, Listing listing,
+                                     const CompileOptions &options = {});
+
+/// Says which ops share a kernel, what is stored and why, and the bytes saved. `inputs`, if given,
+/// supply the dynamic sizes and the layouts. The text is for reading, and may change between
+/// releases.
+WEFT_EXPORT Result<std::string> explain(const Graph &graph, const CompileOptions &options = {},
+                                        const std::vector<ArrayView> &inputs = {});
+
+} // namespace weft

@@ -1,0 +1,133 @@
+#ifndef WEFT_BASE_TD
+#define WEFT_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Weft_Dialect : Dialect {
+  let name = "weft";
+  let summary = "Tensor ops that fuse";
+  let description = [{
+    A graph is one `func.func` with a single block, whose arguments and results are ranked tensors
+    of rank 12 at most. The dtypes are `i1` (bool), `i8` to `i64`, `ui8` to `ui64`, `f16`, `bf16`,
+    `f32`, `f64`, `complex<f32>` and `complex<f64>`. Any size may be `?`.
+
+    Arguments and results take these attributes:
+
+    | attribute | meaning |
+    |---|---|
+    | `weft.name = "image"` | The name in messages and in `NAME=FILE`. By default `input0`, `output0` and so on. |
+    | `weft.layout = #weft.layout<[0, 2, 3, 1]>` | The axes as they lie in memory, outermost first. |
+    | `weft.sizes = ["N", "", "H", "W"]` | Arguments only: a name for each size. Sizes with one name must be equal. |
+
+    Where an op takes a list of sizes, an entry is a number or an `index` value. Such values come
+    from `weft.size`, `weft.item`, and the `arith` ops `constant`, `addi`, `subi`, `muli`,
+    `floordivsi`, `ceildivsi`, `minsi` and `maxsi`. A divisor must be positive.
+
+    A negative axis counts from the end. A result's type may say `?` where the size is known, and a
+    number where it is not: that is checked at run time.
+  }];
+  let cppNamespace = "::weft::ir";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
+}
+
+class Weft_Enum<string name, string summary, list<string> cppNames, list<string> keywords>
+    : I32EnumAttr<name, summary, !foreach(i, !range(keywords),
+                                          I32EnumAttrCase<cppNames[i], i, keywords[i]>)> {
+  let cppNamespace = "::weft::ir";
+}
+
+def Weft_Packing : Weft_Enum<"Packing", "what is known of the strides",
+    ["Dense", "Pitched", "Strided"], ["dense", "pitched", "strided"]>;
+
+def Weft_LayoutAttr : AttrDef<Weft_Dialect, "Layout"> {
+  let mnemonic = "layout";
+  let summary = "How a tensor lies in memory";
+  let description = [{
+    The axes from outermost to innermost. A `dense` tensor (the default) has no gaps. A `pitched`
+    one has stride 1 along its innermost axis and any other strides. A `strided` one has any
+    strides.
+
+    ```mlir
+    #weft.layout<[0, 2, 3, 1]>
+    #weft.layout<[0, 1], pitched>
+    ```
+  }];
+  let parameters = (ins ArrayRefParameter<"int64_t">:$order, "Packing":$packing);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def Weft_Tensor : Type<CPred<"::llvm::isa<::mlir::RankedTensorType>($_self)">, "a ranked tensor",
+                       "::mlir::RankedTensorType">;
+
+def Weft_TensorOpInterface : OpInterface<"TensorOp"> {
+  let cppNamespace = "::weft::ir";
+  let description = [{
+    An op with one tensor result. Its one rule serves the verifier, type inference and the checks
+    at run time.
+  }];
+  let methods = [
+    InterfaceMethod<"Checks the operands and attributes, and gives the result's dtype and shape.",
+      "::mlir::FailureOr<::weft::ir::Inferred>", "infer", (ins "::weft::ir::ShapeRule &":$rule)>,
+    InterfaceMethod<"How the result would best lie in memory, given how the operands do.",
+      "::weft::ir::Order", "preferredOrder", (ins "::weft::ir::OrderOf":$orderOf), [{}],
+      [{ return ::weft::ir::inheritedOrder($_op, orderOf); }]>,
+  ];
+}
+
+def Weft_MapOpInterface : OpInterface<"MapOp", [Weft_TensorOpInterface]> {
+  let cppNamespace = "::weft::ir";
+  let description = [{
+    An op that computes one element from its indices, and owns no loops. Fusion and every target
+    know a map by these methods alone.
+  }];
+  let methods = [
+    InterfaceMethod<"Emits the scalar code for the element at `at`.",
+      "::weft::ir::Scalar", "element",
+      (ins "::weft::ir::ElementSource &":$source, "::llvm::ArrayRef<::weft::ir::Index>":$at)>,
+    InterfaceMethod<"How one element of the result reads `operand`.",
+      "::weft::ir::Footprint", "footprint",
+      (ins "::mlir::OpOperand &":$operand, "::weft::ir::Shapes &":$shapes)>,
+    InterfaceMethod<"Roughly the vector instructions that one element takes, reads aside.",
+      "int", "cost", (ins), [{}], [{ return 0; }]>,
+  ];
+}
+
+def Weft_AnchorOpInterface : OpInterface<"AnchorOp", [Weft_TensorOpInterface]> {
+  let cppNamespace = "::weft::ir";
+  let description = [{
+    An op that owns a loop nest. Maps fuse into its reads, and into the stores of its result.
+  }];
+  let methods = [
+    InterfaceMethod<"How the loop nest reads `operand`.",
+      "::weft::ir::AnchorRead", "readOf", (ins "::mlir::OpOperand &":$operand)>,
+  ];
+}
+
+class Weft_Op<string mnemonic, list<Trait> traits = []> : Op<Weft_Dialect, mnemonic, traits>;
+
+// `overrides` names the interface methods for which the op does not take the default.
+class Weft_TensorOp<string mnemonic, list<Trait> traits = [], list<string> overrides = []>
+    : Weft_Op<mnemonic, traits # [
+        Pure, DeclareOpInterfaceMethods<Weft_TensorOpInterface, overrides>]> {
+  let results = (outs Weft_Tensor:$result);
+  let hasVerifier = 1;
+  code definitions = "";
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::verify() { return verifyByRule(*this); }
+  }] # definitions;
+  string types = " attr-dict `:` functional-type(operands, results)";
+}
+
+class Weft_MapOp<string mnemonic, list<Trait> traits = [], list<string> overrides = []>
+    : Weft_TensorOp<mnemonic,
+                    traits # [DeclareOpInterfaceMethods<Weft_MapOpInterface, overrides>], overrides>;
+
+#endif

@@ -1,0 +1,79 @@
+// Ops that passes make. They print and parse, but a graph may not hold them, and they may change
+// between releases.
+#ifndef WEFT_KERNEL_OPS_TD
+#define WEFT_KERNEL_OPS_TD
+
+include "dialects/weft/Base.td"
+
+def Weft_Internal : NativeOpTrait<"Internal"> { let cppNamespace = "::weft::ir"; }
+
+def Weft_RequireOp : Weft_Op<"require", [Weft_Internal]> {
+  let summary = "Fails the call unless a condition on sizes holds";
+  let description = "Each `{}` in the message stands for the next of the values.";
+  let arguments = (ins I1:$condition, Variadic<Index>:$values, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
+}
+
+def Weft_Home : Weft_Enum<"Home", "the memory that holds a kernel's result",
+    ["Output", "Arena", "Constants"], ["output", "arena", "constants"]>;
+
+def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, SingleBlock,
+                                       NoRegionArguments]> {
+  let summary = "Ops that run as one loop nest";
+  let description = [{
+    The region holds maps and at most one anchor, and only what it yields is stored. `reason` says
+    why that is. A `constant` kernel runs once, before the first call. The memory plan sets `home`
+    and `slot`: the output's number, or a part of the arena that kernels use in turn.
+  }];
+  let arguments = (ins Weft_LayoutAttr:$layout, StrAttr:$reason, UnitAttr:$constant,
+      OptionalAttr<Weft_Home>:$home, OptionalAttr<I64Attr>:$slot);
+  let results = (outs Weft_Tensor:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`constant` $constant^)? qualified($layout) (`in` $home^ $slot)? `because` $reason $region
+    attr-dict `:` type($result)
+  }];
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The value that is stored.
+    ::mlir::Value root();
+    /// The op that owns the loops, or null where they are the plain parallel ones.
+    AnchorOp anchor(Shapes &shapes);
+  }];
+}
+
+def Weft_YieldOp : Weft_Op<"yield", [Weft_Internal, Pure, Terminator, HasParent<"KernelOp">]> {
+  let summary = "Gives a kernel's result";
+  let arguments = (ins Weft_Tensor:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Weft_PackFilterOp : Weft_MapOp<"pack_filter", [Weft_Internal], ["preferredOrder"]> {
+  let summary = "A filter in the order in which a register tile reads it";
+  let description = [{
+    (O, I, kernel...) becomes (groups, blocks, I, kernel..., block) in the dtype that accumulates.
+    Each group's output channels are cut into blocks, and the last block is filled with zeros.
+  }];
+  let arguments = (ins Weft_Tensor:$filter, ConfinedAttr<I64Attr, [IntPositive]>:$groups,
+      ConfinedAttr<I64Attr, [IntPositive]>:$block);
+  let assemblyFormat = "$filter `groups` `=` $groups `block` `=` $block" # types;
+}
+
+def Weft_ConvLanes : Weft_Enum<"ConvLanes", "what the lanes of a vector hold",
+    ["Channels", "Width", "Groups"], ["channels", "width", "groups"]>;
+
+def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal,
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
+  let summary = "An unpadded convolution of (N, C, spatial...) with a packed filter";
+  let description = [{
+    The result is in the dtype that accumulates, and has `channels` output channels.
+  }];
+  let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$filter, Index:$channels,
+      DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes);
+  let assemblyFormat = [{
+    $input `,` $filter `,` $channels `strides` `=` $strides `dilations` `=` $dilations
+    `lanes` `=` $lanes
+  }] # types;
+}
+
+#endif

@@ -1,0 +1,6 @@
+include "dialects/weft/ConvOps.td"
+include "dialects/weft/ElementwiseOps.td"
+include "dialects/weft/KernelOps.td"
+include "dialects/weft/SamplingOps.td"
+include "dialects/weft/ValueOps.td"
+include "dialects/weft/ViewOps.td"

@@ -1,0 +1,97 @@
+// Constants, conversion, and sizes as values.
+#ifndef WEFT_VALUE_OPS_TD
+#define WEFT_VALUE_OPS_TD
+
+include "dialects/weft/Base.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+
+def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["value", "result"]>]> {
+  let summary = "A tensor known at compile time";
+  let description = [{
+    Work that depends on constants alone, such as packing a filter, is done once, before the first
+    call.
+
+    - (C1) The value is a `dense` attribute.
+
+    ```mlir
+    %c = weft.constant dense<[1.0, 10.0, 100.0]> : tensor<3xf32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+}
+
+def Weft_MemoryFormat : Weft_Enum<"MemoryFormat", "memory format",
+    ["Preserve", "Contiguous", "ChannelsLast"], ["preserve", "contiguous", "channels_last"]>;
+
+def Weft_ToOp : Weft_MapOp<"to", [], ["cost", "preferredOrder"]> {
+  let summary = "Converts the dtype or the memory format";
+  let description = [{
+    The result's type gives the dtype.
+
+    | conversion | rule |
+    |---|---|
+    | to bool | true unless 0; NaN is true |
+    | float to integer | truncates and saturates; NaN gives 0 |
+    | integer to integer | keeps the low bits |
+    | to a float | rounds once, to nearest even |
+    | complex to real | drops the imaginary part |
+
+    `memory_format` changes no value. It sets the layout in which the result is stored, and that of
+    the graph's outputs that follow from it through ops that keep their axes. With nothing to
+    change and no `copy`, the op folds away. `non_blocking` has no effect on the CPU.
+
+    - (C1) `channels_last` needs rank 3 or more.
+    - (C2) `device`, if given, is `"cpu"` or `"cpu:0"`.
+
+    ```mlir
+    %y = weft.to %x memory_format = channels_last : (tensor<1x3x8x8xui8>) -> tensor<1x3x8x8xf32>
+    ```
+  }];
+  let arguments = (ins Weft_Tensor:$input,
+      DefaultValuedOptionalAttr<Weft_MemoryFormat, "MemoryFormat::Preserve">:$memory_format,
+      OptionalAttr<StrAttr>:$device, UnitAttr:$copy, UnitAttr:$non_blocking);
+  let assemblyFormat = [{
+    $input oilist(`memory_format` `=` $memory_format | `device` `=` $device | `copy` $copy
+                  | `non_blocking` $non_blocking)
+  }] # types;
+  let hasFolder = 1;
+}
+
+def Weft_SizeOp : Weft_Op<"size", [Pure]> {
+  let summary = "The size of one axis";
+  let description = [{
+    - (C1) The axis is in range.
+
+    ```mlir
+    %h = weft.size %x, 2 : tensor<1x3x?x?xf32>
+    ```
+  }];
+  let arguments = (ins Weft_Tensor:$input, I64Attr:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$input `,` $axis attr-dict `:` type($input)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Weft_ItemOp : Weft_Op<"item", [Pure]> {
+  let summary = "One element of an argument, as a size or a scale";
+  let description = [{
+    Lets the caller choose pads, sizes and scales on each call.
+
+    - (C1) The tensor is an argument of the graph, with a static shape.
+    - (C2) There is one position for each axis, in range.
+    - (C3) An `i32` or `i64` tensor gives `index`; an `f32` or `f64` tensor gives `f64`.
+
+    ```mlir
+    %left = weft.item %pads[0] : tensor<2xi64> -> index
+    ```
+  }];
+  let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$position);
+  let results = (outs AnyTypeOf<[Index, F64]>:$result);
+  let assemblyFormat = "$input `` $position attr-dict `:` type($input) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* The contract between generated code and the runtime.
+ *
+ * The compiler emits one weft_program; the runtime checks a call's arguments against it and calls
+ * its functions. Within one WEFT_ABI_VERSION no field moves or changes its meaning. */
+#ifndef WEFT_ABI_H
+#define WEFT_ABI_H
+
+#include <assert.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_ABI_VERSION 1
+#define WEFT_MAX_RANK 12
+/* A size that is known only at run time. */
+#define WEFT_DYNAMIC (-1)
+/* Of the arena, the constants and each worker's scratch, in bytes. */
+#define WEFT_ALIGNMENT 64
+
+/* A bool takes one byte, and any value but 0 is true. A complex number is (real, imaginary). */
+typedef enum weft_dtype {
+  WEFT_BOOL = 0,
+  WEFT_I8 = 1,
+  WEFT_I16 = 2,
+  WEFT_I32 = 3,
+  WEFT_I64 = 4,
+  WEFT_U8 = 5,
+  WEFT_U16 = 6,
+  WEFT_U32 = 7,
+  WEFT_U64 = 8,
+  WEFT_F16 = 9,
+  WEFT_BF16 = 10,
+  WEFT_F32 = 11,
+  WEFT_F64 = 12,
+  WEFT_COMPLEX64 = 13,
+  WEFT_COMPLEX128 = 14
+} weft_dtype;
+
+typedef enum weft_device_kind { WEFT_CPU = 0 } weft_device_kind;
+
+/* A view of memory that the host owns. Generated code assumes no alignment. */
+typedef struct weft_tensor {
+  void *data;    /* The element whose indices are all 0. May be null if the tensor is empty. */
+  int32_t dtype; /* A weft_dtype. */
+  int32_t rank;
+  int32_t device_kind; /* A weft_device_kind. */
+  int32_t device_index;
+  int64_t sizes[WEFT_MAX_RANK];
+  int64_t strides[WEFT_MAX_RANK]; /* In elements. The stride of an axis of size 1 is ignored. */
+} weft_tensor;
+
+/* What generated code assumes of a tensor's strides. */
+typedef enum weft_packing {
+  WEFT_DENSE = 0,   /* No gaps: the strides follow from the sizes and the order. */
+  WEFT_PITCHED = 1, /* The innermost axis has stride 1. The others are read at run time. */
+  WEFT_STRIDED = 2  /* Nothing: all strides are read at run time. */
+} weft_packing;
+
+/* One input or output of a program. */
+typedef struct weft_parameter {
+  const char *name;
+  int32_t dtype; /* A weft_dtype. */
+  int32_t rank;
+  int32_t device_kind;          /* A weft_device_kind. */
+  int32_t packing;              /* A weft_packing. */
+  int64_t sizes[WEFT_MAX_RANK]; /* A size, or WEFT_DYNAMIC. */
+  int32_t order[WEFT_MAX_RANK]; /* The axes as they lie in memory, outermost first. */
+} weft_parameter;
+
+/* Runs one task of a kernel. `scratch` belongs to the calling worker. */
+typedef void (*weft_task_fn)(const void *closure, int64_t task, void *scratch);
+
+/* The state of one call. A program keeps none of its own, so calls are re-entrant. */
+typedef struct weft_call weft_call;
+struct weft_call {
+  const weft_tensor *inputs;
+  weft_tensor *outputs;
+  void *constants;       /* constant_bytes, written by `prepare` and read by `run`. */
+  void *arena;           /* arena_bytes, for the intermediates. */
+  int64_t arena_bytes;   /* Set by `plan`. */
+  int64_t scratch_bytes; /* Set by `plan`: what each worker needs. */
+  /* Runs tasks 0 to count - 1, in any order and on any threads, and returns when all are done.
+   * `count` may be 0. */
+  void (*launch)(weft_call *call, weft_task_fn task, const void *closure, int64_t count);
+  /* Records why the call fails. In `message`, "{}" stands for the next of `count` values, and "{{"
+   * for one brace. */
+  void (*fail)(weft_call *call, const char *message, const int64_t *values, int64_t count);
+};
+
+/* Returns 0, or 1 after it has called `fail`. */
+typedef int32_t (*weft_entry_fn)(weft_call *call);
+
+typedef struct weft_program {
+  int32_t abi_version;
+  int32_t input_count;
+  int32_t output_count;
+  int32_t reserved;
+  const char *name;
+  const weft_parameter *inputs;
+  const weft_parameter *outputs;
+  int64_t constant_bytes;
+  /* Once, before any other call: fills `constants`, for example with packed filters. Needs
+   * `launch`, and no input, output, arena or scratch. */
+  weft_entry_fn prepare;
+  /* Given inputs that match their parameters, checks what each op asks of its sizes. Sets every
+   * output's `sizes`, `arena_bytes` and `scratch_bytes`. Launches nothing. */
+  weft_entry_fn plan;
+  /* After a `plan` that succeeded: computes the outputs. They overlap no input and no output. */
+  weft_entry_fn run;
+} weft_program;
+
+static_assert(sizeof(weft_tensor) == 216, "weft_tensor is part of the ABI");
+static_assert(sizeof(weft_parameter) == 168, "weft_parameter is part of the ABI");
+static_assert(sizeof(weft_call) == 64, "weft_call is part of the ABI");
+static_assert(sizeof(weft_program) == 72, "weft_program is part of the ABI");
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
