@@ -1,0 +1,209 @@
+#include "arguments.h"
+
+#include "error.h"
+#include "tensor.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct list_text {
+  char text[WEFT_MAX_RANK * sizeof "-9223372036854775808, " + sizeof "[]"];
+} list_text;
+
+/* "[1, 3, ?]". WEFT_DYNAMIC is a question mark only in a `declared` shape. */
+static list_text format_list(const int64_t *values, int32_t count, bool declared) {
+  list_text list = {"["};
+  size_t length = 1;
+  for (int32_t i = 0; i < count; ++i) {
+    const char *comma = i ? ", " : "";
+    char *end = list.text + length;
+    size_t room = sizeof list.text - length;
+    length += (size_t)(declared && values[i] == WEFT_DYNAMIC
+                           ? snprintf(end, room, "%s?", comma)
+                           : snprintf(end, room, "%s%" PRId64, comma, values[i]));
+  }
+  list.text[length] = ']';
+  return list;
+}
+
+static list_text format_shape(const weft_tensor *tensor) {
+  return format_list(tensor->sizes, tensor->rank, false);
+}
+
+static list_text format_strides(const weft_tensor *tensor) {
+  return format_list(tensor->strides, tensor->rank, false);
+}
+
+static list_text format_order(const weft_parameter *parameter) {
+  int64_t order[WEFT_MAX_RANK];
+  for (int32_t place = 0; place < parameter->rank; ++place)
+    order[place] = parameter->order[place];
+  return format_list(order, parameter->rank, false);
+}
+
+static bool is_well_formed(const weft_parameter *parameter) {
+  if (!parameter->name || !weft_dtype_bytes(parameter->dtype) || parameter->rank < 0 ||
+      parameter->rank > WEFT_MAX_RANK || parameter->device_kind != WEFT_CPU ||
+      parameter->packing < WEFT_DENSE || parameter->packing > WEFT_STRIDED)
+    return false;
+  uint32_t seen = 0;
+  for (int32_t place = 0; place < parameter->rank; ++place) {
+    int32_t axis = parameter->order[place];
+    if (axis < 0 || axis >= parameter->rank || parameter->sizes[axis] < WEFT_DYNAMIC)
+      return false;
+    seen |= 1U << axis;
+  }
+  return seen == (1U << parameter->rank) - 1;
+}
+
+static weft_status check_parameters(const char *role, const weft_parameter *list, int32_t count) {
+  if (count < 0 || (count > 0 && !list))
+    return weft_fail(WEFT_BAD_PROGRAM, "the program's list of %ss is malformed", role);
+  for (int32_t i = 0; i < count; ++i)
+    if (!is_well_formed(&list[i]))
+      return weft_fail(WEFT_BAD_PROGRAM, "the program's %s %d is malformed", role, i);
+  return WEFT_OK;
+}
+
+weft_status weft_check_program(const weft_program *program) {
+  if (program->abi_version != WEFT_ABI_VERSION)
+    return weft_fail(WEFT_BAD_PROGRAM, "expected a program of ABI version %d, got version %d",
+                     WEFT_ABI_VERSION, program->abi_version);
+  if (!program->prepare || !program->plan || !program->run || program->constant_bytes < 0)
+    return weft_fail(WEFT_BAD_PROGRAM, "the program lacks a function, or has a negative size");
+  weft_status status = check_parameters("input", program->inputs, program->input_count);
+  return status ? status : check_parameters("output", program->outputs, program->output_count);
+}
+
+static weft_status check_count(const char *role, const weft_tensor *list, int32_t count,
+                               int32_t expected) {
+  const char *plural = expected == 1 ? "" : "s";
+  if (count != expected)
+    return weft_fail(WEFT_BAD_INPUT, "expected %d %s%s, got %d", expected, role, plural, count);
+  if (count > 0 && !list)
+    return weft_fail(WEFT_BAD_INPUT, "expected %d %s%s, got a null pointer", count, role, plural);
+  return WEFT_OK;
+}
+
+/* For functions with a `role` and a `parameter`. */
+#define REFUSE(format, ...)                                                                        \
+  weft_fail(WEFT_BAD_INPUT, "%s '%s': " format, role, parameter->name, __VA_ARGS__)
+
+static weft_status check_sizes(const char *role, const weft_parameter *parameter,
+                               const weft_tensor *tensor) {
+  if (weft_tensor_has_valid_sizes(tensor))
+    return WEFT_OK;
+  return REFUSE("expected sizes of 0 or more and under 2^63 bytes in all, got %s",
+                format_shape(tensor).text);
+}
+
+static weft_status check_type(const char *role, const weft_parameter *parameter,
+                              const int64_t *sizes, const weft_tensor *tensor) {
+  int32_t rank = parameter->rank;
+  if (tensor->dtype != parameter->dtype)
+    return REFUSE("expected dtype %s, got %s", weft_dtype_name(parameter->dtype),
+                  weft_dtype_name(tensor->dtype));
+  if (tensor->rank < 0 || tensor->rank > WEFT_MAX_RANK)
+    return REFUSE("expected rank %d, got rank %d", rank, tensor->rank);
+  if (tensor->rank != rank)
+    return REFUSE("expected rank %d (shape %s), got rank %d (shape %s)", rank,
+                  format_list(sizes, rank, true).text, tensor->rank, format_shape(tensor).text);
+  for (int32_t axis = 0; axis < rank; ++axis)
+    if (sizes[axis] != WEFT_DYNAMIC && sizes[axis] != tensor->sizes[axis])
+      return REFUSE("expected shape %s, got %s", format_list(sizes, rank, true).text,
+                    format_shape(tensor).text);
+  return check_sizes(role, parameter, tensor);
+}
+
+static weft_status check_tensor(const char *role, const weft_parameter *parameter,
+                                const int64_t *sizes, const weft_tensor *tensor) {
+  weft_status status = check_type(role, parameter, sizes, tensor);
+  if (status)
+    return status;
+  if (tensor->device_kind != WEFT_CPU || tensor->device_index != 0)
+    return REFUSE("expected the CPU (device kind 0, index 0), got device kind %d, index %d",
+                  tensor->device_kind, tensor->device_index);
+  if (!tensor->data && !weft_tensor_is_empty(tensor))
+    return REFUSE("expected data for shape %s, got a null pointer", format_shape(tensor).text);
+  weft_span span;
+  if (!weft_tensor_span(tensor, &span))
+    return REFUSE("expected strides that stay inside the address space, got %s for shape %s",
+                  format_strides(tensor).text, format_shape(tensor).text);
+  if (!weft_tensor_has_layout(tensor, parameter))
+    return REFUSE("expected a %s layout with axes in the order %s, got strides %s for shape %s",
+                  parameter->packing == WEFT_DENSE ? "dense" : "pitched",
+                  format_order(parameter).text, format_strides(tensor).text,
+                  format_shape(tensor).text);
+  return WEFT_OK;
+}
+
+weft_status weft_check_inputs(const weft_program *program, const weft_tensor *inputs,
+                              int32_t input_count, const weft_tensor *outputs,
+                              int32_t output_count) {
+  weft_status status = check_count("input", inputs, input_count, program->input_count);
+  if (!status)
+    status = check_count("output", outputs, output_count, program->output_count);
+  for (int32_t i = 0; i < input_count && !status; ++i)
+    status = check_tensor("input", &program->inputs[i], program->inputs[i].sizes, &inputs[i]);
+  return status;
+}
+
+void weft_describe_outputs(const weft_program *program, weft_tensor *outputs) {
+  for (int32_t i = 0; i < program->output_count; ++i) {
+    const weft_parameter *parameter = &program->outputs[i];
+    weft_tensor *output = &outputs[i];
+    output->dtype = parameter->dtype;
+    output->rank = parameter->rank;
+    output->device_kind = parameter->device_kind;
+    output->device_index = 0;
+    memcpy(output->sizes, parameter->sizes, sizeof output->sizes);
+    memset(output->strides, 0, sizeof output->strides);
+  }
+}
+
+weft_status weft_lay_out_outputs(const weft_program *program, weft_tensor *outputs) {
+  for (int32_t i = 0; i < program->output_count; ++i) {
+    weft_tensor *output = &outputs[i];
+    weft_status status = check_sizes("output", &program->outputs[i], output);
+    if (status)
+      return status;
+    int64_t stride = 1;
+    for (int32_t place = output->rank - 1; place >= 0; --place) {
+      int32_t axis = program->outputs[i].order[place];
+      output->strides[axis] = stride;
+      stride *= output->sizes[axis] ? output->sizes[axis] : 1;
+    }
+  }
+  return WEFT_OK;
+}
+
+static bool spans_meet(const weft_tensor *first, const weft_tensor *second) {
+  weft_span a, b;
+  return weft_tensor_span(first, &a) && weft_tensor_span(second, &b) && a.begin < b.end &&
+         b.begin < a.end;
+}
+
+weft_status weft_check_outputs(const weft_program *program, const weft_tensor *inputs,
+                               const weft_tensor *outputs, const weft_tensor *planned) {
+  const char *role = "output";
+  for (int32_t i = 0; i < program->output_count; ++i) {
+    const weft_parameter *parameter = &program->outputs[i];
+    const weft_tensor *output = &outputs[i];
+    weft_status status = check_tensor(role, parameter, planned[i].sizes, output);
+    if (status)
+      return status;
+    if (parameter->packing != WEFT_DENSE && !weft_tensor_has_nested_axes(output))
+      return REFUSE("expected elements that do not overlap, got strides %s for shape %s",
+                    format_strides(output).text, format_shape(output).text);
+    for (int32_t j = 0; j < program->input_count; ++j)
+      if (spans_meet(output, &inputs[j]))
+        return REFUSE("expected memory of its own, but it overlaps input '%s'",
+                      program->inputs[j].name);
+    for (int32_t j = 0; j < i; ++j)
+      if (spans_meet(output, &outputs[j]))
+        return REFUSE("expected memory of its own, but it overlaps output '%s'",
+                      program->outputs[j].name);
+  }
+  return WEFT_OK;
+}
