@@ -1,0 +1,9 @@
+// The whole C++ API.
+#pragma once
+
+#include "weft/Array.h"
+#include "weft/Executable.h"
+#include "weft/Graph.h"
+#include "weft/Ops.h"
+#include "weft/Result.h"
+#include "weft/Verify.h"
