@@ -30,7 +30,7 @@ def Weft_Dialect : Dialect {
     number where it is not: that is checked at run time.
   }];
   let cppNamespace = "::weft::ir";
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasRegionArgAttrVerify = 1;
@@ -108,6 +108,8 @@ def Weft_AnchorOpInterface : OpInterface<"AnchorOp", [Weft_TensorOpInterface]> {
   let methods = [
     InterfaceMethod<"How the loop nest reads `operand`.",
       "::weft::ir::AnchorRead", "readOf", (ins "::mlir::OpOperand &":$operand)>,
+    InterfaceMethod<"False where the op is also a map, and is better used as one.",
+      "bool", "ownsLoops", (ins "::weft::ir::Shapes &":$shapes), [{}], [{ return true; }]>,
   ];
 }
 

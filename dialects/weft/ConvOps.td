@@ -45,9 +45,9 @@ def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
       Variadic<Index>:$low, Variadic<Index>:$high,
       OptionalAttr<DenseI64ArrayAttr>:$static_low, OptionalAttr<DenseI64ArrayAttr>:$static_high,
       OptionalAttr<DenseI64ArrayAttr>:$strides, OptionalAttr<DenseI64ArrayAttr>:$dilations,
-      DefaultValuedOptionalAttr<I64Attr, "1">:$groups,
-      DefaultValuedOptionalAttr<Weft_ConvPadding, "ConvPadding::Valid">:$padding,
-      DefaultValuedOptionalAttr<Weft_ConvFormat, "ConvFormat::NCHW">:$format);
+      DefaultValuedAttr<I64Attr, "1">:$groups,
+      DefaultValuedAttr<Weft_ConvPadding, "ConvPadding::Valid">:$padding,
+      DefaultValuedAttr<Weft_ConvFormat, "ConvFormat::NCHW">:$format);
   let assemblyFormat = [{
     $input `,` $filter (`,` $bias^)? `` custom<ConvPads>($low, $static_low, $high, $static_high)
     oilist(`padding` `=` $padding | `strides` `=` $strides | `dilations` `=` $dilations
@@ -57,6 +57,9 @@ def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
     int64_t spatialRank() { return getInput().getType().getRank() - 2; }
     int64_t stride(int64_t axis) { return getStrides() ? (*getStrides())[axis] : 1; }
     int64_t dilation(int64_t axis) { return getDilations() ? (*getDilations())[axis] : 1; }
+    /// The permutations that bring the input to (N, C, spatial...), the filter to (O, I, kernel...).
+    ::llvm::SmallVector<int64_t> inputAxes();
+    ::llvm::SmallVector<int64_t> filterAxes();
     /// The zeros before and after a spatial axis of size `size`, under a kernel of size `kernel`.
     std::pair<Index, Index> pads(Shapes &shapes, int64_t axis, Index size, Index kernel);
   }];

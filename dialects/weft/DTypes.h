@@ -12,6 +12,10 @@ namespace weft::ir {
 /// Empty for a type that Weft does not have.
 std::optional<weft_dtype> dtypeOf(mlir::Type element);
 mlir::Type typeOf(mlir::MLIRContext *context, weft_dtype dtype);
+int64_t bytesOf(mlir::Type element);
+
+/// Whether every value of `narrow` is a value of `wide`.
+bool holdsExactly(mlir::Type wide, mlir::Type narrow);
 
 /// As `torch.promote_types`. Null where no dtype holds both.
 mlir::Type promote(mlir::Type a, mlir::Type b);

@@ -50,7 +50,7 @@ def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [], ["cost"]> {
     - (C2) The grid's last size is 2 for rank 4, and 3 for rank 5.
     - (C3) The input and the grid have one batch size.
     - (C4) The grid is float, and the input is not complex.
-    - (C5) Each spatial size of the input is from 1 to 2^29.
+    - (C5) Each spatial size of the input is from 1 to 2^29, and of the grid 2^29 at most.
     - (C6) `fill` comes only with `zeros`.
 
     ```mlir
@@ -59,9 +59,9 @@ def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [], ["cost"]> {
     ```
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$grid,
-      DefaultValuedOptionalAttr<Weft_SampleMode, "SampleMode::Bilinear">:$mode,
-      DefaultValuedOptionalAttr<Weft_SamplePadding, "SamplePadding::Zeros">:$padding,
-      DefaultValuedOptionalAttr<Weft_GridKind, "GridKind::Normalized">:$grid_kind,
+      DefaultValuedAttr<Weft_SampleMode, "SampleMode::Bilinear">:$mode,
+      DefaultValuedAttr<Weft_SamplePadding, "SamplePadding::Zeros">:$padding,
+      DefaultValuedAttr<Weft_GridKind, "GridKind::Normalized">:$grid_kind,
       OptionalAttr<F64Attr>:$fill, UnitAttr:$align_corners);
   let assemblyFormat = [{
     $input `,` $grid oilist(`mode` `=` $mode | `padding` `=` $padding | `grid_kind` `=` $grid_kind
@@ -80,7 +80,7 @@ def Weft_AffineGridOp : Weft_MapOp<"affine_grid", [], ["cost", "preferredOrder"]
     `t0 * x + (t1 * y + (t2 * z + t3))`. Each operation is rounded to `f64` for an `f64` theta and
     to `f32` otherwise, and the result to theta's dtype.
 
-    - (C1) There are 2 or 3 sizes, and none is negative.
+    - (C1) There are 2 or 3 sizes, each from 0 to 2^29.
     - (C2) Theta's shape is (N, 2, 3) or (N, 3, 4) to match.
     - (C3) Theta is float.
 
@@ -155,9 +155,9 @@ def Weft_ResizeOp : Weft_MapOp<"resize", [AttrSizedOperandSegments], ["cost"]> {
   let arguments = (ins Weft_Tensor:$input, Variadic<Index>:$sizes, Variadic<F64>:$scales,
       DenseI64ArrayAttr:$axes, OptionalAttr<DenseI64ArrayAttr>:$static_sizes,
       OptionalAttr<DenseF64ArrayAttr>:$static_scales,
-      DefaultValuedOptionalAttr<Weft_ResizeMode, "ResizeMode::Nearest">:$mode,
-      DefaultValuedOptionalAttr<Weft_CoordinateMode, "CoordinateMode::HalfPixel">:$coordinates,
-      DefaultValuedOptionalAttr<Weft_Rounding, "Rounding::RoundPreferFloor">:$rounding,
+      DefaultValuedAttr<Weft_ResizeMode, "ResizeMode::Nearest">:$mode,
+      DefaultValuedAttr<Weft_CoordinateMode, "CoordinateMode::HalfPixel">:$coordinates,
+      DefaultValuedAttr<Weft_Rounding, "Rounding::RoundPreferFloor">:$rounding,
       OptionalAttr<DenseF64ArrayAttr>:$roi, OptionalAttr<F64Attr>:$fill);
   let assemblyFormat = [{
     $input `axes` `=` $axes `` custom<ResizeTarget>($sizes, $static_sizes, $scales, $static_scales)

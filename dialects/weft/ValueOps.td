@@ -50,7 +50,7 @@ def Weft_ToOp : Weft_MapOp<"to", [], ["cost", "preferredOrder"]> {
     ```
   }];
   let arguments = (ins Weft_Tensor:$input,
-      DefaultValuedOptionalAttr<Weft_MemoryFormat, "MemoryFormat::Preserve">:$memory_format,
+      DefaultValuedAttr<Weft_MemoryFormat, "MemoryFormat::Preserve">:$memory_format,
       OptionalAttr<StrAttr>:$device, UnitAttr:$copy, UnitAttr:$non_blocking);
   let assemblyFormat = [{
     $input oilist(`memory_format` `=` $memory_format | `device` `=` $device | `copy` $copy
@@ -73,6 +73,7 @@ def Weft_SizeOp : Weft_Op<"size", [Pure]> {
   let assemblyFormat = "$input `,` $axis attr-dict `:` type($input)";
   let hasVerifier = 1;
   let hasFolder = 1;
+  let extraClassDeclaration = "int64_t positiveAxis();";
 }
 
 def Weft_ItemOp : Weft_Op<"item", [Pure]> {

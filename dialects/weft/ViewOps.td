@@ -61,8 +61,8 @@ def Weft_SliceOp : Weft_MapOp<"slice", [AttrSizedOperandSegments]> {
   let hasFolder = 1;
 }
 
-def Weft_ConcatOp : Weft_MapOp<"concat", [DeclareOpInterfaceMethods<Weft_AnchorOpInterface>],
-                               ["cost"]> {
+def Weft_ConcatOp : Weft_MapOp<"concat", [
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface, ["ownsLoops"]>]> {
   let summary = "Joins tensors along an axis";
   let description = [{
     - (C1) There is at least one input, and all have one rank and one dtype.
@@ -76,6 +76,7 @@ def Weft_ConcatOp : Weft_MapOp<"concat", [DeclareOpInterfaceMethods<Weft_AnchorO
   let arguments = (ins Variadic<Weft_Tensor>:$inputs, I64Attr:$axis);
   let assemblyFormat = "$inputs `axis` `=` $axis" # types;
   let hasFolder = 1;
+  let extraClassDeclaration = "int64_t positiveAxis();";
 }
 
 def Weft_PadMode : Weft_Enum<"PadMode", "what lies beyond an edge",
@@ -113,7 +114,7 @@ def Weft_PadOp : Weft_MapOp<"pad", [AttrSizedOperandSegments], ["cost"]> {
   }];
   let arguments = (ins Weft_Tensor:$input, Optional<Weft_Tensor>:$value, Variadic<Index>:$low,
       Variadic<Index>:$high, DenseI64ArrayAttr:$static_low, DenseI64ArrayAttr:$static_high,
-      DefaultValuedOptionalAttr<Weft_PadMode, "PadMode::Constant">:$mode);
+      DefaultValuedAttr<Weft_PadMode, "PadMode::Constant">:$mode);
   let assemblyFormat = [{
     $input (`,` $value^)? `low` `=` custom<DynamicIndexList>($low, $static_low)
     `high` `=` custom<DynamicIndexList>($high, $static_high) oilist(`mode` `=` $mode)

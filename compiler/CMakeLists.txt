@@ -1,0 +1,5 @@
+weft_mlir_library(weft_support support/Workspace.cpp)
+target_include_directories(weft_support PUBLIC include)
+target_link_libraries(weft_support PUBLIC weft_dialects)
+weft_optional(graph)
+weft_optional(reference)

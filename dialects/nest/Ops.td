@@ -1,0 +1,122 @@
+// Loops over memory: what lies between a fused graph and a target's vector code.
+#ifndef NEST_OPS_TD
+#define NEST_OPS_TD
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Nest_Dialect : Dialect {
+  let name = "nest";
+  let summary = "Scalar loop nests, tasks and the call's memory";
+  let description = "Internal to the compiler: it may change between releases.";
+  let cppNamespace = "::weft::nest";
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect"];
+}
+
+def Nest_Pointer : Type<CPred<"::llvm::isa<::mlir::LLVM::LLVMPointerType>($_self)">, "a pointer">,
+    BuildableType<"::mlir::LLVM::LLVMPointerType::get($_builder.getContext())">;
+
+class Nest_Op<string mnemonic, list<Trait> traits = []> : Op<Nest_Dialect, mnemonic, traits>;
+
+class Nest_Enum<string name, list<string> cppNames>
+    : I32EnumAttr<name, !tolower(name), !foreach(i, !range(cppNames),
+                  I32EnumAttrCase<cppNames[i], i, !tolower(cppNames[i])>)> {
+  let cppNamespace = "::weft::nest";
+}
+
+def Nest_ForEachOp : Nest_Op<"for_each", [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
+  let summary = "Runs a scalar body at each point of a box";
+  let description = [{
+    The axes are listed as the result lies in memory, outermost first. Points may run in any order,
+    and more than once: the body reads nothing that the nest writes. Each extent is at least
+    `least`, which is 1 or more, and is usually `usual`, or -1 if there is no telling.
+
+    With `narrow`, every tensor that the body indexes spans less than 2^30 elements. A `scalar`
+    nest is not vectorised, and only it may hold regions. Outside a `launch`, a nest is to be cut
+    into tasks.
+  }];
+  let arguments = (ins Variadic<Index>:$extents, DenseI64ArrayAttr:$least, DenseI64ArrayAttr:$usual,
+      UnitAttr:$narrow, UnitAttr:$scalar);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    ` ` `[` $extents `]` `least` $least `usual` $usual (`narrow` $narrow^)? (`scalar` $scalar^)?
+    $region attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+def Nest_LoadOp : Nest_Op<"load", [MemoryEffects<[MemRead]>]> {
+  let summary = "Reads the element at an offset, counted in elements";
+  let arguments = (ins Nest_Pointer:$base, Index:$offset);
+  let results = (outs AnyTypeOf<[AnySignlessInteger, AnyFloat]>:$result);
+  let assemblyFormat = "$base `[` $offset `]` attr-dict `:` type($result)";
+}
+
+def Nest_StoreOp : Nest_Op<"store", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes the element at an offset, counted in elements";
+  let arguments = (ins AnyTypeOf<[AnySignlessInteger, AnyFloat]>:$value, Nest_Pointer:$base,
+      Index:$offset);
+  let assemblyFormat = "$value `,` $base `[` $offset `]` attr-dict `:` type($value)";
+}
+
+def Nest_Edge : Nest_Enum<"Edge", ["Clamp", "Reflect", "Symmetric", "Wrap"]>;
+
+def Nest_FoldOp : Nest_Op<"fold", [Pure]> {
+  let summary = "Brings an index into [0, size), and leaves one that is there as it is";
+  let arguments = (ins Index:$index, Index:$size, Nest_Edge:$edge);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$edge $index `,` $size attr-dict";
+  let hasFolder = 1;
+}
+
+def Nest_InsideOp : Nest_Op<"inside", [Pure]> {
+  let summary = "Whether an index is in [0, size)";
+  let arguments = (ins Index:$index, Index:$size);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$index `,` $size attr-dict";
+  let hasFolder = 1;
+}
+
+def Nest_LaunchOp : Nest_Op<"launch", [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
+  let summary = "Runs the body once for each task, on any threads";
+  let description = "The body's arguments are the task's number and its worker's scratch.";
+  let arguments = (ins Index:$count);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$count $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Nest_PrepareOp : Nest_Op<"prepare", [SingleBlock, NoTerminator, NoRegionArguments,
+                                         RecursiveMemoryEffects]> {
+  let summary = "Work on constants, done once before the first call";
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$region attr-dict";
+}
+
+def Nest_Memory : Nest_Enum<"Memory", ["Input", "Output", "Arena", "Constants", "Scratch"]>;
+
+def Nest_AddressOp : Nest_Op<"address", [Pure]> {
+  let summary = "Where an input or an output, the arena or the constants begin";
+  let arguments = (ins Nest_Memory:$memory, I64Attr:$number);
+  let results = (outs Nest_Pointer:$result);
+  let assemblyFormat = "$memory $number attr-dict";
+}
+
+class Nest_AxisOp<string mnemonic> : Nest_Op<mnemonic, [Pure]> {
+  let summary = "The " # mnemonic # " of an axis of an input or an output";
+  let arguments = (ins Nest_Memory:$memory, I64Attr:$number, I64Attr:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$memory $number `,` $axis attr-dict";
+}
+
+def Nest_SizeOp : Nest_AxisOp<"size">;
+def Nest_StrideOp : Nest_AxisOp<"stride">;
+
+def Nest_ReserveOp : Nest_Op<"reserve"> {
+  let summary = "Tells the runtime an output's sizes, or the bytes of some other memory";
+  let arguments = (ins Nest_Memory:$memory, I64Attr:$number, Variadic<Index>:$sizes);
+  let assemblyFormat = "$memory $number ` ` `[` $sizes `]` attr-dict";
+}
+
+#endif

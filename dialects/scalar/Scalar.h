@@ -1,0 +1,95 @@
+// One element of a tensor, with operators that emit its arithmetic.
+#pragma once
+
+#include "dialects/scalar/Index.h"
+
+namespace weft::ir {
+
+/// Each operation rounds once, to the operands' dtype, which must be the same for all. An `f16` or
+/// `bf16` is held as its 16 bits: convert it with `to` before any arithmetic.
+class Scalar {
+public:
+  Scalar() = default;
+  /// `dtype` is a tensor's element type. `imaginary` is for complex dtypes alone.
+  Scalar(Builder &builder, mlir::Type dtype, mlir::Value value, mlir::Value imaginary = {})
+      : owner(&builder), type(dtype), first(value), second(imaginary) {}
+  Scalar(Builder &builder, Condition condition);
+
+  /// `value`, converted to `dtype` as by `to`.
+  static Scalar constant(Builder &builder, mlir::Type dtype, double value);
+  /// The one value of the splat `elements`.
+  static Scalar constant(Builder &builder, mlir::DenseElementsAttr elements);
+  /// `index` as a float. With `isSmall` the caller vouches that it fits in 32 bits, and the
+  /// conversion is a single vector instruction.
+  static Scalar fromIndex(Builder &builder, Index index, mlir::Type dtype, bool isSmall);
+
+  /// The type of `value()`, and of `imaginary()`, for a dtype.
+  static mlir::Type partType(mlir::Type dtype);
+
+  Builder &builder() const { return *owner; }
+  mlir::Type dtype() const { return type; }
+  mlir::Value value() const { return first; }
+  mlir::Value imaginary() const { return second; }
+  /// The value, then the imaginary part if there is one.
+  llvm::SmallVector<mlir::Value, 2> parts() const;
+  Scalar like(double value) const { return constant(*owner, type, value); }
+
+  /// Converts as `weft.to` does.
+  Scalar to(mlir::Type dtype) const;
+  /// For a float that is a whole number within 32 bits.
+  Index toIndex() const;
+
+private:
+  Builder *owner = nullptr;
+  mlir::Type type;
+  mlir::Value first, second;
+};
+
+/// `f32` for `f16` and `bf16`, and any other dtype itself.
+mlir::Type arithmeticType(mlir::Type dtype);
+
+Scalar realPart(Scalar complex);
+Scalar imaginaryPart(Scalar complex);
+Scalar makeComplex(Scalar real, Scalar imaginary);
+
+Scalar operator+(Scalar a, Scalar b);
+Scalar operator-(Scalar a, Scalar b);
+Scalar operator*(Scalar a, Scalar b);
+/// For floats and complex numbers.
+Scalar operator/(Scalar a, Scalar b);
+Scalar operator-(Scalar a);
+Scalar operator==(Scalar a, Scalar b);
+Scalar operator!=(Scalar a, Scalar b);
+Scalar operator<(Scalar a, Scalar b);
+Scalar operator<=(Scalar a, Scalar b);
+/// For bools and integers.
+Scalar operator&(Scalar a, Scalar b);
+Scalar operator|(Scalar a, Scalar b);
+
+inline Scalar operator>(Scalar a, Scalar b) { return b < a; }
+inline Scalar operator>=(Scalar a, Scalar b) { return b <= a; }
+inline Scalar operator+(Scalar a, double b) { return a + a.like(b); }
+inline Scalar operator-(Scalar a, double b) { return a - a.like(b); }
+inline Scalar operator-(double a, Scalar b) { return b.like(a) - b; }
+inline Scalar operator*(Scalar a, double b) { return a * a.like(b); }
+inline Scalar operator/(Scalar a, double b) { return a / a.like(b); }
+inline Scalar operator<(Scalar a, double b) { return a < a.like(b); }
+inline Scalar operator>(Scalar a, double b) { return a > a.like(b); }
+
+Scalar select(Scalar condition, Scalar a, Scalar b);
+Scalar select(Condition condition, Scalar a, Scalar b);
+Scalar abs(Scalar a);
+/// NaN if either is.
+Scalar maximum(Scalar a, Scalar b);
+Scalar minimum(Scalar a, Scalar b);
+/// Cheaper than the two above, but NaN gives `low`.
+Scalar saturate(Scalar a, Scalar low, Scalar high);
+Scalar isNan(Scalar a);
+Scalar isFinite(Scalar a);
+Scalar floor(Scalar a);
+Scalar ceil(Scalar a);
+Scalar roundEven(Scalar a);
+/// a * b + c, rounded once where the target can and twice elsewhere.
+Scalar multiplyAdd(Scalar a, Scalar b, Scalar c);
+
+} // namespace weft::ir

@@ -1,0 +1,137 @@
+#include "dialects/weft/Graph.h"
+
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+std::string inputName(func::FuncOp graph, unsigned number) {
+  auto name = graph.getArgAttrOfType<StringAttr>(number, nameAttribute);
+  return name ? name.str() : "input" + std::to_string(number);
+}
+
+std::string outputName(func::FuncOp graph, unsigned number) {
+  auto name = graph.getResultAttrOfType<StringAttr>(number, nameAttribute);
+  return name ? name.str() : "output" + std::to_string(number);
+}
+
+StringRef sizeName(func::FuncOp graph, unsigned argument, int64_t axis) {
+  auto names = graph.getArgAttrOfType<ArrayAttr>(argument, sizesAttribute);
+  return names ? cast<StringAttr>(names[axis]).getValue() : "";
+}
+
+LayoutAttr layoutOf(Value stored) {
+  if (auto kernel = stored.getDefiningOp<KernelOp>())
+    return kernel.getLayout();
+  if (auto argument = dyn_cast<BlockArgument>(stored)) {
+    auto graph = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+    if (auto layout = graph.getArgAttrOfType<LayoutAttr>(argument.getArgNumber(), layoutAttribute))
+      return layout;
+  }
+  int64_t rank = cast<RankedTensorType>(stored.getType()).getRank();
+  return LayoutAttr::get(stored.getContext(), Order::rowMajor(rank).axes, Packing::Dense);
+}
+
+std::string prefixFor(Location location) {
+  auto place = location->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "";
+  if (place.getLine() == 0)
+    return place.getFilename().str() + ": ";
+  return (place.getFilename().getValue() + ":" + Twine(place.getLine()) + ":" +
+          Twine(place.getColumn()) + ": ")
+      .str();
+}
+
+LogicalResult verifyParameterAttribute(Operation *function, NamedAttribute attribute, Type type,
+                                       bool isArgument) {
+  StringRef key = attribute.getName();
+  Attribute value = attribute.getValue();
+  auto error = [&] { return emitError(function->getLoc()) << "'" << key << "' "; };
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return error() << "is for ranked tensors, got " << type;
+  if (key == nameAttribute) {
+    auto name = dyn_cast<StringAttr>(value);
+    if (!name || name.empty() || name.getValue().contains('\0'))
+      return error() << "must be a string that is not empty and has no NUL, got " << value;
+  } else if (key == layoutAttribute) {
+    auto layout = dyn_cast<LayoutAttr>(value);
+    if (!layout || std::ssize(layout.getOrder()) != tensor.getRank())
+      return error() << "must be a #weft.layout of " << tensor.getRank() << " axes, got " << value;
+  } else if (key == sizesAttribute && isArgument) {
+    auto names = dyn_cast<ArrayAttr>(value);
+    if (!names || static_cast<int64_t>(names.size()) != tensor.getRank() ||
+        !llvm::all_of(names, llvm::IsaPred<StringAttr>))
+      return error() << "must be a list of " << tensor.getRank() << " strings, got " << value;
+  } else {
+    return error() << "is not an attribute of " << (isArgument ? "an argument" : "a result");
+  }
+  return success();
+}
+
+static LogicalResult verifyParameters(func::FuncOp graph, ArrayRef<Type> types, StringRef kind,
+                                      std::string (*nameOf)(func::FuncOp, unsigned)) {
+  auto error = [&] { return emitError(graph.getLoc()); };
+  llvm::StringSet<> names;
+  for (auto [number, type] : llvm::enumerate(types)) {
+    std::string name = nameOf(graph, number);
+    if (failed(verifyTensorType(type, kind + " '" + name + "'", error)))
+      return failure();
+    if (!names.insert(name).second)
+      return error() << "two " << kind << "s are named '" << name << "'";
+  }
+  return success();
+}
+
+LogicalResult verifySignature(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return emitError(function.getLoc()) << "a graph must have a body of one block, got "
+                                        << function.getBody().getBlocks().size();
+  if (function.getNumResults() == 0)
+    return emitError(function.getLoc(), "a graph must have at least one result");
+  return success(
+      succeeded(verifyParameters(function, function.getArgumentTypes(), "input", inputName)) &&
+      succeeded(verifyParameters(function, function.getResultTypes(), "output", outputName)));
+}
+
+static bool isSizeArithmetic(Operation &op) {
+  if (auto constant = dyn_cast<arith::ConstantOp>(op))
+    return constant.getType().isIndex() || constant.getType().isF64();
+  return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::FloorDivSIOp, arith::CeilDivSIOp,
+             arith::MinSIOp, arith::MaxSIOp>(op) &&
+         op.getResult(0).getType().isIndex();
+}
+
+/// A misspelt attribute in braces would otherwise be ignored, and its default used in silence.
+static LogicalResult verifyAttributesAreKnown(Operation &op) {
+  for (NamedAttribute attribute : op.getDiscardableAttrs())
+    if (!attribute.getName().getValue().contains('.'))
+      return op.emitOpError() << "has no attribute '" << attribute.getName().getValue() << "'";
+  return success();
+}
+
+FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
+  for (Operation &op : module)
+    if (!isa<func::FuncOp>(op))
+      return op.emitOpError("must be inside a func.func");
+  auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+  if (functions.size() != 1)
+    return emitError(functions.empty() ? module.getLoc() : functions[1].getLoc())
+           << "expected one func.func, got " << functions.size();
+  func::FuncOp graph = functions[0];
+  if (failed(verifySignature(graph)))
+    return failure();
+  for (Operation &op : graph.front()) {
+    bool isPublic = isa_and_nonnull<WeftDialect>(op.getDialect()) && !op.hasTrait<Internal>();
+    if (!isPublic && !isa<func::ReturnOp>(op) && !isSizeArithmetic(op))
+      return op.emitOpError("cannot be part of a graph, which holds weft ops and arithmetic on "
+                            "`index` values");
+    if (failed(verifyAttributesAreKnown(op)))
+      return failure();
+  }
+  return graph;
+}
+
+} // namespace weft::ir

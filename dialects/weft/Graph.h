@@ -1,0 +1,35 @@
+// A function as a graph: what it may hold, and the attributes of its arguments and results.
+#pragma once
+
+#include "dialects/weft/Ops.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace weft::ir {
+
+inline constexpr llvm::StringLiteral nameAttribute = "weft.name";
+inline constexpr llvm::StringLiteral layoutAttribute = "weft.layout";
+inline constexpr llvm::StringLiteral sizesAttribute = "weft.sizes";
+
+/// The module's one function, if it is a graph that a user may write. Fails after a diagnostic.
+mlir::FailureOr<mlir::func::FuncOp> verifyGraph(mlir::ModuleOp module);
+/// Whether `function` has the signature and the single block of a graph. Fails after a diagnostic.
+llvm::LogicalResult verifySignature(mlir::func::FuncOp function);
+/// For the dialect's hooks. `type` is that of the argument or result.
+llvm::LogicalResult verifyParameterAttribute(mlir::Operation *function,
+                                             mlir::NamedAttribute attribute, mlir::Type type,
+                                             bool isArgument);
+
+std::string inputName(mlir::func::FuncOp graph, unsigned number);
+std::string outputName(mlir::func::FuncOp graph, unsigned number);
+/// Empty for a size with no name.
+llvm::StringRef sizeName(mlir::func::FuncOp graph, unsigned argument, int64_t axis);
+
+/// How an argument, a constant or a kernel's result lies in memory.
+LayoutAttr layoutOf(mlir::Value stored);
+
+/// "FILE:LINE:COLUMN: ", or nothing for a location with no file.
+std::string prefixFor(mlir::Location location);
+
+} // namespace weft::ir

@@ -1,0 +1,102 @@
+// The vocabulary in which maps and anchors describe themselves.
+#pragma once
+
+#include "dialects/weft/ShapeRule.h"
+
+#include "mlir/IR/OpDefinition.h"
+
+namespace weft::ir {
+
+/// How a tensor's axes lie in memory.
+struct Order {
+  /// Outermost first.
+  llvm::SmallVector<int64_t> axes;
+  /// Whether the user asked for it, so that the graph's outputs should keep it.
+  bool isRequested = false;
+
+  static Order rowMajor(int64_t rank);
+  static Order channelsLast(int64_t rank);
+};
+
+using OrderOf = llvm::function_ref<Order(mlir::Value)>;
+
+/// The order of the first operand, or for an elementwise op, of the first that is least broadcast.
+Order inheritedOrder(mlir::Operation *op, OrderOf orderOf);
+
+/// How a map reads one operand, which decides whether the operand's producer is inlined.
+struct Footprint {
+  /// How often, on average, each element of the operand would be computed.
+  double repeats = 1;
+  /// How many elements of the operand one element of the result reads.
+  int reads = 1;
+  /// Set if each element is read exactly once, with the operand's axis `i` at the index of the
+  /// result's axis `axes[i]`.
+  std::optional<llvm::SmallVector<int64_t>> axes;
+
+  static Footprint identity(int64_t rank);
+  /// `reads` elements of a tensor of shape `from`, for each element of one of shape `to`.
+  static Footprint spread(int reads, llvm::ArrayRef<Index> from, llvm::ArrayRef<Index> to);
+};
+
+enum class AnchorRead {
+  Inlined, ///< Each element once, where it is needed.
+  Staged,  ///< A tile at a time, into scratch.
+  Stored,  ///< From memory.
+};
+
+/// How an index outside an axis is brought inside.
+enum class Edge { Clamp, Reflect, Symmetric, Wrap };
+
+/// What a map's `element` reads from. Every index given to `element` must be in range.
+class ElementSource {
+public:
+  explicit ElementSource(Shapes &shapes) : shapes(shapes), builder(*shapes.builder()) {}
+  virtual ~ElementSource() = default;
+
+  virtual Scalar element(mlir::Value tensor, llvm::ArrayRef<Index> at) = 0;
+
+  /// Bounds logic goes through these two, so that a target can drop it in the interior.
+  virtual Index fold(Index index, Index size, Edge edge) = 0;
+  virtual Condition inside(Index index, Index size) = 0;
+
+  /// `compute()` where `condition` holds, and `otherwise` elsewhere. `compute` may run where it
+  /// does not hold, but not if a tensor that it reads is empty.
+  virtual Scalar when(Condition condition, llvm::function_ref<Scalar()> compute,
+                      Scalar otherwise) = 0;
+
+  Shapes &shapes;
+  Builder &builder;
+};
+
+/// What an elementwise op takes and gives.
+struct TypeRule {
+  enum Gives { Common, Real, Bool };
+  bool takesBool = true;
+  bool takesComplex = true;
+  /// Integers and bools are computed as f32.
+  bool toFloat = false;
+  /// The first operand is a bool that takes no part in promotion.
+  bool hasCondition = false;
+  Gives gives = Common;
+};
+
+mlir::FailureOr<Inferred> inferElementwise(mlir::Operation *op, TypeRule types, ShapeRule &rule);
+llvm::SmallVector<Scalar> promotedOperands(mlir::Operation *op, TypeRule types,
+                                           ElementSource &source, llvm::ArrayRef<Index> at);
+Footprint broadcastFootprint(mlir::OpOperand &operand, Shapes &shapes);
+mlir::OpFoldResult foldNeutral(mlir::Operation *op, llvm::ArrayRef<mlir::Attribute> constants,
+                               std::optional<double> neutral);
+
+/// The op's first operand if it has the result's type, so that a folder may return it, or null.
+mlir::OpFoldResult inputIfSameType(mlir::Operation *op);
+
+template <typename Op>
+class Elementwise : public mlir::OpTrait::TraitBase<Op, Elementwise> {};
+
+/// Made by passes. A user's graph may not hold it.
+template <typename Op>
+class Internal : public mlir::OpTrait::TraitBase<Op, Internal> {};
+
+} // namespace weft::ir
+
+#include "dialects/weft/Interfaces.h.inc"

@@ -1,0 +1,116 @@
+#include "dialects/weft/Syntax.h"
+
+#include "dialects/weft/Ops.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace weft::ir {
+
+static ParseResult parseOptionalList(OpAsmParser &parser, StringRef name, ParsedOperands &values,
+                                     DenseI64ArrayAttr &numbers) {
+  if (failed(parser.parseOptionalKeyword(name)))
+    return success();
+  return failure(parser.parseEqual() || parseDynamicIndexList(parser, values, numbers));
+}
+
+static void printOptionalList(OpAsmPrinter &printer, Operation *op, StringRef name,
+                              OperandRange values, DenseI64ArrayAttr numbers) {
+  if (!numbers)
+    return;
+  printer << " " << name << " = ";
+  printDynamicIndexList(printer, op, values, numbers);
+}
+
+ParseResult parseResizeTarget(OpAsmParser &parser, ParsedOperands &sizes,
+                              DenseI64ArrayAttr &staticSizes, ParsedOperands &scales,
+                              DenseF64ArrayAttr &staticScales) {
+  if (parseOptionalList(parser, "sizes", sizes, staticSizes))
+    return failure();
+  if (failed(parser.parseOptionalKeyword("scales")))
+    return success();
+  SmallVector<double> numbers;
+  auto parseScale = [&]() -> ParseResult {
+    OpAsmParser::UnresolvedOperand operand;
+    OptionalParseResult isOperand = parser.parseOptionalOperand(operand);
+    if (!isOperand.has_value())
+      return parser.parseFloat(numbers.emplace_back());
+    scales.push_back(operand);
+    numbers.push_back(NAN);
+    return *isOperand;
+  };
+  if (parser.parseEqual() ||
+      parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseScale))
+    return failure();
+  staticScales = parser.getBuilder().getDenseF64ArrayAttr(numbers);
+  return success();
+}
+
+void printResizeTarget(OpAsmPrinter &printer, Operation *op, OperandRange sizes,
+                       DenseI64ArrayAttr staticSizes, OperandRange scales,
+                       DenseF64ArrayAttr staticScales) {
+  printOptionalList(printer, op, "sizes", sizes, staticSizes);
+  if (!staticScales)
+    return;
+  auto next = scales.begin();
+  printer << " scales = [";
+  llvm::interleaveComma(staticScales.asArrayRef(), printer, [&](double scale) {
+    if (std::isnan(scale))
+      printer << *next++;
+    else
+      printer.printFloat(APFloat(scale));
+  });
+  printer << "]";
+}
+
+ParseResult parseConvPads(OpAsmParser &parser, ParsedOperands &low, DenseI64ArrayAttr &staticLow,
+                          ParsedOperands &high, DenseI64ArrayAttr &staticHigh) {
+  return failure(parseOptionalList(parser, "low", low, staticLow) ||
+                 parseOptionalList(parser, "high", high, staticHigh));
+}
+
+void printConvPads(OpAsmPrinter &printer, Operation *op, OperandRange low,
+                   DenseI64ArrayAttr staticLow, OperandRange high, DenseI64ArrayAttr staticHigh) {
+  printOptionalList(printer, op, "low", low, staticLow);
+  printOptionalList(printer, op, "high", high, staticHigh);
+}
+
+Attribute LayoutAttr::parse(AsmParser &parser, Type) {
+  SMLoc start = parser.getCurrentLocation();
+  SmallVector<int64_t> order;
+  if (parser.parseLess() || parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return parser.parseInteger(order.emplace_back());
+      }))
+    return {};
+  FailureOr<Packing> packing = Packing::Dense;
+  if (succeeded(parser.parseOptionalComma()))
+    packing = FieldParser<Packing>::parse(parser);
+  if (failed(packing) || parser.parseGreater() ||
+      failed(verify([&] { return parser.emitError(start); }, order, *packing)))
+    return {};
+  return get(parser.getContext(), order, *packing);
+}
+
+void LayoutAttr::print(AsmPrinter &printer) const {
+  printer << "<[";
+  llvm::interleaveComma(getOrder(), printer);
+  printer << "]";
+  if (getPacking() != Packing::Dense)
+    printer << ", " << stringifyPacking(getPacking());
+  printer << ">";
+}
+
+LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 ArrayRef<int64_t> order, Packing) {
+  auto sorted = llvm::to_vector(order);
+  llvm::sort(sorted);
+  if (!llvm::equal(llvm::seq(std::ssize(order)), sorted))
+    return emitError() << "a layout must name each axis once, got [" << order << "]";
+  return success();
+}
+
+} // namespace weft::ir

@@ -1,0 +1,26 @@
+// The parts of the ops' assembly that a declarative format cannot give.
+#pragma once
+
+#include "mlir/IR/OpImplementation.h"
+
+namespace weft::ir {
+
+using ParsedOperands = llvm::SmallVectorImpl<mlir::OpAsmParser::UnresolvedOperand>;
+
+/// `sizes = [8, %w]` or `scales = [2.0, %s]`.
+mlir::ParseResult parseResizeTarget(mlir::OpAsmParser &parser, ParsedOperands &sizes,
+                                    mlir::DenseI64ArrayAttr &staticSizes, ParsedOperands &scales,
+                                    mlir::DenseF64ArrayAttr &staticScales);
+void printResizeTarget(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::OperandRange sizes,
+                       mlir::DenseI64ArrayAttr staticSizes, mlir::OperandRange scales,
+                       mlir::DenseF64ArrayAttr staticScales);
+
+/// `low = [1, %p] high = [1, 1]`, or nothing.
+mlir::ParseResult parseConvPads(mlir::OpAsmParser &parser, ParsedOperands &low,
+                                mlir::DenseI64ArrayAttr &staticLow, ParsedOperands &high,
+                                mlir::DenseI64ArrayAttr &staticHigh);
+void printConvPads(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::OperandRange low,
+                   mlir::DenseI64ArrayAttr staticLow, mlir::OperandRange high,
+                   mlir::DenseI64ArrayAttr staticHigh);
+
+} // namespace weft::ir

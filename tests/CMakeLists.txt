@@ -1,0 +1,5 @@
+weft_optional(lit)
+weft_optional(unit/runtime)
+if(TARGET weft)
+weft_optional(unit/api)
+endif()

@@ -1,0 +1,4 @@
+add_subdirectory(weft-opt)
+if(TARGET weft)
+weft_optional(weft)
+endif()
