@@ -50,7 +50,8 @@ def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
       DefaultValuedAttr<Weft_ConvFormat, "ConvFormat::NCHW">:$format);
   let assemblyFormat = [{
     $input `,` $filter (`,` $bias^)? `` custom<ConvPads>($low, $static_low, $high, $static_high)
-    oilist(`padding` `=` $padding | `strides` `=` $strides | `dilations` `=` $dilations
+    oilist(`padding` `=` $padding | `strides` `=` custom<Array>($strides)
+           | `dilations` `=` custom<Array>($dilations)
            | `groups` `=` $groups | `format` `=` $format)
   }] # types;
   let extraClassDeclaration = [{

@@ -162,7 +162,7 @@ def Weft_ResizeOp : Weft_MapOp<"resize", [AttrSizedOperandSegments], ["cost"]> {
   let assemblyFormat = [{
     $input `axes` `=` $axes `` custom<ResizeTarget>($sizes, $static_sizes, $scales, $static_scales)
     oilist(`mode` `=` $mode | `coordinates` `=` $coordinates | `rounding` `=` $rounding
-           | `roi` `=` $roi | `fill` `=` $fill)
+           | `roi` `=` custom<Array>($roi) | `fill` `=` $fill)
   }] # types;
   let hasFolder = 1;
 }

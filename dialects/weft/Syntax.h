@@ -7,6 +7,16 @@ namespace weft::ir {
 
 using ParsedOperands = llvm::SmallVectorImpl<mlir::OpAsmParser::UnresolvedOperand>;
 
+/// `[1, 2]`, for an optional attribute, which the generated parser would take as an ArrayAttr.
+template <typename Array>
+mlir::ParseResult parseArray(mlir::OpAsmParser &parser, Array &array) {
+  return parser.parseCustomAttributeWithFallback(array, mlir::Type());
+}
+template <typename Array>
+void printArray(mlir::OpAsmPrinter &printer, mlir::Operation *, Array array) {
+  printer.printStrippedAttrOrType(array);
+}
+
 /// `sizes = [8, %w]` or `scales = [2.0, %s]`.
 mlir::ParseResult parseResizeTarget(mlir::OpAsmParser &parser, ParsedOperands &sizes,
                                     mlir::DenseI64ArrayAttr &staticSizes, ParsedOperands &scales,

@@ -56,7 +56,7 @@ def Weft_SliceOp : Weft_MapOp<"slice", [AttrSizedOperandSegments]> {
       OptionalAttr<DenseI64ArrayAttr>:$steps);
   let assemblyFormat = [{
     $input `axes` `=` $axes `starts` `=` custom<DynamicIndexList>($starts, $static_starts)
-    `stops` `=` custom<DynamicIndexList>($stops, $static_stops) (`steps` `=` $steps^)?
+    `stops` `=` custom<DynamicIndexList>($stops, $static_stops) (`steps` `=` custom<Array>($steps)^)?
   }] # types;
   let hasFolder = 1;
 }

@@ -28,6 +28,8 @@ struct Parameter {
   DType dtype = DType::F32;
   /// May hold `dynamic`.
   Shape shape;
+  /// The layout that the graph gives it: the axes as they lie in memory, outermost first.
+  std::vector<int32_t> order;
 };
 
 /// Machine code for one graph. Copies share it, and any number of threads may call it at once.
