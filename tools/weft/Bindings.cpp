@@ -1,0 +1,60 @@
+#include "Bindings.h"
+
+#include "Failure.h"
+
+#include <algorithm>
+
+namespace weft::cli {
+namespace {
+
+std::string listNames(const std::vector<Parameter> &parameters) {
+  std::string names;
+  for (const Parameter &parameter : parameters)
+    names += (names.empty() ? "'" : ", '") + parameter.name + "'";
+  return names.empty() ? "none" : names;
+}
+
+/// A name may itself hold '=' or '/', so the longest that matches wins.
+const Parameter *parameterNamedIn(const std::string &argument,
+                                  const std::vector<Parameter> &parameters) {
+  const Parameter *best = nullptr;
+  for (const Parameter &parameter : parameters)
+    if (argument.starts_with(parameter.name + "=") &&
+        (!best || parameter.name.size() > best->name.size()))
+      best = &parameter;
+  return best;
+}
+
+} // namespace
+
+std::vector<std::string> bindFiles(const std::vector<std::string> &arguments,
+                                   const std::vector<Parameter> &parameters, std::string_view role,
+                                   bool mayOmit) {
+  std::vector<std::string> paths(parameters.size()), unnamed;
+  for (const std::string &argument : arguments) {
+    const Parameter *parameter = parameterNamedIn(argument, parameters);
+    std::string path = argument.substr(parameter ? parameter->name.size() + 1 : 0);
+    size_t equals = argument.find('=');
+    if (path.empty())
+      fail("expected a file for an ", role, ", got '", argument, "'");
+    if (parameter) {
+      std::string &slot = paths[parameter - parameters.data()];
+      if (!slot.empty())
+        fail("expected one file for ", role, " '", parameter->name, "', got ", slot, " and ", path);
+      slot = path;
+    } else if (equals < argument.find('/')) {
+      fail("expected the name of an ", role, " (", listNames(parameters), "), got '",
+           argument.substr(0, equals), "'; for a file of that name, write ./", argument);
+    } else {
+      unnamed.push_back(path);
+    }
+  }
+  if (arguments.size() != parameters.size() && !(mayOmit && unnamed.empty()))
+    fail("expected ", parameters.size(), " ", role, parameters.size() == 1 ? " file (" : " files (",
+         listNames(parameters), "), got ", arguments.size());
+  for (const std::string &path : unnamed)
+    *std::ranges::find(paths, "") = path;
+  return paths;
+}
+
+} // namespace weft::cli

@@ -1,0 +1,15 @@
+// Which file goes with which of a graph's parameters.
+#pragma once
+
+#include "weft/Executable.h"
+
+namespace weft::cli {
+
+/// A path for each parameter. NAME=FILE arguments go by name, and the others take the remaining
+/// parameters in order. If all go by name and `mayOmit` is set, those left out have empty paths.
+/// `role` is "input" or "output".
+std::vector<std::string> bindFiles(const std::vector<std::string> &arguments,
+                                   const std::vector<Parameter> &parameters, std::string_view role,
+                                   bool mayOmit = false);
+
+} // namespace weft::cli

@@ -1,0 +1,209 @@
+#include "Commands.h"
+
+#include "Bindings.h"
+#include "Elements.h"
+#include "Failure.h"
+#include "Formats.h"
+#include "OutputFiles.h"
+#include "Print.h"
+#include "RandomInputs.h"
+#include "weft/Weft.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iomanip>
+#include <iostream>
+
+namespace weft::cli {
+namespace {
+
+/// The arrays for a graph's inputs or outputs, and where they came from.
+class Arguments {
+public:
+  Arguments(const std::vector<Parameter> &parameters, std::string role)
+      : parameters(parameters), role(std::move(role)) {}
+
+  void read(const std::vector<std::string> &arguments, const Options &options) {
+    paths = aboutFile(options.model, [&] { return bindFiles(arguments, parameters, role); });
+    for (size_t i = 0; i < paths.size(); ++i)
+      add(readArray(paths[i], parameters[i], options.channels));
+  }
+
+  /// In the declared layout, so that the code that runs is the code that the graph asks for.
+  void add(const Array &array) {
+    const Parameter &parameter = parameters[arrays.size()];
+    bool sameRank = array.shape().size() == parameter.shape.size();
+    arrays.push_back(sameRank ? inOrder(array, parameter.order) : array);
+  }
+
+  std::vector<ArrayView> views() const { return {arrays.begin(), arrays.end()}; }
+
+  /// The library knows parameters and not files, so this adds the files to its message.
+  template <typename T>
+  T orBlame(Result<T> result) const {
+    if (result)
+      return *std::move(result);
+    const std::string &message = result.error().message;
+    std::string all;
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (message.starts_with(role + " '" + parameters[i].name + "'"))
+        fail(paths[i], ": ", message);
+      all += (i ? ", " : "") + parameters[i].name + "=" + paths[i];
+    }
+    fail(message, all.empty() ? "" : " (with " + all + ")");
+  }
+
+private:
+  const std::vector<Parameter> &parameters;
+  std::string role;
+  std::vector<std::string> paths;
+  std::vector<Array> arrays;
+};
+
+Executable compileModel(const Options &options) {
+  return orFail(compile(orFail(Graph::load(options.model)), options.compile));
+}
+
+Arguments givenOrRandomInputs(const Executable &executable, const Options &options) {
+  Arguments inputs(executable.inputs(), "input");
+  if (!options.inputs.empty())
+    inputs.read(options.inputs, options);
+  else
+    for (const Array &array :
+         aboutFile(options.model, [&] { return randomInputs(executable.inputs()); }))
+      inputs.add(array);
+  return inputs;
+}
+
+class Stopwatch {
+public:
+  double milliseconds() const {
+    return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+};
+
+/// The sorted times of at least `runs` calls, which take at least `milliseconds` in all.
+template <typename Call>
+std::vector<double> timeCalls(Call call, size_t runs, double milliseconds) {
+  std::vector<double> times;
+  for (Stopwatch all; times.size() < runs || all.milliseconds() < milliseconds;) {
+    Stopwatch one;
+    call();
+    times.push_back(one.milliseconds());
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+void printComparison(const Comparison &comparison) {
+  std::cout << std::setprecision(3) << comparison.name << ": "
+            << (comparison.passed ? "ok" : "FAILED") << ", error " << comparison.maxError
+            << ", tolerance " << comparison.tolerance << '\n';
+  if (!comparison.passed)
+    std::cout << std::setprecision(9) << "  " << comparison.mismatches
+              << (comparison.mismatches == 1 ? " element differs" : " elements differ") << "; at "
+              << formatShape(comparison.worstIndex) << " expected " << comparison.expected
+              << ", got " << comparison.actual << '\n';
+}
+
+} // namespace
+
+void runCommand(const Options &options) {
+  Executable executable = compileModel(options);
+  const std::vector<Parameter> &parameters = executable.outputs();
+  std::vector<std::string> paths = aboutFile(options.model, [&] {
+    return bindFiles(options.outputs, parameters, "output", /*mayOmit=*/true);
+  });
+  std::vector<std::string> wanted = paths;
+  std::erase(wanted, "");
+  for (const std::string &path : wanted)
+    if (!formatForName(path))
+      fail(path, ": expected a name that ends in .npy, .png, .jpg or .jpeg");
+  OutputFiles files(wanted, options.model);
+
+  Arguments inputs(executable.inputs(), "input");
+  inputs.read(options.inputs, options);
+  std::vector<Array> results = inputs.orBlame(executable.run(inputs.views()));
+
+  std::vector<std::string> contents;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (wanted.empty()) {
+      std::cout << parameters[i].name << ": " << formatType(results[i].dtype(), results[i].shape())
+                << '\n';
+      printArray(std::cout, results[i]);
+      std::cout << '\n';
+    } else if (!paths[i].empty()) {
+      contents.push_back(encodeArray(paths[i], results[i], parameters[i], options.channels));
+    }
+  }
+  files.write(contents);
+}
+
+void benchCommand(const Options &options) {
+  Stopwatch compiling;
+  Executable executable = compileModel(options);
+  double compileTime = compiling.milliseconds();
+
+  Arguments inputs = givenOrRandomInputs(executable, options);
+  std::vector<ArrayView> views = inputs.views();
+  std::vector<Array> results = inputs.orBlame(executable.run(views));
+  std::vector<MutableArrayView> buffers(results.begin(), results.end());
+  auto call = [&] {
+    if (Status status = executable.run(views, buffers); !status)
+      fail(status.error().message);
+  };
+  timeCalls(call, 1, 100); // Warms the caches and the clock speed.
+  std::vector<double> times =
+      options.runs ? timeCalls(call, options.runs, 0) : timeCalls(call, 5, 1000);
+  size_t count = times.size();
+  std::cout << std::setprecision(4) << "compile: " << compileTime << " ms\n"
+            << "run: " << (times[(count - 1) / 2] + times[count / 2]) / 2 << " ms (median of "
+            << count << "; fastest " << times.front() << ", slowest " << times.back() << ")\n";
+}
+
+void verifyCommand(const Options &options) {
+  Executable executable = compileModel(options);
+  Arguments inputs = givenOrRandomInputs(executable, options);
+  Arguments outputs(executable.outputs(), "output");
+  if (options.outputs.empty()) {
+    for (const Array &result : inputs.orBlame(executable.run(inputs.views())))
+      outputs.add(result);
+  } else {
+    inputs.orBlame(executable.outputShapes(inputs.views()));
+    outputs.read(options.outputs, options);
+  }
+  std::vector<Comparison> comparisons =
+      outputs.orBlame(verify(executable, inputs.views(), outputs.views()));
+  std::ranges::for_each(comparisons, printComparison);
+  if (auto failed = std::ranges::count(comparisons, false, &Comparison::passed))
+    fail(options.model, ": verification failed for ", failed, " of ", comparisons.size(),
+         comparisons.size() == 1 ? " output" : " outputs");
+}
+
+void explainCommand(const Options &options) {
+  Graph graph = orFail(Graph::load(options.model));
+  if (options.inputs.empty()) {
+    std::cout << orFail(explain(graph, options.compile));
+    return;
+  }
+  // For this machine, whatever the target: only its parameters are wanted.
+  Executable executable = orFail(compile(graph));
+  Arguments inputs = givenOrRandomInputs(executable, options);
+  inputs.orBlame(executable.outputShapes(inputs.views()));
+  std::cout << orFail(explain(graph, options.compile, inputs.views()));
+}
+
+void compileCommand(const Options &options) {
+  std::string text =
+      orFail(emit(orFail(Graph::load(options.model)), options.listing, options.compile));
+  if (options.listingPath.empty())
+    std::cout << text;
+  else
+    OutputFiles({options.listingPath}, options.model).write({text});
+}
+
+} // namespace weft::cli

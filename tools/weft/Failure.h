@@ -1,0 +1,39 @@
+// How the tool stops: main prints the message, and exits with status 1.
+#pragma once
+
+#include "weft/Result.h"
+
+#include <sstream>
+#include <stdexcept>
+
+namespace weft::cli {
+
+struct Failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <typename... Parts>
+[[noreturn]] void fail(const Parts &...parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw Failure(message.str());
+}
+
+template <typename T>
+T orFail(Result<T> result) {
+  if (!result)
+    fail(result.error().message);
+  return *std::move(result);
+}
+
+/// Calls `action`, and puts the file's name before the message of any Failure.
+template <typename Action>
+auto aboutFile(const std::string &path, Action action) {
+  try {
+    return action();
+  } catch (const Failure &failure) {
+    fail(path, ": ", failure.what());
+  }
+}
+
+} // namespace weft::cli

@@ -1,0 +1,148 @@
+// The command line of `weft`.
+#include "Commands.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <iostream>
+
+using namespace weft;
+using namespace weft::cli;
+
+namespace {
+
+enum ExitStatus { Success = 0, BadInput = 1, BadUsage = 2 };
+
+/// An option whose value is one of a few words.
+template <typename T>
+CLI::Option *addChoice(CLI::App &command, const std::string &name, T &value,
+                       const std::map<std::string, T> &choices, const std::string &help) {
+  std::string words;
+  for (const auto &choice : choices)
+    words += (words.empty() ? "" : "|") + choice.first;
+  auto choose = [=, &value](const std::string &word) {
+    auto choice = choices.find(word);
+    if (choice == choices.end())
+      throw CLI::ValidationError(name, "expected " + words + ", got '" + word + "'");
+    value = choice->second;
+  };
+  return command.add_option_function<std::string>(name, choose, help)->type_name(words);
+}
+
+void addCount(CLI::App &command, const std::string &name, int &value, int least,
+              const std::string &help) {
+  auto check = [=](const std::string &text) {
+    bool digits = !text.empty() && text.size() < 10 &&
+                  text.find_first_not_of("0123456789") == std::string::npos;
+    return digits && std::stoi(text) >= least
+               ? ""
+               : "expected a whole number from " + std::to_string(least) + ", got '" + text + "'";
+  };
+  auto set = [&value](const std::string &text) { value = std::stoi(text); };
+  command.add_option_function<std::string>(name, set, help)->check(check)->type_name("N");
+}
+
+void addFiles(CLI::App &command, const std::string &name, std::vector<std::string> &files,
+              const std::string &help) {
+  command.add_option(name, files, help)->allow_extra_args(false)->type_name("[NAME=]FILE");
+}
+
+CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
+                     void (*action)(const Options &), const std::string &help) {
+  CLI::App &command = *app.add_subcommand(name, help);
+  command.callback([&options, action] { action(options); });
+  command.add_option("MODEL", options.model, "A .mlir file")->required()->type_name("");
+  command
+      .add_option("--target", options.compile.target,
+                  "host (the default), an LLVM CPU name or a triple")
+      ->type_name("T");
+  command.add_flag_callback(
+      "--no-fuse", [&] { options.compile.fuse = false; }, "Give every op a kernel of its own");
+  return command;
+}
+
+void addInputs(CLI::App &command, Options &options, const std::string &help) {
+  addFiles(command, "-i,--input", options.inputs, "A .npy, PNG or JPEG file for each input" + help);
+  addChoice(command, "--channels", options.channels,
+            {{"first", Channels::First}, {"last", Channels::Last}},
+            "Where pictures have their channels, if shapes leave it open");
+}
+
+void addExecution(CLI::App &command, Options &options) {
+  addCount(command, "--threads", options.compile.threads, 0,
+           "The most threads to use; 0 (the default) is one for each core");
+  command.add_option("--device", "Where to run")
+      ->type_name("cpu")
+      ->check([](const std::string &device) {
+        return device == "cpu"
+                   ? ""
+                   : "expected cpu, the only device that Weft has so far, got '" + device + "'";
+      });
+}
+
+void addCommands(CLI::App &app, Options &options) {
+  const std::string orRandom = "; random values if there are none";
+
+  CLI::App &run = addCommand(app, options, "run", runCommand, "Compile a graph and run it once");
+  addInputs(run, options, "");
+  addFiles(run, "-o,--output", options.outputs,
+           "A .npy, .png or .jpg file for each output; printed if there are none");
+  addExecution(run, options);
+
+  CLI::App &bench = addCommand(app, options, "bench", benchCommand, "Time compiling and running");
+  addInputs(bench, options, orRandom);
+  addCount(bench, "--runs", options.runs, 1, "The calls to time; by default, a second's worth");
+  addExecution(bench, options);
+
+  CLI::App &verify = addCommand(app, options, "verify", verifyCommand,
+                                "Compare the results with the reference interpreter's");
+  addInputs(verify, options, orRandom);
+  addFiles(verify, "--check", options.outputs, "A saved file for each output, in place of a run");
+  addExecution(verify, options);
+
+  CLI::App &explain = addCommand(app, options, "explain", explainCommand,
+                                 "Show which ops share a kernel, and what is stored and why");
+  addInputs(explain, options, ", to supply dynamic sizes");
+
+  CLI::App &compile =
+      addCommand(app, options, "compile", compileCommand, "Write the generated code as text");
+  addChoice(compile, "--emit", options.listing,
+            {{"mlir", Listing::Mlir}, {"llvm", Listing::Llvm}, {"asm", Listing::Assembly}},
+            "The stage to write")
+      ->required();
+  compile.add_option("-o,--output", options.listingPath, "By default, standard output")
+      ->type_name("FILE");
+}
+
+int report(ExitStatus status, std::string_view message) {
+  std::cout.flush();
+  std::cerr << "weft: " << message << '\n';
+  return status;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Options options;
+  CLI::App app("Weft compiles tensor graphs into fused, vectorised, threaded kernels.", "weft");
+  app.set_version_flag("--version", "weft " WEFT_VERSION);
+  app.require_subcommand(0, 1);
+  addCommands(app, options);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty())
+      return report(BadUsage, "expected a command\n" + app.help());
+  } catch (const CLI::Success &request) {
+    app.exit(request);
+  } catch (const CLI::ParseError &error) {
+    std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    return report(BadUsage, error.what() + ("; see 'weft " + command + "--help'"));
+  } catch (const std::bad_alloc &) {
+    return report(BadInput, "out of memory");
+  } catch (const std::exception &error) {
+    return report(BadInput, error.what());
+  }
+  return std::cout.flush() ? Success : report(BadInput, "cannot write to standard output");
+}
