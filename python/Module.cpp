@@ -1,0 +1,133 @@
+// The module weft._native. Its types are in weft/_native.pyi.
+#include "Arrays.h"
+#include "weft/Weft.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+
+namespace weft::python {
+namespace {
+
+/// Calls into the library without the GIL, and throws its Error.
+template <typename Call>
+auto released(Call call) {
+  nb::gil_scoped_release release;
+  auto result = call();
+  if (!result)
+    throw Error(result.error());
+  return *std::move(result);
+}
+
+/// File names and MLIR strings may hold any bytes.
+nb::str decode(const std::string &text) {
+  PyObject *decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace");
+  if (!decoded)
+    throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+class Model {
+public:
+  Model(const std::string &path, CompileOptions compileOptions)
+      : options(std::move(compileOptions)), graph(released([&] { return Graph::load(path); })),
+        executable(released([&] { return compile(graph, options); })) {}
+
+  nb::object call(const nb::args &arguments) const {
+    std::vector<Array> results = run(Inputs(arguments, executable.inputs()));
+    if (results.size() == 1)
+      return toNumPy(std::move(results[0]));
+    nb::list list;
+    for (Array &result : results)
+      list.append(toNumPy(std::move(result)));
+    return nb::tuple(list);
+  }
+
+  std::vector<Comparison> verify(const nb::args &arguments) const {
+    Inputs inputs(arguments, executable.inputs());
+    std::vector<Array> results = run(inputs);
+    return released(
+        [&] { return weft::verify(executable, inputs.views(), {results.begin(), results.end()}); });
+  }
+
+  nb::str explain(const nb::args &arguments) const {
+    Inputs inputs(arguments, executable.inputs());
+    return decode(released([&] { return weft::explain(graph, options, inputs.views()); }));
+  }
+
+private:
+  std::vector<Array> run(const Inputs &inputs) const {
+    return released([&] { return executable.run(inputs.views()); });
+  }
+
+  CompileOptions options;
+  Graph graph;
+  Executable executable;
+};
+
+void defineError(nb::module_ &module) {
+  nb::object type = nb::steal(PyErr_NewExceptionWithDoc(
+      "weft.Error", "A graph, a file or an argument is wrong, or memory ran out.", nullptr,
+      nullptr));
+  module.attr("Error") = type;
+  nb::register_exception_translator(
+      [](const std::exception_ptr &thrown, void *type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Error &error) {
+          PyErr_SetObject(static_cast<PyObject *>(type), decode(error.message).ptr());
+        }
+      },
+      type.release().ptr());
+}
+
+void defineComparison(nb::module_ &module) {
+  auto name = [](const Comparison &self) { return decode(self.name); };
+  auto worstIndex = [](const Comparison &self) { return nb::tuple(nb::cast(self.worstIndex)); };
+  nb::class_<Comparison>(module, "Comparison",
+                         "How one output compares with the reference interpreter's. The error, "
+                         "tolerance and values are those of the worst element.")
+      .def_prop_ro("name", name)
+      .def_ro("passed", &Comparison::passed)
+      .def_ro("mismatches", &Comparison::mismatches)
+      .def_ro("undecided", &Comparison::undecided)
+      .def_ro("max_error", &Comparison::maxError)
+      .def_ro("tolerance", &Comparison::tolerance)
+      .def_prop_ro("worst_index", worstIndex)
+      .def_ro("expected", &Comparison::expected)
+      .def_ro("actual", &Comparison::actual)
+      .def("__repr__", [](nb::handle self) {
+        return nb::str("Comparison(name={0.name!r}, passed={0.passed}, mismatches={0.mismatches}, "
+                       "undecided={0.undecided}, max_error={0.max_error}, "
+                       "tolerance={0.tolerance}, worst_index={0.worst_index}, "
+                       "expected={0.expected}, actual={0.actual})")
+            .format(self);
+      });
+}
+
+void defineModel(nb::module_ &module) {
+  nb::class_<Model>(module, "Model",
+                    "A compiled graph, from weft.load. Many threads may call it at once.")
+      .def("__call__", &Model::call,
+           "Runs the graph on NumPy arrays or CPU tensors, which are read in place. Gives a new "
+           "NumPy array, or a tuple of them.")
+      .def("verify", &Model::verify,
+           "Runs the graph, and compares each output with the reference interpreter's.")
+      .def("explain", &Model::explain,
+           "Says which ops share a kernel, and what is stored and why. Arrays, if given, supply "
+           "the dynamic sizes and the layouts.");
+  module.def("load", [](const nb::bytes &path, int threads, const std::string &target, bool fuse) {
+    return Model({path.c_str(), path.size()}, {.target = target, .fuse = fuse, .threads = threads});
+  });
+}
+
+} // namespace
+} // namespace weft::python
+
+NB_MODULE(_native, module) {
+  weft::python::importNumPy();
+  weft::python::defineError(module);
+  weft::python::defineComparison(module);
+  weft::python::defineModel(module);
+}

@@ -1,0 +1,29 @@
+"""Weft compiles tensor graphs into fused, vectorised, threaded kernels."""
+
+import os
+
+from . import _native
+from ._native import Comparison, Error, Model
+
+__all__ = ["Comparison", "Error", "Model", "load"]
+
+
+def load(
+    path: str | bytes | os.PathLike[str] | os.PathLike[bytes],
+    *,
+    threads: int = 0,
+    target: str = "host",
+    fuse: bool = True,
+) -> Model:
+    """Compiles the graph in a .mlir file, or raises Error.
+
+    Args:
+        path: The file.
+        threads: The most that one call uses, the caller's included. 0 means one for each core.
+        target: "host", or the LLVM name of a CPU whose code this machine can run.
+        fuse: When false, every op gets a kernel of its own.
+    """
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise Error(f"expected a path with no null byte, got {path!r}")
+    return _native.load(name, threads, target, fuse)
