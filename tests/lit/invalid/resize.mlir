@@ -1,0 +1,168 @@
+// RUN: weft-opt %s --split-input-file --verify-diagnostics
+
+func.func @resize_c1_range(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{axis 2 is out of range for rank 2}}
+  %r = weft.resize %x axes = [2] sizes = [8] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c1_twice(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{axis 1 is named twice}}
+  %r = weft.resize %x axes = [1, -1] sizes = [8, 8] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c1_count(%x: tensor<1x1x1x1x1x1xf32>) {
+  // expected-error @+1 {{bilinear takes 5 axes at most, got 6}}
+  %r = weft.resize %x axes = [0, 1, 2, 3, 4, 5] sizes = [2, 2, 2, 2, 2, 2] mode = bilinear
+      : (tensor<1x1x1x1x1x1xf32>) -> tensor<2x2x2x2x2x2xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c2_neither(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{needs either sizes or scales}}
+  %r = weft.resize %x axes = [1] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c2_both(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{needs either sizes or scales}}
+  %r = weft.resize %x axes = [1] sizes = [8] scales = [2.0] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c2_sizes(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{'sizes' must have 1 entries, one for each axis, got 2}}
+  %r = weft.resize %x axes = [1] sizes = [8, 8] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c2_scales(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{'scales' must have 2 entries, one for each axis, got 1}}
+  %r = weft.resize %x axes = [0, 1] scales = [2.0] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c3_zero(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{scales must be positive and finite, got 0}}
+  %r = weft.resize %x axes = [1] scales = [0.0] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c3_infinite(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{scales must be positive and finite, got INF}}
+  %r = weft.resize %x axes = [1] scales = [0x7FF0000000000000]
+      : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c3_nan(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{scales must be positive and finite, got NaN}}
+  %r = weft.resize %x axes = [1] scales = [0x7FF8000000000000]
+      : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c3_negative(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{sizes along axis 1 must be from 0 to 2^29, got 4 and -1}}
+  %r = weft.resize %x axes = [1] sizes = [-1] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c3_large(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{sizes along axis 1 must be from 0 to 2^29}}
+  %r = weft.resize %x axes = [1] scales = [1.0e300] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c4(%x: tensor<4x0xf32>) {
+  // expected-error @+1 {{cannot resize the empty axis 1 to 3}}
+  %r = weft.resize %x axes = [1] sizes = [3] : (tensor<4x0xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c5_bool(%x: tensor<4x4xi1>) {
+  // expected-error @+1 {{bilinear does not take dtype 'i1'}}
+  %r = weft.resize %x axes = [1] sizes = [3] mode = bilinear : (tensor<4x4xi1>) -> tensor<?x?xi1>
+  return
+}
+
+// -----
+
+func.func @resize_c5_complex(%x: tensor<4x4xcomplex<f32>>) {
+  // expected-error @+1 {{bilinear does not take dtype 'complex<f32>'}}
+  %r = weft.resize %x axes = [1] sizes = [3] mode = bilinear
+      : (tensor<4x4xcomplex<f32>>) -> tensor<?x?xcomplex<f32>>
+  return
+}
+
+// -----
+
+func.func @resize_c6_missing(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{tf_crop_and_resize needs a roi of 2 finite entries}}
+  %r = weft.resize %x axes = [1] sizes = [2] coordinates = tf_crop_and_resize
+      : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c6_count(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{tf_crop_and_resize needs a roi of 2 finite entries}}
+  %r = weft.resize %x axes = [1] sizes = [2] coordinates = tf_crop_and_resize roi = [0.0]
+      : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c6_infinite(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{tf_crop_and_resize needs a roi of 2 finite entries}}
+  %r = weft.resize %x axes = [1] sizes = [2] coordinates = tf_crop_and_resize
+      roi = [0.0, 0x7FF0000000000000]
+      : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c6_roi(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{takes roi and fill only with coordinates tf_crop_and_resize}}
+  %r = weft.resize %x axes = [1] sizes = [3] roi = [0.0, 1.0]
+      : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c6_fill(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{takes roi and fill only with coordinates tf_crop_and_resize}}
+  %r = weft.resize %x axes = [1] sizes = [3] fill = 1.0 : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
