@@ -1,0 +1,121 @@
+// A graph's inputs, constants and outputs.
+#include "dialects/weft/Graph.h"
+#include "compiler/graph/DenseCopy.h"
+#include "compiler/graph/ListText.h"
+#include "compiler/graph/Site.h"
+#include "dialects/weft/ShapeRule.h"
+
+using namespace mlir;
+using weft::detail::Access;
+using weft::detail::Site;
+
+namespace weft {
+
+Graph::Graph() : state(std::make_shared<detail::GraphState>()) {
+  OpBuilder builder(&state->workspace.context());
+  Location nowhere = builder.getUnknownLoc();
+  state->module = ModuleOp::create(nowhere);
+  builder.setInsertionPointToEnd(state->module->getBody());
+  state->function = func::FuncOp::create(builder, nowhere, "main", builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(state->function.addEntryBlock());
+  func::ReturnOp::create(builder, nowhere);
+}
+
+/// The name and layout of an input or output.
+static NamedAttrList parameterAttributes(Site &site, const std::string &name, size_t rank,
+                                         const ParameterOptions &options) {
+  NamedAttrList attributes;
+  attributes.set(ir::nameAttribute, site.builder.getStringAttr(name));
+  if (name.empty() || StringRef(name).contains('\0'))
+    site.fail("a name may not be empty or hold a null character");
+
+  auto packing = site.choice<ir::Packing>(options.packing, "the packing");
+  if (options.order.empty() && packing == ir::Packing::Dense)
+    return attributes;
+  auto order = llvm::to_vector(llvm::seq<int64_t>(rank));
+  if (!options.order.empty()) {
+    if (!std::ranges::is_permutation(options.order, order))
+      site.fail("the order must name each of " + Twine(rank) + " axes once, got " +
+                listText(options.order));
+    order.assign(options.order.begin(), options.order.end());
+  }
+  if (!site.failed())
+    attributes.set(ir::layoutAttribute,
+                   ir::LayoutAttr::get(site.builder.getContext(), order, packing));
+  return attributes;
+}
+
+Tensor Graph::input(const std::string &name, DType dtype, const List<Dim> &shape,
+                    const ParameterOptions &options, Caller caller) {
+  Site site(state, "input '" + name + "'", caller);
+  func::FuncOp function = state->function;
+  Type element = site.element(dtype);
+  unsigned index = function.getNumArguments();
+  for (unsigned other = 0; other < index; ++other)
+    if (ir::inputName(function, other) == name)
+      site.fail("another input has that name");
+  SmallVector<int64_t> sizes;
+  SmallVector<StringRef> sizeNames;
+  for (const Dim &dim : shape) {
+    if (dim.size < dynamic)
+      site.fail("a size must be 0 or more, a name or `dynamic`, got " + Twine(dim.size));
+    sizes.push_back(dim.size == dynamic ? ShapedType::kDynamic : dim.size);
+    sizeNames.push_back(dim.name);
+  }
+  NamedAttrList attributes = parameterAttributes(site, name, shape.size(), options);
+  if (!llvm::all_of(sizeNames, std::mem_fn(&StringRef::empty)))
+    attributes.set(ir::sizesAttribute, site.builder.getStrArrayAttr(sizeNames));
+  RankedTensorType type = site.failed() ? nullptr : RankedTensorType::get(sizes, element);
+  if (type && failed(ir::verifyTensorType(type, "input '" + name + "'",
+                                          [&] { return emitError(site.location); })))
+    site.fail(state->workspace.takeError());
+  if (site.failed())
+    return Access::wrap(site.finish(Value()), Tensor());
+
+  (void)function.insertArgument(index, type, attributes.getDictionary(function.getContext()),
+                                site.location);
+  return Access::wrap(site.finish(function.getArgument(index)), Tensor());
+}
+
+static DenseElementsAttr toAttribute(const Array &array, Type element) {
+  auto type = RankedTensorType::get(array.shape(), element);
+  ArrayRef<char> bytes(static_cast<const char *>(array.data()),
+                       array.elementCount() * bytesOf(array.dtype()));
+  // MLIR keeps a bool in one bit, and a host's may be any byte.
+  if (array.dtype() == DType::Bool)
+    return DenseElementsAttr::get(type, ArrayRef(llvm::to_vector_of<bool>(bytes)));
+  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+Tensor Graph::constant(const ArrayView &value, Caller caller) {
+  Result<Array> array = denseCopy(value);
+  Site site(state, "constant", caller);
+  Operation *op = nullptr;
+  if (array) {
+    DenseElementsAttr elements = toAttribute(*array, site.element(value.dtype));
+    op = site.create<ir::ConstantOp>(elements.getType(), elements);
+  } else {
+    site.fail(Error{detail::errorAt(caller, "constant: " + array.error().message).message,
+                    array.error().kind});
+  }
+  return Access::wrap(site.finish(op), Tensor());
+}
+
+void Graph::output(const std::string &name, const Tensor &value, const ParameterOptions &options,
+                   Caller caller) {
+  Site site(state, "output '" + name + "'", caller);
+  func::FuncOp function = state->function;
+  Value result = site.operand(value, "the value");
+  NamedAttrList attributes = parameterAttributes(site, name, value.shape().size(), options);
+  unsigned index = function.getNumResults();
+  for (unsigned other = 0; other < index; ++other)
+    if (ir::outputName(function, other) == name)
+      site.fail("another output has that name");
+  if (site.failed())
+    return;
+  (void)function.insertResult(index, result.getType(),
+                              attributes.getDictionary(function.getContext()));
+  function.front().back().insertOperands(index, result);
+}
+
+} // namespace weft

@@ -1,0 +1,131 @@
+#include "compiler/graph/Site.h"
+
+#include "dialects/weft/DTypes.h"
+#include "dialects/weft/ShapeRule.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Verifier.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace weft::detail {
+
+static constexpr llvm::StringLiteral holdsNothing = " is a Tensor that holds nothing";
+
+Error errorAt(const Caller &caller, const Twine &message) {
+  return {(Twine(caller.file_name()) + ":" + Twine(caller.line()) + ":" + Twine(caller.column()) +
+           ": " + message)
+              .str()};
+}
+
+NodePtr strayMistake(Error error) {
+  return std::make_shared<Node>(Node{.mistake = std::move(error)});
+}
+
+Site::Site(std::shared_ptr<GraphState> state, std::string subject, const Caller &caller)
+    : graph(std::move(state)), lock(graph->mutex), subject(std::move(subject)), caller(caller),
+      builder(&graph->function.front().back()),
+      location(FileLineColLoc::get(builder.getContext(), caller.file_name(), caller.line(),
+                                   caller.column())) {}
+
+Value Site::valueOf(const Node &node, const Twine &role) {
+  if (node.mistake)
+    fail(*node.mistake);
+  else if (node.graph != graph)
+    fail(role + " belongs to another Graph");
+  else
+    return node.value;
+  return {};
+}
+
+Value Site::operand(const Tensor &tensor, const Twine &role) {
+  if (const NodePtr &node = Access::node(tensor))
+    return valueOf(*node, role);
+  fail(role + holdsNothing);
+  return {};
+}
+
+Value Site::operand(const Size &size) {
+  if (const NodePtr &node = Access::node(size))
+    return valueOf(*node, "a size");
+  return create<arith::ConstantIndexOp>(*size.known());
+}
+
+// In both lists, a number that looks like the marker goes in as a value.
+
+Site::Mixed<int64_t> Site::list(ArrayRef<Size> sizes) {
+  Mixed<int64_t> mixed;
+  for (const Size &size : sizes) {
+    mixed.numbers.push_back(size.known().value_or(ShapedType::kDynamic));
+    if (mixed.numbers.back() == ShapedType::kDynamic)
+      mixed.values.push_back(operand(size));
+  }
+  return mixed;
+}
+
+Site::Mixed<double> Site::list(ArrayRef<Scale> scales) {
+  Mixed<double> mixed;
+  for (const Scale &scale : scales) {
+    const NodePtr &node = Access::node(scale);
+    mixed.numbers.push_back(node ? NAN : Access::number(scale));
+    if (node)
+      mixed.values.push_back(valueOf(*node, "a scale"));
+    else if (std::isnan(mixed.numbers.back()))
+      mixed.values.push_back(create<arith::ConstantOp>(builder.getF64FloatAttr(NAN)));
+  }
+  return mixed;
+}
+
+Type Site::element(DType dtype) {
+  if (bytesOf(dtype) != 0)
+    return ir::typeOf(builder.getContext(), static_cast<weft_dtype>(dtype));
+  fail("the dtype has the unknown value " + Twine(static_cast<int>(dtype)));
+  return builder.getF32Type();
+}
+
+RankedTensorType Site::pending(Type element) {
+  return RankedTensorType::get({}, element ? element : builder.getF32Type());
+}
+
+void Site::fail(const Twine &message) { fail(errorAt(caller, subject + ": " + message)); }
+
+void Site::fail(Error error) {
+  if (!graph->firstMistake)
+    graph->firstMistake = error;
+  if (!mistake)
+    mistake = std::move(error);
+}
+
+static LogicalResult inferAndVerify(Operation *op) {
+  if (auto tensorOp = dyn_cast<ir::TensorOp>(op)) {
+    FailureOr<RankedTensorType> type = ir::inferType(tensorOp);
+    if (failed(type))
+      return failure();
+    op->getResult(0).setType(*type);
+  }
+  return op->getName().verifyInvariants(op);
+}
+
+NodePtr Site::finish(Operation *op) {
+  if (!mistake && mlir::failed(inferAndVerify(op)))
+    fail(graph->workspace.takeError());
+  if (mistake && op)
+    op->erase();
+  return finish(mistake ? Value() : op->getResult(0));
+}
+
+NodePtr Site::finish(Value value) { return std::make_shared<Node>(Node{graph, value, mistake}); }
+
+NodePtr buildNode(StringRef op, const NodePtr &first, const Caller &caller,
+                  function_ref<Operation *(Site &)> create) {
+  if (!first)
+    return strayMistake(errorAt(caller, op + ": the input" + holdsNothing));
+  if (first->mistake)
+    return first;
+  Site site(first->graph, op.str(), caller);
+  return site.finish(create(site));
+}
+
+} // namespace weft::detail

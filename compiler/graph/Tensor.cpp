@@ -1,0 +1,28 @@
+#include "compiler/graph/GraphState.h"
+#include "dialects/weft/DTypes.h"
+
+using namespace mlir;
+
+namespace weft {
+
+Status Tensor::status() const {
+  if (!node)
+    return Error{"the Tensor holds nothing"};
+  return node->mistake ? Status(*node->mistake) : Status();
+}
+
+DType Tensor::dtype() const {
+  if (!node || node->mistake)
+    return DType::F32;
+  return static_cast<DType>(*ir::dtypeOf(cast<ShapedType>(node->value.getType()).getElementType()));
+}
+
+Shape Tensor::shape() const {
+  if (!node || node->mistake)
+    return {};
+  Shape sizes = cast<ShapedType>(node->value.getType()).getShape();
+  std::ranges::replace(sizes, ShapedType::kDynamic, dynamic);
+  return sizes;
+}
+
+} // namespace weft

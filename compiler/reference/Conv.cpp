@@ -1,0 +1,111 @@
+#include "compiler/reference/Interpreter.h"
+#include "compiler/reference/WeightedSum.h"
+
+using namespace mlir;
+
+namespace weft::reference {
+
+namespace {
+/// How the kernel moves along one spatial axis.
+struct Window {
+  int64_t stride, dilation, low, outputs;
+};
+} // namespace
+
+static SmallVector<Window> windowsOf(ir::ConvOp op, const Frame &frame, const Tensor &x,
+                                     const Tensor &filter) {
+  Index none(x.rank() - 2, 0);
+  Index low = frame.list(op.getStaticLow().value_or(none), op.getLow());
+  Index high = frame.list(op.getStaticHigh().value_or(none), op.getHigh());
+  SmallVector<Window> windows;
+  for (int64_t axis = 0; axis < x.rank() - 2; ++axis) {
+    int64_t stride = op.getStrides() ? (*op.getStrides())[axis] : 1;
+    int64_t dilation = op.getDilations() ? (*op.getDilations())[axis] : 1;
+    int64_t n = x.size(2 + axis), span = (filter.size(2 + axis) - 1) * dilation + 1;
+    if (op.getPadding() == ir::ConvPadding::Same) {
+      int64_t outputs = (n + stride - 1) / stride;
+      int64_t zeros = std::max<int64_t>((outputs - 1) * stride + span - n, 0);
+      windows.push_back({stride, dilation, zeros / 2, outputs});
+    } else {
+      windows.push_back(
+          {stride, dilation, low[axis], (low[axis] + n + high[axis] - span) / stride + 1});
+    }
+  }
+  return windows;
+}
+
+/// Within one channel, where each element of the kernel reads for one output position. Empty where
+/// that is padding.
+static SmallVector<std::optional<int64_t>> tapsAt(const Index &position, ArrayRef<Window> windows,
+                                                  const Tensor &x, ArrayRef<int64_t> kernel) {
+  SmallVector<std::optional<int64_t>> taps;
+  forEachIndex(kernel, [&](const Index &k) {
+    int64_t offset = 0;
+    for (auto [axis, window] : llvm::enumerate(windows)) {
+      int64_t i = position[axis] * window.stride + k[axis] * window.dilation - window.low;
+      if (i < 0 || i >= x.size(2 + axis))
+        return taps.push_back(std::nullopt);
+      offset += i * x.stride(2 + axis);
+    }
+    taps.push_back(offset);
+  });
+  return taps;
+}
+
+/// `x` is (N, C, spatial...) and `filter` is (O, C / groups, kernel...).
+static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const Tensor &filter) {
+  SmallVector<Window> windows = windowsOf(op, frame, x, filter);
+  Shape shape = {x.size(0), filter.size(0)};
+  for (const Window &window : windows)
+    shape.push_back(window.outputs);
+  Tensor result(x.dtype(), shape);
+  if (result.count() == 0)
+    return result;
+
+  DType precision = x.dtype() == DType::F64 ? DType::F64 : DType::F32;
+  const Tensor *bias = op.getBias() ? &frame[op.getBias()] : nullptr;
+  auto groups = static_cast<int64_t>(op.getGroups());
+  int64_t groupInputs = filter.size(1), groupOutputs = filter.size(0) / groups;
+  std::vector<Factor> weights, patch;
+  for (int64_t offset = 0; offset < filter.count(); ++offset)
+    weights.emplace_back(filter[offset]);
+
+  int64_t place = 0;
+  forEachIndex(ArrayRef(shape).drop_front(2), [&](const Index &position) {
+    auto taps = tapsAt(position, windows, x, ArrayRef(filter.shape()).drop_front(2));
+    for (int64_t n = 0; n < x.size(0); ++n)
+      for (int64_t group = 0; group < groups; ++group) {
+        patch.clear();
+        for (int64_t c = group * groupInputs; c < (group + 1) * groupInputs; ++c)
+          for (std::optional<int64_t> tap : taps)
+            patch.push_back(tap ? Factor(x[n * x.stride(0) + c * x.stride(1) + *tap]) : Factor());
+        for (int64_t o = group * groupOutputs; o < (group + 1) * groupOutputs; ++o) {
+          WeightedSum sum;
+          if (bias)
+            sum.add(1, (*bias)[o]);
+          for (size_t k = 0; k < patch.size(); ++k)
+            sum.add(weights[o * patch.size() + k], patch[k]);
+          result.set(n * result.stride(0) + o * result.stride(1) + place,
+                     sum.result(x.dtype(), precision, /*roundings=*/1));
+        }
+      }
+    ++place;
+  });
+  return result;
+}
+
+Tensor run(ir::ConvOp op, const Frame &frame) {
+  const Tensor &x = frame[op.getInput()], &filter = frame[op.getFilter()];
+  if (op.getFormat() == ir::ConvFormat::NCHW)
+    return convolve(op, frame, x, filter);
+  Index toNchw = {0, -1}, toOihw = {-1, -2}, toNhwc = {0};
+  for (int64_t axis = 0; axis < x.rank() - 2; ++axis) {
+    toNchw.push_back(1 + axis);
+    toOihw.push_back(axis);
+    toNhwc.push_back(2 + axis);
+  }
+  toNhwc.push_back(1);
+  return permute(convolve(op, frame, permute(x, toNchw), permute(filter, toOihw)), toNhwc);
+}
+
+} // namespace weft::reference

@@ -1,0 +1,53 @@
+// The reference interpreter: each op's contract as plain loops.
+//
+// It reads attributes and result dtypes from the dialect, and shares none of its rules for shapes,
+// promotion or elements, so that one mistake cannot be made on both sides. It checks no constraint.
+#pragma once
+
+#include "compiler/reference/Tensor.h"
+#include "dialects/weft/Ops.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <memory>
+
+namespace weft::reference {
+
+/// The inputs must have passed the compiled graph's checks. Throws std::bad_alloc.
+Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<Tensor> inputs);
+
+/// The values that have been computed and are still needed.
+struct Frame {
+  const Tensor &operator[](mlir::Value value) const { return *tensors.at(value); }
+  /// The numbers, with the next of `values` in place of each marker.
+  Index list(llvm::ArrayRef<int64_t> numbers, mlir::ValueRange values) const;
+
+  llvm::DenseMap<mlir::Value, std::unique_ptr<Tensor>> tensors;
+  llvm::DenseMap<mlir::Value, int64_t> sizes;
+  llvm::DenseMap<mlir::Value, double> scales;
+};
+
+DType resultDType(mlir::Operation *op);
+
+inline int64_t fromFront(int64_t axis, int64_t rank) { return axis < 0 ? axis + rank : axis; }
+
+/// Where index `i` lies in an axis of size `n` that `mode` extends. `Constant` leaves it as it is.
+int64_t extend(ir::PadMode mode, int64_t i, int64_t n);
+
+Tensor permute(const Tensor &x, llvm::ArrayRef<int64_t> axes);
+
+Tensor run(ir::ConstantOp op, const Frame &frame);
+Tensor run(ir::ToOp op, const Frame &frame);
+Tensor run(ir::ReshapeOp op, const Frame &frame);
+Tensor run(ir::TransposeOp op, const Frame &frame);
+Tensor run(ir::SliceOp op, const Frame &frame);
+Tensor run(ir::ConcatOp op, const Frame &frame);
+Tensor run(ir::PadOp op, const Frame &frame);
+Tensor run(ir::GridSampleOp op, const Frame &frame);
+Tensor run(ir::AffineGridOp op, const Frame &frame);
+Tensor run(ir::ResizeOp op, const Frame &frame);
+Tensor run(ir::ConvOp op, const Frame &frame);
+/// Empty if the op is not one of the elementwise ops.
+std::optional<Tensor> runElementwise(mlir::Operation *op, const Frame &frame);
+
+} // namespace weft::reference

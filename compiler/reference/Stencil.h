@@ -1,0 +1,44 @@
+// The pixels that one interpolated value reads, and their weights.
+#pragma once
+
+#include "compiler/reference/Tensor.h"
+#include "compiler/reference/WeightedSum.h"
+
+namespace weft::reference {
+
+struct Tap {
+  /// In the image's elements.
+  int64_t offset = 0;
+  Factor weight = 1;
+  bool isInside = true;
+};
+
+using Stencil = llvm::SmallVector<Tap, 16>;
+
+/// Every tap of `a` with every tap of `b`, which lies along another axis.
+inline Stencil outerProduct(const Stencil &a, const Stencil &b) {
+  Stencil product;
+  for (const Tap &s : a)
+    for (const Tap &t : b) {
+      Factor weight = s.weight * t.weight;
+      if (weight.value != 0 && std::abs(weight.value) < FLT_MIN)
+        weight.bound += FLT_TRUE_MIN;
+      product.push_back({s.offset + t.offset, weight, s.isInside && t.isInside});
+    }
+  return product;
+}
+
+/// Adds up the taps that are inside. Their offsets count from `base`.
+inline WeightedSum weigh(const Stencil &stencil, const Tensor &image, int64_t base) {
+  WeightedSum sum;
+  for (const Tap &tap : stencil)
+    if (tap.isInside)
+      sum.add(tap.weight, image[base + tap.offset]);
+  return sum;
+}
+
+/// For WeightedSum::result: one for a weight and one for a product along each axis, and one for
+/// the pixel's conversion.
+inline int roundingsPerTap(int64_t axes) { return static_cast<int>(2 * axes + 1); }
+
+} // namespace weft::reference
