@@ -1,0 +1,1 @@
+"""Races Weft against its peers. docs/performance.md gives the method."""

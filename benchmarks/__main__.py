@@ -1,0 +1,14 @@
+import os
+import sys
+
+# With these, glibc keeps freed memory, and no engine pays for the page faults of a fresh result.
+# It reads them only when a process starts.
+ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "8000000000"}
+
+if __name__ == "__main__":
+    if not ALLOCATOR.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ALLOCATOR)
+
+    from benchmarks.cli import main
+
+    sys.exit(main())

@@ -1,0 +1,107 @@
+"""The command line of `./dev bench`."""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import torch
+
+import weft
+from benchmarks.limits import measure_limits
+from benchmarks.peers import PEERS, Entry
+from benchmarks.race import WrongResult, race
+from benchmarks.report import FORMATS, Report, Row
+from benchmarks.workloads import WORKLOADS
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive integer, got '{text}'")
+    return int(text)
+
+
+def _size(text: str) -> tuple[str, int]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, got '{text}'")
+    return key, _positive(value)
+
+
+def _peers(text: str) -> list[str]:
+    names = [] if text == "none" else list(dict.fromkeys(text.split(",")))
+    if not set(names) <= set(PEERS):
+        raise argparse.ArgumentTypeError(
+            f"expected none, or some of {','.join(PEERS)}, got '{text}'"
+        )
+    return names
+
+
+def _parse() -> argparse.Namespace:
+    listing = [
+        f"  {name:22}{' '.join(f'{key}={size}' for key, size in workload.sizes.items())}"
+        for name, workload in WORKLOADS.items()
+    ]
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Races Weft against its peers.",
+        epilog="\n".join(["workloads and their sizes:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="the workloads to run (default: all)")
+    add("--peers", type=_peers, default=list(PEERS), help=f"none, or some of {','.join(PEERS)}")
+    add(
+        "--size",
+        type=_size,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="set a size in each workload that has it",
+    )
+    cores = len(os.sched_getaffinity(0))
+    add("--threads", type=_positive, default=cores, help="for every engine (default: one a core)")
+    add("--dynamic", action="store_true", help="leave Weft's batch and spatial sizes open")
+    add("--save-graphs", type=Path, metavar="DIR", help="keep Weft's graphs as DIR/NAME.mlir")
+    add("--format", choices=FORMATS, default="markdown")
+    options = parser.parse_intermixed_args()
+
+    options.names = options.names or list(WORKLOADS)
+    for name in options.names:
+        if name not in WORKLOADS:
+            parser.error(f"expected some of {', '.join(WORKLOADS)}, got '{name}'")
+    known = sorted({key for name in options.names for key in WORKLOADS[name].sizes})
+    for key, _ in options.size:
+        if key not in known:
+            parser.error(f"argument --size: expected one of {', '.join(known)}, got '{key}'")
+    return options
+
+
+def _run(name: str, options: argparse.Namespace, folder: Path) -> Row:
+    workload = WORKLOADS[name]
+    sizes = {key: dict(options.size).get(key, size) for key, size in workload.sizes.items()}
+    problem = workload.problem(**sizes)
+    graph = (options.save_graphs or folder) / f"{name}.mlir"
+    graph.parent.mkdir(parents=True, exist_ok=True)
+    graph.write_text(problem.graph(options.dynamic))
+    result = race(Entry(problem, options.threads, folder), graph, options.peers)
+    return Row(name, sizes, workload.first, workload.goal, result)
+
+
+def main() -> int:
+    options = _parse()
+    torch.set_num_threads(options.threads)
+    rows = []
+    with tempfile.TemporaryDirectory() as folder, torch.no_grad():
+        limits = measure_limits(options.threads, Path(folder))
+        for number, name in enumerate(options.names, 1):
+            print(f"[{number}/{len(options.names)}] {name}", file=sys.stderr)
+            try:
+                rows.append(_run(name, options, Path(folder)))
+            # PyTorch refuses sizes, such as an image smaller than its pad, with a RuntimeError.
+            except (weft.Error, WrongResult, RuntimeError, OSError) as error:
+                print(f"{name}: {error}", file=sys.stderr)
+    report = Report(options.threads, options.dynamic, options.peers, limits, rows)
+    print(FORMATS[options.format](report))
+    return 0 if len(rows) == len(options.names) else 1

@@ -1,0 +1,162 @@
+"""Prepares a problem for each engine that Weft races. Each is imported only if asked for."""
+
+import contextlib
+import functools
+import io
+import os
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.graph_text import memory_order
+from benchmarks.workloads import Problem
+
+# One whole call, as a user makes it. It returns something that NumPy can read.
+Call = Callable[[], Any]
+
+IREE_COMPILE_SECONDS = 120
+
+
+class _InMemoryOrder(torch.nn.Module):
+    """Takes each input with its axes as they lie in memory.
+
+    ONNX has no strides. Left to NumPy, repacking a channels-last input would cost the peers more
+    than a Transpose in their own graph does.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__()
+        self.function = problem.function
+        self.orders = [memory_order(x.numpy()) for x in problem.inputs]
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        pairs = zip(inputs, self.orders, strict=True)
+        return self.function(*[x.permute(np.argsort(order).tolist()) for x, order in pairs])
+
+
+@dataclass
+class Entry:
+    """What a peer is given: a problem, its threads, and a folder for its files."""
+
+    problem: Problem
+    threads: int
+    folder: Path
+
+    @functools.cached_property
+    def arrays(self) -> list[Any]:
+        """The inputs as the ONNX model takes them. They share the problem's memory."""
+        return [x.numpy().transpose(memory_order(x.numpy())) for x in self.problem.inputs]
+
+    @functools.cached_property
+    def onnx(self) -> Path:
+        path = self.folder / "model.onnx"
+        model = _InMemoryOrder(self.problem).eval()
+        inputs = tuple(map(torch.from_numpy, self.arrays))
+        with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
+            warnings.simplefilter("ignore")
+            torch.onnx.export(
+                model, inputs, path, opset_version=20, external_data=False, verbose=False
+            )
+        return path
+
+
+def eager(entry: Entry) -> Call:
+    return lambda: entry.problem.function(*entry.problem.inputs)
+
+
+def inductor(entry: Entry) -> Call:
+    from torch._inductor import config
+
+    torch.compiler.reset()
+    # Compiler processes would share the cores with the race.
+    config.compile_threads = 1
+    config.freezing = True
+    compiled = torch.compile(entry.problem.function, dynamic=False, fullgraph=True)
+    return lambda: compiled(*entry.problem.inputs)
+
+
+def onnxruntime(entry: Entry) -> Call:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # By default it reports its use over the network.
+    import onnxruntime as ort
+
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = entry.threads
+    options.log_severity_level = 3
+    session = ort.InferenceSession(entry.onnx, options, providers=["CPUExecutionProvider"])
+    feed = {slot.name: x for slot, x in zip(session.get_inputs(), entry.arrays, strict=True)}
+    return lambda: session.run(None, feed)[0]
+
+
+def openvino(entry: Entry) -> Call:
+    # By default it reports its use over the network. Without this module it takes a silent stub.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino as ov
+
+    settings = {
+        "INFERENCE_NUM_THREADS": entry.threads,
+        "INFERENCE_PRECISION_HINT": "f32",
+        "PERFORMANCE_HINT": "LATENCY",
+        # Pinning would tie the calling thread, which all engines share, to one core.
+        "ENABLE_CPU_PINNING": False,
+    }
+    request = ov.Core().compile_model(entry.onnx, "CPU", settings).create_infer_request()
+    return lambda: request.infer(entry.arrays, share_inputs=True, share_outputs=True)[0]
+
+
+def _iree_tool(module: str, *arguments: str | Path) -> None:
+    command = [sys.executable, "-m", f"iree.compiler.tools.{module}", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=IREE_COMPILE_SECONDS)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+
+
+@functools.cache
+def _iree_config(threads: int) -> Any:
+    import iree.runtime as rt
+
+    rt.flags.parse_flags(f"--task_topology_group_count={threads}")
+    return rt.Config("local-task")
+
+
+def iree(entry: Entry) -> Call:
+    import iree.runtime as rt
+
+    source, binary = entry.folder / "iree.mlir", entry.folder / "iree.vmfb"
+    _iree_tool("import_onnx", entry.onnx, "-o", source)
+    _iree_tool(
+        "scripts.iree_compile",
+        source,
+        "--iree-hal-target-device=local",
+        "--iree-hal-local-target-device-backends=llvm-cpu",
+        "--iree-llvmcpu-target-cpu=host",
+        "--iree-opt-level=O3",
+        "-o",
+        binary,
+    )
+    config = _iree_config(entry.threads)
+    module = rt.VmModule.copy_buffer(config.vm_instance, binary.read_bytes())
+    function = rt.load_vm_module(module, config)["main_graph"]
+    return lambda: function(*entry.arrays).to_host()
+
+
+@dataclass(frozen=True)
+class Peer:
+    title: str
+    package: str
+    prepare: Callable[[Entry], Call]
+
+
+PEERS = {
+    "eager": Peer("eager", "torch", eager),
+    "inductor": Peer("Inductor", "torch", inductor),
+    "onnxruntime": Peer("ONNX Runtime", "onnxruntime", onnxruntime),
+    "openvino": Peer("OpenVINO", "openvino", openvino),
+    "iree": Peer("IREE", "iree-base-compiler", iree),
+}
