@@ -1,0 +1,98 @@
+"""The register of cases, and the seeded data that they are made of."""
+
+import functools
+import itertools
+import os
+import random
+import zlib
+
+import numpy as np
+
+from oracle.dtypes import DTYPES, convert
+
+# 1, primes, and each vector's width with its neighbours.
+AWKWARD = [1, 2, 3, 4, 5, 7, 8, 9, 13, 15, 16, 17, 31, 33, 67]
+
+# Each maps a name to a function that makes the case.
+FAMILIES = {}
+
+
+class Dice:
+    """Random choices as plain Python values, and random arrays."""
+
+    def __init__(self, seed):
+        self._random = random.Random(seed)
+        self._numpy = np.random.default_rng(zlib.crc32(seed.encode()))
+
+    def pick(self, choices):
+        return self._random.choice(list(choices))
+
+    def sample(self, choices, count):
+        return self._random.sample(list(choices), count)
+
+    def flip(self):
+        return self.pick([False, True])
+
+    def between(self, low, high):
+        """Both ends included."""
+        return self._random.randint(low, high)
+
+    def shape(self, rank, last=None):
+        """Short outer axes, and an awkward innermost one."""
+        outer = [self.pick([1, 2, 3, 5]) for _ in range(rank - 1)]
+        return [*outer, self.pick(AWKWARD) if last is None else last][:rank]
+
+    def uniform(self, shape, low, high, dtype="f32"):
+        return convert(self._numpy.uniform(low, high, shape), DTYPES[dtype])
+
+    def choices(self, shape, values):
+        return np.asarray(self._numpy.choice(values, shape))
+
+    def array(self, shape, dtype="f32"):
+        """Normal floats, or integers over the dtype's whole range."""
+        kind = DTYPES[dtype].kind
+        if kind == "b":
+            return self.choices(shape, [False, True])
+        if kind in "iu":
+            limits = np.iinfo(DTYPES[dtype])
+            return self._numpy.integers(limits.min, limits.max, shape, limits.dtype, endpoint=True)
+        values = self._numpy.standard_normal(shape)
+        if kind == "c":
+            values = values + 1j * self._numpy.standard_normal(shape)
+        return convert(values, DTYPES[dtype])
+
+
+def cases(**parameters):
+    """Registers `function(dice, **choice)` for every choice of one value for each parameter."""
+
+    def register(function):
+        assert function.__name__ not in FAMILIES
+        family = FAMILIES[function.__name__] = {}
+        for values in itertools.product(*parameters.values()):
+            words = ["x".join(map(str, v)) if isinstance(v, tuple) else str(v) for v in values]
+            name = "-".join([function.__name__, *words])
+            choice = dict(zip(parameters, values, strict=True))
+            family[name] = functools.partial(_make, function, name, choice)
+        return function
+
+    return register
+
+
+def _make(function, name, choice):
+    return function(Dice(name), **choice)
+
+
+def make(name):
+    return FAMILIES[name.split("-")[0]][name]()
+
+
+def names(one_in=1, salt="", prefix=""):
+    """Some of each family's cases, at least one. WEFT_TEST_ALL=1 keeps them all."""
+    if os.environ.get("WEFT_TEST_ALL") == "1":
+        one_in = 1
+    return [
+        name
+        for title, family in FAMILIES.items()
+        if title.startswith(prefix)
+        for name in sorted(Dice(title + salt).sample(family, -(-len(family) // one_in)))
+    ]

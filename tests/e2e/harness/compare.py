@@ -1,0 +1,46 @@
+"""Compares results with what is expected."""
+
+import numpy as np
+
+from oracle.dtypes import is_float
+
+
+def _parts(array):
+    """Floats as doubles, and complex numbers as pairs of them."""
+    if array.dtype.kind == "c":
+        return np.stack([array.real, array.imag], -1).astype(np.float64)
+    return array.astype(np.float64) if is_float(array.dtype) else array
+
+
+@np.errstate(all="ignore")
+def _agreement(actual, expected, slack):
+    got, want = _parts(actual), _parts(expected)
+    if want.dtype == np.bool_:
+        return got.view(np.uint8) == want  # A bool that Weft writes is 0 or 1.
+    if want.dtype.kind != "f":
+        # After an inexact op, a value may fall on the other side of a rounding.
+        return np.maximum(got, want) - np.minimum(got, want) == 1 * (got != want) * (slack > 0)
+    both_nan = np.isnan(got) & np.isnan(want)
+    if slack == 0:
+        return both_nan | ((got == want) & (np.signbit(got) == np.signbit(want)))
+    scale = np.abs(want[np.isfinite(want)]).max(initial=1)
+    return both_nan | (got == want) | (np.abs(got - want) <= slack * scale)
+
+
+def assert_matches(actual, expected, slack=0, label="result"):
+    """With no slack, all bits must be equal, but for those that tell one NaN from another."""
+    actual = np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), label
+    wrong = np.argwhere(~_agreement(actual, expected, slack))
+    if len(wrong):
+        places = [tuple(index[: expected.ndim].tolist()) for index in wrong[:5]]
+        lines = [f"  at {at}: expected {expected[at]!r}, got {actual[at]!r}" for at in places]
+        title = f"{label} {expected.dtype}{expected.shape} has {len(wrong)} wrong values"
+        raise AssertionError("\n".join([title, *lines]))
+
+
+def assert_call_matches(outputs, call, label):
+    triples = zip(outputs, call.expected, call.slack, strict=True)
+    shapes = [array.shape for array in call.inputs]
+    for number, (actual, expected, slack) in enumerate(triples):
+        assert_matches(actual, expected, slack, f"{label}, inputs {shapes}, output {number}")

@@ -1,0 +1,94 @@
+import math
+
+import numpy as np
+import torch.nn.functional as F
+
+from oracle.dtypes import as_double, convert, to_torch
+
+_ROUNDINGS = {
+    "round_prefer_floor": lambda x: np.ceil(x - 0.5),
+    "round_prefer_ceil": lambda x: np.floor(x + 0.5),
+    "floor": np.floor,
+    "ceil": np.ceil,
+}
+_TORCH_NEAREST = {
+    ("asymmetric", "floor"): "nearest",
+    ("half_pixel", "round_prefer_ceil"): "nearest-exact",
+}
+
+
+def _coordinates(real, n, m, r, mode, coordinates, a, b):
+    i = np.arange(m, dtype=real)
+    half_pixel = (i + 0.5) * real(r) - 0.5
+    if coordinates == "half_pixel_symmetric":
+        return half_pixel + real((n - m * r) / 2)
+    if coordinates == "pytorch_half_pixel" and m == 1:
+        return i
+    if coordinates == "align_corners":
+        gaps = max(m - 1, 1)
+        return i * real(n - 1) / real(gaps) if mode == "nearest" else i * real((n - 1) / gaps)
+    if coordinates == "asymmetric":
+        return i * real(r)
+    if coordinates == "tf_crop_and_resize":
+        if m == 1:
+            return i + real((a + b) * (n - 1) / 2)
+        return real(a * (n - 1)) + i * real((b - a) * (n - 1)) / real(m - 1)
+    return half_pixel
+
+
+def resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, fill):
+    """The op's description, one axis after another."""
+    wide = x.dtype == np.float64 or (mode == "bilinear" and x.dtype.kind in "iu" and x.itemsize > 2)
+    real = np.float64 if wide else np.float32
+    y = x.astype(np.float64) if mode == "bilinear" else x
+    outside = False
+    for k, axis in enumerate(axes):
+        n, m = x.shape[axis], sizes[k]
+        r = 1 / scales[k] if scales else n / max(m, 1)
+        a, b = (roi[k], roi[len(axes) + k]) if roi else (0, 1)
+        at = _coordinates(real, n, m, r, mode, coordinates, a, b)
+        along = [m if other == axis % x.ndim else 1 for other in range(x.ndim)]
+        if roi:
+            outside = outside | ((at < 0) | (at > n - 1)).reshape(along)
+        at = np.clip(at, 0, n - 1)
+        if mode == "nearest":
+            y = y.take(_ROUNDINGS[rounding](at).astype(int), axis)
+        else:
+            first = np.floor(at).astype(int)
+            t = (at - first).reshape(along)
+            y = y.take(first, axis) * (1 - t) + y.take(np.minimum(first + 1, n - 1), axis) * t
+    if mode == "bilinear":
+        y = convert(np.rint(y) if x.dtype.kind in "iu" else y, x.dtype)
+    return np.where(outside, convert(fill or 0.0, x.dtype), y)
+
+
+def resize(
+    x,
+    axes,
+    sizes=None,
+    scales=None,
+    mode="nearest",
+    coordinates="half_pixel",
+    rounding="round_prefer_floor",
+    roi=None,
+    fill=None,
+):
+    before = [x.shape[axis] for axis in axes]
+    target = {"scale_factor": scales} if scales else {"size": sizes}
+    sizes = sizes or [math.floor(n * scale) for n, scale in zip(before, scales, strict=True)]
+    # PyTorch takes a scale for 1 or 2 whenever the sizes are in that ratio.
+    shortcut = scales and any(
+        m in (n, 2 * n) and m != n * scale
+        for n, m, scale in zip(before, sizes, scales, strict=True)
+    )
+    spatial = list(axes) == list(range(2, x.ndim)) and x.ndim <= 5
+    if x.dtype == np.float32 and spatial and x.size and all(sizes) and not shortcut:
+        if mode == "nearest" and (coordinates, rounding) in _TORCH_NEAREST:
+            name = _TORCH_NEAREST[coordinates, rounding]
+            return F.interpolate(to_torch(x), mode=name, **target).numpy()
+        if mode == "bilinear" and coordinates in ("half_pixel", "align_corners"):
+            name = ("linear", "bilinear", "trilinear")[len(axes) - 1]
+            aligned = coordinates == "align_corners"
+            y = F.interpolate(as_double(x), mode=name, align_corners=aligned, **target)
+            return convert(y.numpy(), x.dtype)
+    return resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, fill)

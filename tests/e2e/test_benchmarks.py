@@ -1,0 +1,74 @@
+"""The benchmarks race the right graphs, and report what they measured."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import weft
+from benchmarks import race
+from benchmarks.peers import PEERS, Entry, Peer
+from benchmarks.workloads import WORKLOADS
+from harness import jit
+
+SMALL = {"n": 2, "c": 6, "d": 5, "h": 13, "w": 37}
+
+
+def small(name):
+    workload = WORKLOADS[name]
+    return workload.problem(**{key: SMALL[key] for key in workload.sizes})
+
+
+def bench(*arguments):
+    command = [sys.executable, "-m", "benchmarks", *arguments]
+    return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_the_graph_is_the_workload(name, dynamic):
+    problem = small(name)
+    result = jit.load(problem.graph(dynamic))(*problem.inputs)
+    expected = problem.function(*problem.inputs).numpy()
+    np.testing.assert_allclose(result, expected, atol=1e-4)
+
+
+def test_a_wrong_result_is_not_timed(tmp_path):
+    problem = small("warp_1080p")
+    graph = tmp_path / "wrong.mlir"
+    graph.write_text(problem.graph().replace("border", "zeros"))
+    with pytest.raises(race.WrongResult):
+        race.race(Entry(problem, 1, tmp_path), graph, [])
+
+
+def test_a_peer_with_a_wrong_result_gets_a_reason(tmp_path, monkeypatch):
+    problem = small("to_image")
+    wrong = Peer("wrong", "torch", lambda entry: lambda: -problem.function(*problem.inputs))
+    monkeypatch.setitem(PEERS, "wrong", wrong)
+    graph = tmp_path / "graph.mlir"
+    graph.write_text(problem.graph())
+    result = race.race(Entry(problem, 1, tmp_path), graph, ["wrong"])
+    assert "differs from eager" in result.absent["wrong"]
+    assert list(result.timings) == ["weft"]
+    assert result.ratio is None
+
+
+def test_the_command(tmp_path):
+    options = ["--peers=eager", "--size=n=1", "--size=h=9", "--dynamic", "--format=json"]
+    done = bench("to_image", *options, "--save-graphs", tmp_path)
+    assert done.returncode == 0, done.stderr
+    (row,) = json.loads(done.stdout)["rows"]
+    assert row["sizes"] == {"n": 1, "h": 9, "w": 224}
+    assert row["moved_bytes"] == 9 * 224 * 3 * (1 + 4)
+    assert row["ratio"] == row["timings"]["eager"]["median"] / row["timings"]["weft"]["median"]
+    saved = weft.load(tmp_path / "to_image.mlir")
+    assert saved(np.zeros((2, 4, 5, 3), np.uint8)).shape == (2, 3, 4, 5)
+
+
+def test_a_size_that_no_workload_has_is_refused():
+    done = bench("to_image", "--size", "c=3")
+    assert done.returncode == 2
+    assert "expected one of h, n, w, got 'c'" in done.stderr
