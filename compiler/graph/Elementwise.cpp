@@ -57,7 +57,7 @@ static Attempt attempt(StringRef name, ArrayRef<Operand> operands, const Tensor 
         continue;
       // With no common dtype, the op's own rule reports the tensors.
       Literal number = literal(operand, common ? common : site.element(defaultDType(operand)));
-      value = site.create<ir::ConstantOp>(number.value.getType(), number.value);
+      value = site.constant(number.value);
       if (!number.isExact && !attempt.inexact) {
         attempt.inexact = &operand;
         attempt.numberDType = static_cast<DType>(*ir::dtypeOf(number.value.getElementType()));

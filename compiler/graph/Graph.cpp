@@ -83,22 +83,20 @@ static DenseElementsAttr toAttribute(const Array &array, Type element) {
                        array.elementCount() * bytesOf(array.dtype()));
   // MLIR keeps a bool in one bit, and a host's may be any byte.
   if (array.dtype() == DType::Bool)
-    return DenseElementsAttr::get(type, ArrayRef(llvm::to_vector_of<bool>(bytes)));
+    return DenseElementsAttr::get(type, ArrayRef(SmallVector<bool>(bytes.begin(), bytes.end())));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
 Tensor Graph::constant(const ArrayView &value, Caller caller) {
   Result<Array> array = denseCopy(value);
   Site site(state, "constant", caller);
-  Operation *op = nullptr;
-  if (array) {
-    DenseElementsAttr elements = toAttribute(*array, site.element(value.dtype));
-    op = site.create<ir::ConstantOp>(elements.getType(), elements);
-  } else {
+  Value result;
+  if (array)
+    result = site.constant(toAttribute(*array, site.element(value.dtype)));
+  else
     site.fail(Error{detail::errorAt(caller, "constant: " + array.error().message).message,
                     array.error().kind});
-  }
-  return Access::wrap(site.finish(op), Tensor());
+  return Access::wrap(site.finish(result), Tensor());
 }
 
 void Graph::output(const std::string &name, const Tensor &value, const ParameterOptions &options,

@@ -117,8 +117,7 @@ Tensor concat(const std::vector<Tensor> &tensors, int64_t axis, Caller caller) {
 static Value padValue(Site &site, const Operand &value) {
   if (const auto *tensor = std::get_if<Tensor>(&value.value))
     return site.operand(*tensor, "the value");
-  DenseElementsAttr number = literal(value, site.element(exactDType(value))).value;
-  return site.create<ir::ConstantOp>(number.getType(), number);
+  return site.constant(literal(value, site.element(exactDType(value))).value);
 }
 
 Tensor pad(const Tensor &x, const List<Size> &low, const List<Size> &high,

@@ -50,7 +50,7 @@ Value Site::operand(const Tensor &tensor, const Twine &role) {
 Value Site::operand(const Size &size) {
   if (const NodePtr &node = Access::node(size))
     return valueOf(*node, "a size");
-  return create<arith::ConstantIndexOp>(*size.known());
+  return constant(builder.getIndexAttr(*size.known()));
 }
 
 // In both lists, a number that looks like the marker goes in as a value.
@@ -73,9 +73,15 @@ Site::Mixed<double> Site::list(ArrayRef<Scale> scales) {
     if (node)
       mixed.values.push_back(valueOf(*node, "a scale"));
     else if (std::isnan(mixed.numbers.back()))
-      mixed.values.push_back(create<arith::ConstantOp>(builder.getF64FloatAttr(NAN)));
+      mixed.values.push_back(constant(builder.getF64FloatAttr(NAN)));
   }
   return mixed;
+}
+
+Value Site::constant(TypedAttr value) {
+  if (auto elements = dyn_cast<DenseElementsAttr>(value))
+    return ir::ConstantOp::create(builder, location, value.getType(), elements);
+  return arith::ConstantOp::create(builder, location, value);
 }
 
 Type Site::element(DType dtype) {
@@ -109,10 +115,10 @@ static LogicalResult inferAndVerify(Operation *op) {
 }
 
 NodePtr Site::finish(Operation *op) {
-  if (!mistake && mlir::failed(inferAndVerify(op)))
+  if (op && mlir::failed(inferAndVerify(op))) {
     fail(graph->workspace.takeError());
-  if (mistake && op)
     op->erase();
+  }
   return finish(mistake ? Value() : op->getResult(0));
 }
 

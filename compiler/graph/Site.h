@@ -43,17 +43,23 @@ public:
   /// The result type of an op until `finish` infers it.
   mlir::RankedTensorType pending(mlir::Type element = {});
 
+  /// Null after a mistake, since an operand may then be null.
   template <typename Op, typename... Arguments>
-  Op create(Arguments &&...arguments) {
+  mlir::Operation *create(Arguments &&...arguments) {
+    if (failed())
+      return nullptr;
     return Op::create(builder, location, std::forward<Arguments>(arguments)...);
   }
+
+  /// A tensor, an index or a scale.
+  mlir::Value constant(mlir::TypedAttr value);
 
   /// Only the first mistake counts.
   void fail(const llvm::Twine &message);
   void fail(Error error);
   bool failed() const { return mistake.has_value(); }
 
-  /// Infers the op's type and verifies it. After a mistake, erases it if it is not null.
+  /// Infers the op's type and verifies it. `op` is null after a mistake.
   NodePtr finish(mlir::Operation *op);
   NodePtr finish(mlir::Value value);
 
