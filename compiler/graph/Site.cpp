@@ -119,7 +119,7 @@ NodePtr Site::finish(Operation *op) {
     fail(graph->workspace.takeError());
     op->erase();
   }
-  return finish(mistake ? Value() : op->getResult(0));
+  return finish(op && !mistake ? op->getResult(0) : Value());
 }
 
 NodePtr Site::finish(Value value) { return std::make_shared<Node>(Node{graph, value, mistake}); }

@@ -68,31 +68,31 @@ static Size divide(StringRef name, const SizeOperand &a, const SizeOperand &b,
   return combine<Op>(name, a, b, fold);
 }
 
-Size operator+(SizeOperand a, SizeOperand b) {
+Size operator+(const SizeOperand &a, const SizeOperand &b) {
   return combine<arith::AddIOp>("operator+", a, b, llvm::checkedAdd<int64_t>);
 }
 
-Size operator-(SizeOperand a, SizeOperand b) {
+Size operator-(const SizeOperand &a, const SizeOperand &b) {
   return combine<arith::SubIOp>("operator-", a, b, llvm::checkedSub<int64_t>);
 }
 
-Size operator*(SizeOperand a, SizeOperand b) {
+Size operator*(const SizeOperand &a, const SizeOperand &b) {
   return combine<arith::MulIOp>("operator*", a, b, llvm::checkedMul<int64_t>);
 }
 
-Size floorDiv(SizeOperand a, SizeOperand b) {
+Size floorDiv(const SizeOperand &a, const SizeOperand &b) {
   return divide<arith::FloorDivSIOp>("floorDiv", a, b, llvm::divideFloorSigned<int64_t, int64_t>);
 }
 
-Size ceilDiv(SizeOperand a, SizeOperand b) {
+Size ceilDiv(const SizeOperand &a, const SizeOperand &b) {
   return divide<arith::CeilDivSIOp>("ceilDiv", a, b, llvm::divideCeilSigned<int64_t, int64_t>);
 }
 
-Size maximum(SizeOperand a, SizeOperand b) {
+Size maximum(const SizeOperand &a, const SizeOperand &b) {
   return combine<arith::MaxSIOp>("maximum", a, b, [](auto x, auto y) { return std::max(x, y); });
 }
 
-Size minimum(SizeOperand a, SizeOperand b) {
+Size minimum(const SizeOperand &a, const SizeOperand &b) {
   return combine<arith::MinSIOp>("minimum", a, b, [](auto x, auto y) { return std::min(x, y); });
 }
 

@@ -47,39 +47,43 @@ namespace detail {
 WEFT_EXPORT Tensor elementwise(std::string_view op, std::initializer_list<Operand> operands);
 } // namespace detail
 
-inline Tensor add(Operand x, Operand y) { return detail::elementwise("add", {x, y}); }
-inline Tensor sub(Operand x, Operand y) { return detail::elementwise("sub", {x, y}); }
-inline Tensor mul(Operand x, Operand y) { return detail::elementwise("mul", {x, y}); }
+inline Tensor add(const Operand &x, const Operand &y) { return detail::elementwise("add", {x, y}); }
+inline Tensor sub(const Operand &x, const Operand &y) { return detail::elementwise("sub", {x, y}); }
+inline Tensor mul(const Operand &x, const Operand &y) { return detail::elementwise("mul", {x, y}); }
 /// Never truncates: integers give f32.
-inline Tensor div(Operand x, Operand y) { return detail::elementwise("div", {x, y}); }
-inline Tensor neg(Operand x) { return detail::elementwise("neg", {x}); }
-inline Tensor abs(Operand x) { return detail::elementwise("abs", {x}); }
-inline Tensor maximum(Operand x, Operand y) { return detail::elementwise("maximum", {x, y}); }
-inline Tensor minimum(Operand x, Operand y) { return detail::elementwise("minimum", {x, y}); }
-inline Tensor eq(Operand x, Operand y) { return detail::elementwise("eq", {x, y}); }
-inline Tensor ne(Operand x, Operand y) { return detail::elementwise("ne", {x, y}); }
-inline Tensor lt(Operand x, Operand y) { return detail::elementwise("lt", {x, y}); }
-inline Tensor le(Operand x, Operand y) { return detail::elementwise("le", {x, y}); }
-inline Tensor gt(Operand x, Operand y) { return detail::elementwise("gt", {x, y}); }
-inline Tensor ge(Operand x, Operand y) { return detail::elementwise("ge", {x, y}); }
-inline Tensor clamp(Operand x, Operand min, Operand max) {
+inline Tensor div(const Operand &x, const Operand &y) { return detail::elementwise("div", {x, y}); }
+inline Tensor neg(const Operand &x) { return detail::elementwise("neg", {x}); }
+inline Tensor abs(const Operand &x) { return detail::elementwise("abs", {x}); }
+inline Tensor maximum(const Operand &x, const Operand &y) {
+  return detail::elementwise("maximum", {x, y});
+}
+inline Tensor minimum(const Operand &x, const Operand &y) {
+  return detail::elementwise("minimum", {x, y});
+}
+inline Tensor eq(const Operand &x, const Operand &y) { return detail::elementwise("eq", {x, y}); }
+inline Tensor ne(const Operand &x, const Operand &y) { return detail::elementwise("ne", {x, y}); }
+inline Tensor lt(const Operand &x, const Operand &y) { return detail::elementwise("lt", {x, y}); }
+inline Tensor le(const Operand &x, const Operand &y) { return detail::elementwise("le", {x, y}); }
+inline Tensor gt(const Operand &x, const Operand &y) { return detail::elementwise("gt", {x, y}); }
+inline Tensor ge(const Operand &x, const Operand &y) { return detail::elementwise("ge", {x, y}); }
+inline Tensor clamp(const Operand &x, const Operand &min, const Operand &max) {
   return detail::elementwise("clamp", {x, min, max});
 }
-inline Tensor where(const Tensor &condition, Operand x, Operand y) {
+inline Tensor where(const Tensor &condition, const Operand &x, const Operand &y) {
   return detail::elementwise("where", {{condition, x.caller}, x, y});
 }
 
-inline Tensor operator+(Operand x, Operand y) { return add(x, y); }
-inline Tensor operator-(Operand x, Operand y) { return sub(x, y); }
-inline Tensor operator*(Operand x, Operand y) { return mul(x, y); }
-inline Tensor operator/(Operand x, Operand y) { return div(x, y); }
-inline Tensor operator-(Operand x) { return neg(x); }
-inline Tensor operator==(Operand x, Operand y) { return eq(x, y); }
-inline Tensor operator!=(Operand x, Operand y) { return ne(x, y); }
-inline Tensor operator<(Operand x, Operand y) { return lt(x, y); }
-inline Tensor operator<=(Operand x, Operand y) { return le(x, y); }
-inline Tensor operator>(Operand x, Operand y) { return gt(x, y); }
-inline Tensor operator>=(Operand x, Operand y) { return ge(x, y); }
+inline Tensor operator+(const Operand &x, const Operand &y) { return add(x, y); }
+inline Tensor operator-(const Operand &x, const Operand &y) { return sub(x, y); }
+inline Tensor operator*(const Operand &x, const Operand &y) { return mul(x, y); }
+inline Tensor operator/(const Operand &x, const Operand &y) { return div(x, y); }
+inline Tensor operator-(const Operand &x) { return neg(x); }
+inline Tensor operator==(const Operand &x, const Operand &y) { return eq(x, y); }
+inline Tensor operator!=(const Operand &x, const Operand &y) { return ne(x, y); }
+inline Tensor operator<(const Operand &x, const Operand &y) { return lt(x, y); }
+inline Tensor operator<=(const Operand &x, const Operand &y) { return le(x, y); }
+inline Tensor operator>(const Operand &x, const Operand &y) { return gt(x, y); }
+inline Tensor operator>=(const Operand &x, const Operand &y) { return ge(x, y); }
 
 //===----------------------------------------------------------------------===//
 // Sizes
@@ -94,16 +98,16 @@ struct SizeOperand {
   Caller caller;
 };
 
-WEFT_EXPORT Size operator+(SizeOperand a, SizeOperand b);
-WEFT_EXPORT Size operator-(SizeOperand a, SizeOperand b);
-WEFT_EXPORT Size operator*(SizeOperand a, SizeOperand b);
-inline Size operator-(SizeOperand a) { return SizeOperand(0, a.caller) - a; }
+WEFT_EXPORT Size operator+(const SizeOperand &a, const SizeOperand &b);
+WEFT_EXPORT Size operator-(const SizeOperand &a, const SizeOperand &b);
+WEFT_EXPORT Size operator*(const SizeOperand &a, const SizeOperand &b);
+inline Size operator-(const SizeOperand &a) { return SizeOperand(0, a.caller) - a; }
 /// The divisor must be positive.
-WEFT_EXPORT Size floorDiv(SizeOperand a, SizeOperand b);
+WEFT_EXPORT Size floorDiv(const SizeOperand &a, const SizeOperand &b);
 /// The divisor must be positive.
-WEFT_EXPORT Size ceilDiv(SizeOperand a, SizeOperand b);
-WEFT_EXPORT Size maximum(SizeOperand a, SizeOperand b);
-WEFT_EXPORT Size minimum(SizeOperand a, SizeOperand b);
+WEFT_EXPORT Size ceilDiv(const SizeOperand &a, const SizeOperand &b);
+WEFT_EXPORT Size maximum(const SizeOperand &a, const SizeOperand &b);
+WEFT_EXPORT Size minimum(const SizeOperand &a, const SizeOperand &b);
 
 /// One element of an i32 or i64 input whose shape is static, so that each call can choose it.
 WEFT_EXPORT Size sizeAt(const Tensor &input, const std::vector<int64_t> &position,
