@@ -108,6 +108,9 @@ void printComparison(const Comparison &comparison) {
               << (comparison.mismatches == 1 ? " element differs" : " elements differ") << "; at "
               << formatShape(comparison.worstIndex) << " expected " << comparison.expected
               << ", got " << comparison.actual << '\n';
+  if (comparison.undecided > 0)
+    std::cout << "  not checked, since rounding could give any value there: "
+              << comparison.undecided << " of its elements\n";
 }
 
 } // namespace
