@@ -1,5 +1,16 @@
 weft_mlir_library(weft_support support/Workspace.cpp)
 target_include_directories(weft_support PUBLIC include)
 target_link_libraries(weft_support PUBLIC weft_dialects)
-weft_optional(graph)
-weft_optional(reference)
+
+add_subdirectory(graph)
+add_subdirectory(reference)
+
+file(GLOB sources CONFIGURE_DEPENDS jit/*.cpp)
+add_library(weft SHARED ${sources})
+target_precompile_headers(weft REUSE_FROM weft_precompiled)
+target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(weft PRIVATE
+  $<TARGET_OBJECTS:weft_graph> $<TARGET_OBJECTS:weft_reference>
+  weft_graph weft_reference weft_support weft_passes weft_runtime)
+target_link_options(weft PRIVATE LINKER:-z,defs)
+set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,4 +1,2 @@
+add_subdirectory(weft)
 add_subdirectory(weft-opt)
-if(TARGET weft)
-weft_optional(weft)
-endif()

@@ -112,18 +112,22 @@ static LogicalResult verifyAttributesAreKnown(Operation &op) {
   return success();
 }
 
-FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
-  for (Operation &op : module)
-    if (!isa<func::FuncOp>(op))
-      return op.emitOpError("must be inside a func.func");
+FailureOr<func::FuncOp> onlyFunction(ModuleOp module) {
   auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
   if (functions.size() != 1)
     return emitError(functions.empty() ? module.getLoc() : functions[1].getLoc())
            << "expected one func.func, got " << functions.size();
-  func::FuncOp graph = functions[0];
-  if (failed(verifySignature(graph)))
+  return functions[0];
+}
+
+FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
+  for (Operation &op : module)
+    if (!isa<func::FuncOp>(op))
+      return op.emitOpError("must be inside a func.func");
+  FailureOr<func::FuncOp> graph = onlyFunction(module);
+  if (failed(graph) || failed(verifySignature(*graph)))
     return failure();
-  for (Operation &op : graph.front()) {
+  for (Operation &op : graph->front()) {
     bool isPublic = isa_and_nonnull<WeftDialect>(op.getDialect()) && !op.hasTrait<Internal>();
     if (!isPublic && !isa<func::ReturnOp>(op) && !isSizeArithmetic(op))
       return op.emitOpError("cannot be part of a graph, which holds weft ops and arithmetic on "

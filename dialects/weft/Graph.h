@@ -12,6 +12,8 @@ inline constexpr llvm::StringLiteral nameAttribute = "weft.name";
 inline constexpr llvm::StringLiteral layoutAttribute = "weft.layout";
 inline constexpr llvm::StringLiteral sizesAttribute = "weft.sizes";
 
+/// Fails, after a diagnostic, unless the module has exactly one function.
+mlir::FailureOr<mlir::func::FuncOp> onlyFunction(mlir::ModuleOp module);
 /// The module's one function, if it is a graph that a user may write. Fails after a diagnostic.
 mlir::FailureOr<mlir::func::FuncOp> verifyGraph(mlir::ModuleOp module);
 /// Whether `function` has the signature and the single block of a graph. Fails after a diagnostic.

@@ -1,0 +1,144 @@
+#include "compiler/jit/Compilation.h"
+
+#include "compiler/jit/Descriptor.h"
+
+#include "mlir/Pass/PassInstrumentation.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace weft {
+
+namespace {
+/// Notes whether the pass that checks the user's sizes was the one to fail.
+struct BlameUser : mlir::PassInstrumentation {
+  explicit BlameUser(bool &isUsersFault) : isUsersFault(isUsersFault) {}
+  void runAfterPassFailed(mlir::Pass *pass, mlir::Operation *) override {
+    isUsersFault |= pass->getArgument() == "weft-resolve-sizes";
+  }
+  bool &isUsersFault;
+};
+} // namespace
+
+Result<std::unique_ptr<Compilation>> Compilation::run(const std::string &snapshot,
+                                                      const CompileOptions &options,
+                                                      const Layouts &layouts, Stage last) {
+  auto compilation = std::make_unique<Compilation>();
+  llvm::Expected<ir::CpuTarget> cpu = ir::CpuTarget::named(options.target);
+  if (!cpu)
+    return Error{llvm::toString(cpu.takeError())};
+  compilation->cpu = *cpu;
+  auto module = compilation->workspace.parse(snapshot, "<graph>");
+  if (!module)
+    return module.error();
+  compilation->current = std::move(*module);
+  applyLayouts(*compilation->module().getOps<mlir::func::FuncOp>().begin(), layouts);
+  if (Status status = compilation->runPasses(options, last); !status)
+    return status.error();
+  return compilation;
+}
+
+Status Compilation::runPasses(const CompileOptions &options, Stage last) {
+  original = current->clone();
+  flags = "target=" + options.target + (options.fuse ? "" : " fuse=false");
+  ir::PipelineOptions pipeline{options.target, options.fuse};
+  mlir::PassManager passes(&workspace.context());
+  // weft-opt verifies after every pass, and the tests run it. Here that would double the time.
+  passes.enableVerifier(false);
+  bool isUsersFault = false;
+  passes.addInstrumentation(std::make_unique<BlameUser>(isUsersFault));
+  ir::addFusionStage(passes, pipeline);
+  if (last >= Stage::Cpu)
+    ir::addCpuStage(passes, pipeline);
+  if (last >= Stage::Llvm)
+    ir::addLlvmStage(passes, pipeline);
+  if (mlir::succeeded(passes.run(*current)))
+    return {};
+  return isUsersFault ? workspace.takeError() : internalError(workspace.takeError().message);
+}
+
+Error Compilation::internalError(const std::string &cause) {
+  std::string message = "internal compiler error: " + cause;
+  int file = 0;
+  llvm::SmallString<128> path;
+  if (!llvm::sys::fs::createTemporaryFile("weft-reproducer", "mlir", file, path)) {
+    llvm::raw_fd_ostream stream(file, /*shouldClose=*/true);
+    original->print(stream);
+    stream.close();
+    if (!stream.has_error())
+      message += "\nTo repeat it: weft-opt --weft-cpu-pipeline='" + flags + "' " + path.c_str();
+    stream.clear_error();
+  }
+  return {message, Error::Kind::Internal};
+}
+
+/// The kernels come scheduled, vectorised and unrolled. This only tidies up after that.
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(
+      passes,
+      "function(simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,"
+      "licm),simplifycfg)"));
+  passes.run(module, modules);
+}
+
+Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &context,
+                                                          llvm::TargetMachine &machine) {
+  mlir::registerBuiltinDialectTranslation(workspace.context());
+  mlir::registerLLVMDialectTranslation(workspace.context());
+  std::unique_ptr<llvm::Module> result =
+      mlir::translateModuleToLLVMIR(*current, context, "weft", /*disableVerification=*/true);
+  if (!result)
+    return internalError(workspace.takeError().message);
+  result->setTargetTriple(cpu.triple);
+  result->setDataLayout(machine.createDataLayout());
+  for (llvm::Function &function : *result) {
+    if (function.isDeclaration())
+      continue;
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.addFnAttr(llvm::Attribute::NoUnwind);
+    function.addFnAttr("target-cpu", cpu.cpu);
+    function.addFnAttr("target-features", cpu.features);
+    // Without this, LLVM splits 512-bit vectors on the CPUs for which it prefers 256.
+    function.addFnAttr("prefer-vector-width", std::to_string(cpu.vectorBits));
+  }
+  addDescriptor(*result, *current, programSymbol);
+
+  std::string faults;
+  if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(*result, &stream))
+    return internalError(faults);
+  optimize(*result, machine);
+  return result;
+}
+
+Result<llvm::SmallString<0>> generateCode(llvm::Module &module, llvm::TargetMachine &machine,
+                                          llvm::CodeGenFileType kind) {
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream stream(code);
+  {
+    llvm::legacy::PassManager passes;
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, kind))
+      return Error{"internal compiler error: LLVM cannot emit code for " +
+                       machine.getTargetTriple().str(),
+                   Error::Kind::Internal};
+    passes.run(module);
+  }
+  return code;
+}
+
+} // namespace weft

@@ -1,0 +1,74 @@
+#include "compiler/jit/Descriptor.h"
+
+#include "dialects/weft/DTypes.h"
+#include "passes/lowering/Signature.h"
+
+#include "llvm/IR/Constants.h"
+
+using llvm::Constant;
+
+namespace weft {
+
+namespace {
+/// Builds constants with the fields, in order, of the structs in abi.h.
+struct DescriptorBuilder {
+  Constant *int32(int64_t value) const {
+    return llvm::ConstantInt::getSigned(llvm::Type::getInt32Ty(module.getContext()), value);
+  }
+
+  llvm::GlobalVariable *global(Constant *value, const llvm::Twine &name) const {
+    auto *variable =
+        llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(name.str(), value->getType()));
+    variable->setConstant(true);
+    variable->setInitializer(value);
+    variable->setLinkage(llvm::GlobalValue::PrivateLinkage);
+    return variable;
+  }
+
+  Constant *text(llvm::StringRef contents) {
+    return global(llvm::ConstantDataArray::getString(module.getContext(), contents),
+                  "name" + llvm::Twine(texts++));
+  }
+
+  Constant *parameter(const ir::Signature::Entry &entry) {
+    std::array<int64_t, WEFT_MAX_RANK> sizes{};
+    std::array<int32_t, WEFT_MAX_RANK> order{};
+    llvm::transform(entry.type.getShape(), sizes.begin(), [](int64_t size) {
+      return mlir::ShapedType::isDynamic(size) ? WEFT_DYNAMIC : size;
+    });
+    llvm::copy(entry.layout.getOrder(), order.begin());
+    return llvm::ConstantStruct::getAnon(
+        {text(entry.name), int32(ir::dtypeOf(entry.type.getElementType()).value_or(WEFT_BOOL)),
+         int32(entry.type.getRank()), int32(WEFT_CPU),
+         int32(static_cast<int32_t>(entry.layout.getPacking())),
+         llvm::ConstantDataArray::get(module.getContext(), sizes),
+         llvm::ConstantDataArray::get(module.getContext(), order)});
+  }
+
+  Constant *parameters(llvm::ArrayRef<ir::Signature::Entry> entries, llvm::StringRef name) {
+    auto all = llvm::map_to_vector(entries, [&](const auto &entry) { return parameter(entry); });
+    return global(llvm::ConstantStruct::getAnon(module.getContext(), all), name);
+  }
+
+  llvm::Module &module;
+  int texts = 0;
+};
+} // namespace
+
+void addDescriptor(llvm::Module &module, mlir::ModuleOp source, llvm::StringRef symbol) {
+  ir::Signature signature = ir::readSignature(source);
+  auto bytes = source->getAttrOfType<mlir::IntegerAttr>(ir::constantBytesAttribute);
+  DescriptorBuilder builder{module};
+  Constant *program = llvm::ConstantStruct::getAnon(
+      {builder.int32(WEFT_ABI_VERSION), builder.int32(std::ssize(signature.inputs)),
+       builder.int32(std::ssize(signature.outputs)), builder.int32(0), builder.text(signature.name),
+       builder.parameters(signature.inputs, "inputs"),
+       builder.parameters(signature.outputs, "outputs"),
+       llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()),
+                              bytes ? bytes.getInt() : 0),
+       module.getFunction(ir::prepareFunction), module.getFunction(ir::planFunction),
+       module.getFunction(ir::runFunction)});
+  builder.global(program, symbol)->setLinkage(llvm::GlobalValue::ExternalLinkage);
+}
+
+} // namespace weft

@@ -1,0 +1,37 @@
+#include "compiler/graph/Snapshot.h"
+#include "compiler/jit/Compilation.h"
+
+namespace weft {
+
+Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptions &options) {
+  Result<std::string> bytes = snapshot(graph);
+  if (!bytes)
+    return bytes.error();
+  using Stage = Compilation::Stage;
+  auto compilation =
+      Compilation::run(*bytes, options, {}, listing == Listing::Mlir ? Stage::Cpu : Stage::Llvm);
+  if (!compilation)
+    return compilation.error();
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (listing == Listing::Mlir) {
+    (*compilation)->module().print(stream);
+    return text;
+  }
+
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::TargetMachine> machine = (*compilation)->target().createMachine();
+  auto module = (*compilation)->toLlvm(context, *machine);
+  if (!module)
+    return module.error();
+  if (listing == Listing::Llvm) {
+    stream << **module;
+    return text;
+  }
+  auto assembly = generateCode(**module, *machine, llvm::CodeGenFileType::AssemblyFile);
+  if (!assembly)
+    return assembly.error();
+  return std::string(*assembly);
+}
+
+} // namespace weft

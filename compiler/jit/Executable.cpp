@@ -1,0 +1,164 @@
+#include "compiler/graph/Snapshot.h"
+#include "compiler/jit/ExecutableImpl.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace weft {
+
+static std::vector<Parameter> describe(const weft_parameter *list, int32_t count) {
+  std::vector<Parameter> parameters;
+  for (const weft_parameter &own : std::span(list, count))
+    parameters.push_back({own.name,
+                          static_cast<DType>(own.dtype),
+                          {own.sizes, own.sizes + own.rank},
+                          {own.order, own.order + own.rank}});
+  return parameters;
+}
+
+Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
+  if (options.threads < 0)
+    return Error{"threads must be 0 or more, got " + std::to_string(options.threads)};
+  Result<std::string> bytes = snapshot(graph);
+  if (!bytes)
+    return bytes.error();
+  auto variant = Variant::compile(*bytes, options, {});
+  if (!variant)
+    return variant.error();
+  auto impl = std::make_shared<Executable::Impl>();
+  const weft_program &program = (*variant)->program();
+  impl->snapshot = std::move(*bytes);
+  impl->options = options;
+  impl->inputs = describe(program.inputs, program.input_count);
+  impl->outputs = describe(program.outputs, program.output_count);
+  impl->declared = std::move(*variant);
+  return Executable(impl);
+}
+
+const std::string &snapshot(const Executable &executable) { return executable.state().snapshot; }
+
+Result<const Variant *> Executable::Impl::variantFor(const Layouts &layouts) const {
+  if (llvm::none_of(layouts, [](const auto &layout) { return layout.has_value(); }))
+    return declared.get();
+  std::unique_lock findingSlot(slotsMutex);
+  Slot &slot = slots[layouts];
+  findingSlot.unlock();
+  std::lock_guard compiling(slot.mutex);
+  if (!slot.variant) {
+    auto variant = Variant::compile(snapshot, options, layouts);
+    if (!variant)
+      return variant.error();
+    slot.variant = *variant;
+  }
+  return slot.variant.get();
+}
+
+template <typename View>
+static Status convert(const std::vector<View> &views, const std::vector<Parameter> &parameters,
+                      const char *kind, Executable::Impl::Tensors &tensors) {
+  if (views.size() != parameters.size())
+    return Error{llvm::formatv("expected {0} {1}{2}, got {3}", parameters.size(), kind,
+                               parameters.size() == 1 ? "" : "s", views.size())};
+  for (auto [view, parameter] : llvm::zip_equal(views, parameters)) {
+    Result<weft_tensor> tensor = toTensor(view);
+    if (!tensor)
+      return Error{std::string(kind) + " '" + parameter.name + "': " + tensor.error().message};
+    tensors.push_back(*tensor);
+  }
+  return {};
+}
+
+/// Whether the tensor has other strides than declared, and nothing else that is plainly wrong.
+static bool needsVariant(const weft_tensor &tensor, const weft_parameter &parameter) {
+  return tensor.rank == parameter.rank && tensor.dtype == parameter.dtype &&
+         !weft_tensor_has_layout(&tensor, &parameter);
+}
+
+Result<Executable::Impl::Call>
+Executable::Impl::prepare(const std::vector<ArrayView> &inputViews,
+                          const std::vector<MutableArrayView> *outputViews) const {
+  Call call;
+  if (Status status = convert(inputViews, inputs, "input", call.inputs); !status)
+    return status.error();
+  if (outputViews)
+    if (Status status = convert(*outputViews, outputs, "output", call.outputs); !status)
+      return status.error();
+
+  const weft_program &program = declared->program();
+  bool inputsDiffer = false;
+  for (auto [number, tensor] : llvm::enumerate(call.inputs)) {
+    bool differs = needsVariant(tensor, program.inputs[number]);
+    call.layouts.push_back(differs ? std::optional(layoutOf(tensor)) : std::nullopt);
+    inputsDiffer |= differs;
+  }
+  // Other inputs could make the graph choose other layouts for its outputs.
+  for (auto [number, tensor] : llvm::enumerate(call.outputs)) {
+    const weft_parameter &parameter = program.outputs[number];
+    bool differs = inputsDiffer ? tensor.rank == parameter.rank : needsVariant(tensor, parameter);
+    call.layouts.push_back(differs ? std::optional(layoutOf(tensor)) : std::nullopt);
+  }
+  Result<const Variant *> variant = variantFor(call.layouts);
+  if (!variant)
+    return variant.error();
+  call.variant = *variant;
+
+  if (!outputViews) {
+    call.outputs.resize(outputs.size());
+    if (Status status = toStatus(weft_module_plan(call.variant->module(), call.inputs.data(),
+                                                  program.input_count, call.outputs.data(),
+                                                  program.output_count));
+        !status)
+      return status.error();
+  }
+  return call;
+}
+
+Status Executable::Impl::execute(const Call &call) const {
+  const weft_program &program = call.variant->program();
+  weft_run_options run{.struct_size = sizeof(run), .threads = options.threads};
+  return toStatus(weft_module_run(call.variant->module(), call.inputs.data(), program.input_count,
+                                  call.outputs.data(), program.output_count, &run));
+}
+
+const std::vector<Parameter> &Executable::inputs() const { return impl->inputs; }
+const std::vector<Parameter> &Executable::outputs() const { return impl->outputs; }
+
+static Shape shapeOf(const weft_tensor &tensor) {
+  return {tensor.sizes, tensor.sizes + tensor.rank};
+}
+
+Result<std::vector<Shape>> Executable::outputShapes(const std::vector<ArrayView> &inputs) const {
+  Result<Impl::Call> call = impl->prepare(inputs);
+  if (!call)
+    return call.error();
+  std::vector<Shape> shapes;
+  llvm::transform(call->outputs, std::back_inserter(shapes), shapeOf);
+  return shapes;
+}
+
+Status Executable::run(const std::vector<ArrayView> &inputs,
+                       const std::vector<MutableArrayView> &outputs) const {
+  Result<Impl::Call> call = impl->prepare(inputs, &outputs);
+  return call ? impl->execute(*call) : call.error();
+}
+
+Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs) const {
+  Result<Impl::Call> call = impl->prepare(inputs);
+  if (!call)
+    return call.error();
+  std::vector<Array> arrays;
+  for (auto [number, tensor] : llvm::enumerate(call->outputs)) {
+    const weft_parameter &own = call->variant->program().outputs[number];
+    Result<Array> array = Array::allocate(static_cast<DType>(tensor.dtype), shapeOf(tensor),
+                                          {own.order, own.order + own.rank});
+    if (!array)
+      return Error{"output '" + std::string(own.name) + "': " + array.error().message,
+                   array.error().kind};
+    tensor.data = array->data();
+    arrays.push_back(std::move(*array));
+  }
+  if (Status status = impl->execute(*call); !status)
+    return status.error();
+  return arrays;
+}
+
+} // namespace weft

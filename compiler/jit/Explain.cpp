@@ -1,0 +1,169 @@
+// Describes a fused graph in the user's own ops.
+
+#include "compiler/graph/Snapshot.h"
+#include "compiler/jit/Compilation.h"
+#include "compiler/jit/ExecutableImpl.h"
+#include "dialects/weft/DTypes.h"
+#include "dialects/weft/Graph.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace weft {
+
+namespace {
+/// A number of bytes, which is unknown if it depends on a dynamic size.
+struct Bytes {
+  void add(Bytes more) {
+    count = count && more.count ? std::optional(*count + *more.count) : std::nullopt;
+  }
+  std::string text() const {
+    return count ? llvm::formatv("{0:N} bytes", *count).str() : "a size known at run time";
+  }
+  std::optional<int64_t> count = 0;
+};
+
+class Explainer {
+public:
+  explicit Explainer(func::FuncOp graph) : graph(graph), shapes(graph), stream(text) {}
+  std::string run();
+
+private:
+  Bytes bytesOf(Value tensor);
+  std::string describe(Value tensor);
+  void explainKernel(ir::KernelOp kernel, int number);
+
+  func::FuncOp graph;
+  ir::Shapes shapes;
+  std::string text;
+  llvm::raw_string_ostream stream;
+  /// The user's ops whose results are stored, or have been counted as saved.
+  DenseSet<std::pair<StringRef, Location>> counted;
+  Bytes saved, stored;
+  int intermediates = 0;
+};
+} // namespace
+
+/// The user's op that `op` is, or is a part of. Passes put its name in the location of each part.
+static std::pair<StringRef, Location> originOf(Operation *op) {
+  auto part = dyn_cast<NameLoc>(op->getLoc());
+  return {part ? part.getName().getValue() : op->getName().stripDialect(), op->getLoc()};
+}
+
+Bytes Explainer::bytesOf(Value tensor) {
+  return {(ir::product(shapes.of(tensor)) * ir::bytesOf(getElementTypeOrSelf(tensor))).constant()};
+}
+
+std::string Explainer::describe(Value tensor) {
+  auto sizes = llvm::map_to_vector(shapes.of(tensor), [](ir::Index size) {
+    return size.constant() ? std::to_string(size.constant().value_or(0)) : "?";
+  });
+  auto dtype = static_cast<DType>(ir::dtypeOf(getElementTypeOrSelf(tensor)).value_or(WEFT_BOOL));
+  return std::string(nameOf(dtype)) + "[" + llvm::join(sizes, ", ") + "]";
+}
+
+void Explainer::explainKernel(ir::KernelOp kernel, int number) {
+  // Of the parts of one op, the last stands for it.
+  SmallVector<Operation *> ops;
+  DenseSet<std::pair<StringRef, Location>> seen;
+  for (Operation &op : llvm::reverse(kernel.getBody()->without_terminator()))
+    if (!isa<NameLoc>(op.getLoc()) || seen.insert(originOf(&op)).second)
+      ops.insert(ops.begin(), &op);
+  bool packs = isa<ir::PackFilterOp>(ops.back());
+  auto names = llvm::map_to_vector(ops, [](Operation *op) { return originOf(op).first; });
+  if (packs)
+    names.back() = "pack the filter of conv";
+
+  stream << (kernel.getConstant() ? "set-up " : "kernel ") << number << ": "
+         << llvm::join(names, ", ") << "\n";
+  for (auto [op, name] : llvm::zip_equal(ops, names)) {
+    Value result = op->getResult(0);
+    stream << "  " << ir::prefixFor(op->getLoc()) << name << " -> " << describe(result) << ", "
+           << bytesOf(result).text();
+    if (op != ops.back()) {
+      stream << ", never stored\n";
+      if (!kernel.getConstant() && counted.insert(originOf(op)).second)
+        saved.add(bytesOf(result));
+    } else if (kernel.getHome() == ir::Home::Arena) {
+      stream << ", stored intermediate: " << kernel.getReason() << "\n";
+      stored.add(bytesOf(result));
+      ++intermediates;
+    } else {
+      stream << ", stored: " << kernel.getReason() << "\n";
+    }
+  }
+}
+
+std::string Explainer::run() {
+  int kernels = 0, setUps = 0;
+  for (ir::KernelOp kernel : graph.getOps<ir::KernelOp>())
+    explainKernel(kernel, kernel.getConstant() ? ++setUps : ++kernels);
+  stream << "kernels: " << kernels << "\n";
+  if (setUps > 0)
+    stream << "set-up, run once before the first call: " << setUps << "\n";
+  stream << "stored intermediates: " << intermediates << " (" << stored.text() << ")\n"
+         << "saved by fusion: " << saved.text() << "\n";
+  return text;
+}
+
+template <typename T>
+static T read(const void *data, int64_t offset) {
+  T value;
+  std::memcpy(&value, static_cast<const char *>(data) + offset * int64_t{sizeof(T)}, sizeof(T));
+  return value;
+}
+
+static TypedAttr valueOf(ir::ItemOp item, const weft_tensor &tensor) {
+  int64_t offset = 0;
+  for (auto [axis, index] : llvm::enumerate(item.getPosition()))
+    offset += index * tensor.strides[axis];
+  if (item.getType().isIndex())
+    return IntegerAttr::get(item.getType(), tensor.dtype == WEFT_I32
+                                                ? read<int32_t>(tensor.data, offset)
+                                                : read<int64_t>(tensor.data, offset));
+  return FloatAttr::get(item.getType(), tensor.dtype == WEFT_F32
+                                            ? read<float>(tensor.data, offset)
+                                            : read<double>(tensor.data, offset));
+}
+
+/// Puts one call's sizes into a graph that was fused without them.
+static void bindSizes(func::FuncOp graph, ArrayRef<weft_tensor> inputs) {
+  for (auto [argument, tensor] : llvm::zip_equal(graph.getArguments(), inputs))
+    argument.setType(
+        RankedTensorType::get(ArrayRef(tensor.sizes, tensor.rank), getElementTypeOrSelf(argument)));
+  for (ir::ItemOp item : graph.getOps<ir::ItemOp>()) {
+    OpBuilder builder(item);
+    const weft_tensor &tensor = inputs[cast<BlockArgument>(item.getInput()).getArgNumber()];
+    item.replaceAllUsesWith(
+        arith::ConstantOp::create(builder, item.getLoc(), valueOf(item, tensor)).getResult());
+  }
+}
+
+Result<std::string> explain(const Graph &graph, const CompileOptions &options,
+                            const std::vector<ArrayView> &inputs) {
+  Result<std::string> bytes = snapshot(graph);
+  if (!bytes)
+    return bytes.error();
+  Executable::Impl::Call call;
+  if (!inputs.empty()) {
+    // Only compiled code can check the inputs, and it has to run here.
+    Result<Executable> executable = compile(graph, {.fuse = options.fuse});
+    Result<Executable::Impl::Call> checked =
+        executable ? executable->state().prepare(inputs) : executable.error();
+    if (!checked)
+      return checked.error();
+    call = *checked;
+  }
+  auto compilation = Compilation::run(*bytes, options, call.layouts, Compilation::Stage::Fusion);
+  if (!compilation)
+    return compilation.error();
+  func::FuncOp fused = *(*compilation)->module().getOps<func::FuncOp>().begin();
+  if (!inputs.empty())
+    bindSizes(fused, call.inputs);
+  return Explainer(fused).run();
+}
+
+} // namespace weft

@@ -1,0 +1,68 @@
+#include "compiler/jit/Layouts.h"
+
+#include "dialects/weft/Graph.h"
+
+#include "weft/runtime.h"
+
+namespace weft {
+
+Result<weft_tensor> toTensor(const ArrayView &view) {
+  size_t rank = view.shape.size();
+  if (rank > WEFT_MAX_RANK)
+    return Error{"expected rank " + std::to_string(WEFT_MAX_RANK) + " at most, got " +
+                 std::to_string(rank)};
+  if (!view.strides.empty() && view.strides.size() != rank)
+    return Error{"expected " + std::to_string(rank) + " strides, got " +
+                 std::to_string(view.strides.size())};
+  weft_tensor tensor{.data = const_cast<void *>(view.data),
+                     .dtype = static_cast<int32_t>(view.dtype),
+                     .rank = static_cast<int32_t>(rank)};
+  uint64_t dense = 1; // May wrap around. The runtime then refuses the sizes.
+  for (size_t axis = rank; axis-- > 0;) {
+    tensor.sizes[axis] = view.shape[axis];
+    tensor.strides[axis] = view.strides.empty() ? static_cast<int64_t>(dense) : view.strides[axis];
+    dense *= static_cast<uint64_t>(view.shape[axis]);
+  }
+  return tensor;
+}
+
+static bool fits(const weft_tensor &tensor, const Layout &layout) {
+  weft_parameter parameter{.rank = tensor.rank, .packing = layout.packing};
+  llvm::copy(layout.order, parameter.order);
+  return weft_tensor_has_layout(&tensor, &parameter) != 0;
+}
+
+Layout layoutOf(const weft_tensor &tensor) {
+  // An axis that does not move through memory goes outermost.
+  auto distance = [&](int64_t axis) {
+    auto stride = static_cast<uint64_t>(tensor.strides[axis]);
+    return tensor.sizes[axis] == 1 || stride == 0 ? UINT64_MAX : std::min(stride, 0 - stride);
+  };
+  llvm::SmallVector<int64_t> rowMajor = ir::Order::rowMajor(tensor.rank).axes, sorted = rowMajor;
+  llvm::sort(sorted, [&](int64_t a, int64_t b) {
+    return std::pair(distance(a), b) > std::pair(distance(b), a);
+  });
+  // Axes of size 1 let several orders fit. The usual ones come first, so that calls share code.
+  for (const auto &order : {rowMajor, ir::Order::channelsLast(tensor.rank).axes, sorted})
+    if (Layout dense{{order.begin(), order.end()}}; fits(tensor, dense))
+      return dense;
+  Layout layout{{sorted.begin(), sorted.end()}, WEFT_PITCHED};
+  if (!fits(tensor, layout))
+    layout.packing = WEFT_STRIDED;
+  return layout;
+}
+
+void applyLayouts(mlir::func::FuncOp graph, const Layouts &layouts) {
+  for (auto [number, layout] : llvm::enumerate(layouts)) {
+    if (!layout)
+      continue;
+    auto attribute = ir::LayoutAttr::get(graph.getContext(), layout->order,
+                                         static_cast<ir::Packing>(layout->packing));
+    if (number < graph.getNumArguments())
+      graph.setArgAttr(number, ir::layoutAttribute, attribute);
+    else
+      graph.setResultAttr(number - graph.getNumArguments(), ir::layoutAttribute, attribute);
+  }
+}
+
+} // namespace weft

@@ -1,0 +1,31 @@
+// From the strides of a call's arguments to the layouts that code is compiled for.
+#pragma once
+
+#include "weft/Array.h"
+#include "weft/abi.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <compare>
+#include <optional>
+
+namespace weft {
+
+struct Layout {
+  std::vector<int64_t> order;
+  weft_packing packing = WEFT_DENSE;
+
+  auto operator<=>(const Layout &) const = default;
+};
+
+/// For each input, then for each output: a layout, or nothing to leave it to the graph.
+using Layouts = std::vector<std::optional<Layout>>;
+
+Result<weft_tensor> toTensor(const ArrayView &view);
+
+/// The layout that says the most about the tensor's strides.
+Layout layoutOf(const weft_tensor &tensor);
+
+void applyLayouts(mlir::func::FuncOp graph, const Layouts &layouts);
+
+} // namespace weft

@@ -1,0 +1,37 @@
+// Machine code for one graph and one choice of layouts, loaded into this process.
+#pragma once
+
+#include "compiler/jit/Layouts.h"
+#include "weft/Executable.h"
+
+#include "weft/runtime.h"
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
+
+namespace weft {
+
+class Variant {
+public:
+  static Result<std::shared_ptr<const Variant>>
+  compile(const std::string &snapshot, const CompileOptions &options, const Layouts &layouts);
+
+  Variant();
+  ~Variant();
+  Variant(const Variant &) = delete;
+  Variant &operator=(const Variant &) = delete;
+
+  const weft_program &program() const { return *descriptor; }
+  const weft_module *module() const { return prepared; }
+
+private:
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+  const weft_program *descriptor = nullptr;
+  weft_module *prepared = nullptr;
+};
+
+/// Success, or the runtime's last error on this thread.
+Status toStatus(weft_status status);
+
+} // namespace weft

@@ -1,0 +1,61 @@
+include "mlir/Pass/PassBase.td"
+
+class Weft_CpuPass<string name, string root> : Pass<name, root> {
+  let options = [Option<"target", "target", "std::string", "\"host\"",
+                        "\"host\", an LLVM CPU name or a triple">];
+  let dependentDialects = ["::weft::nest::NestDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect", "::mlir::math::MathDialect"];
+}
+
+def ResolveSizes : Pass<"weft-resolve-sizes", "::mlir::func::FuncOp"> {
+  let summary = "Infer shapes, and turn the constraints that must wait into run-time checks";
+  let description = [{
+    Runs first: later passes may drop an op, but never its checks. Afterwards every size is
+    computed from the arguments alone.
+  }];
+}
+
+def AssignLayouts : Pass<"weft-assign-layouts", "::mlir::func::FuncOp"> {
+  let summary = "Give a layout to each output that has none";
+  let description = [{
+    An output is row-major unless it follows from a channels-last argument or from a `to` that
+    asks for channels-last.
+  }];
+}
+
+def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
+  let summary = "Split each conv into maps and an unpadded conv with a packed filter";
+}
+
+def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
+  let summary = "Decide which values are stored, and make one kernel for each";
+  let options = [Option<"enabled", "enabled", "bool", "true", "If false, store every value">];
+}
+
+def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {
+  let summary = "Give each kernel's result a home, reusing the arena by liveness";
+}
+
+def LowerKernels : Weft_CpuPass<"weft-lower-kernels", "::mlir::ModuleOp"> {
+  let summary = "Turn kernels into scalar nests over memory, and anchors into their schedules";
+}
+
+def Vectorize : Weft_CpuPass<"weft-vectorize", "::mlir::func::FuncOp"> {
+  let summary = "Turn scalar nests into tasks and vector loops";
+}
+
+def ExpandForTarget : Weft_CpuPass<"weft-expand-for-target", "::mlir::func::FuncOp"> {
+  let summary = "Rewrite what the target has no instruction for, so that no kernel calls libm";
+}
+
+def SplitEntries : Pass<"weft-split-entries", "::mlir::ModuleOp"> {
+  let summary = "Make the ABI's prepare, plan and run functions, and one function for each launch";
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::arith::ArithDialect"];
+}
+
+def ConvertToLlvm : Pass<"weft-convert-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Convert everything to the LLVM dialect";
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::arith::ArithDialect"];
+}

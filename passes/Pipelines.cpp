@@ -1,0 +1,64 @@
+#include "passes/Pipelines.h"
+
+#include "passes/Passes.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+#define GEN_PASS_REGISTRATION
+#include "passes/Passes.h.inc"
+
+void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
+  OpPassManager &graph = passes.nest<func::FuncOp>();
+  graph.addPass(createResolveSizes());
+  graph.addPass(createAssignLayouts());
+  graph.addPass(createPackConvs({options.target}));
+  graph.addPass(createCanonicalizerPass());
+  graph.addPass(createCSEPass());
+  graph.addPass(createFuse({options.fuse}));
+  graph.addPass(createPlanMemory());
+}
+
+void addCpuStage(OpPassManager &passes, const PipelineOptions &options) {
+  passes.addPass(createLowerKernels({options.target}));
+  passes.addNestedPass<func::FuncOp>(createVectorize({options.target}));
+}
+
+void addLlvmStage(OpPassManager &passes, const PipelineOptions &options) {
+  passes.addNestedPass<func::FuncOp>(createExpandForTarget({options.target}));
+  passes.addPass(createSplitEntries());
+  passes.addPass(createConvertToLlvm());
+}
+
+namespace {
+struct Flags : PassPipelineOptions<Flags> {
+  Option<std::string> target{*this, "target", llvm::cl::init("host"),
+                             llvm::cl::desc("\"host\", an LLVM CPU name or a triple")};
+  Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
+                    llvm::cl::desc("If false, give every op its own kernel")};
+};
+} // namespace
+
+template <auto... Stages>
+static void registerPipeline(StringRef name, StringRef summary) {
+  PassPipelineRegistration<Flags>(name, summary, [](OpPassManager &passes, const Flags &flags) {
+    (Stages(passes, {flags.target, flags.fuse}), ...);
+  });
+}
+
+void registerPassesAndPipelines() {
+  registerPasses();
+  registerCanonicalizerPass();
+  registerCSEPass();
+  registerPipeline<addFusionStage>("weft-fusion-stage", "From a graph to kernels");
+  registerPipeline<addCpuStage>("weft-cpu-stage", "From kernels to vector loops");
+  registerPipeline<addLlvmStage>("weft-llvm-stage", "From vector loops to the LLVM dialect");
+  registerPipeline<addFusionStage, addCpuStage, addLlvmStage>("weft-cpu-pipeline",
+                                                              "All three stages");
+}
+
+} // namespace weft::ir

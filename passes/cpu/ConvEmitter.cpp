@@ -1,0 +1,280 @@
+// An implicit GEMM, one task for each tile of the output. A task's scratch holds:
+//
+//   the patch  the input under the tile, a chunk of channels at a time, with every map before the
+//              convolution (a pad, a resize, a cast) applied;
+//   the table  where in the patch each pixel of the tile starts: the im2col lookup;
+//   the sums   the tile's results, from which the maps after the convolution read.
+//
+// So the micro-kernel sees no border, no layout and no dynamic stride.
+
+#include "passes/cpu/ConvEmitter.h"
+
+#include "dialects/nest/Ops.h"
+#include "dialects/weft/DTypes.h"
+#include "passes/cpu/Memory.h"
+#include "passes/cpu/MicroKernel.h"
+#include "passes/lowering/Loops.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+namespace {
+
+class ConvEmitter {
+public:
+  ConvEmitter(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,
+              const CpuTarget &target)
+      : conv(conv), emitter(emitter), builder(emitter.builder),
+        dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes),
+        registers(RegisterTile::forBlock(
+            conv.getLanes(), conv.getFilter().getType().getShape().back(), dtype, target)),
+        tiling(geometry, registers, bytesOf(dtype)),
+        isPlanar(conv.getLanes() == ConvLanes::Width || (conv.getLanes() == ConvLanes::Channels &&
+                                                         !orders.isChannelsLast(conv.getInput()))) {
+  }
+
+  void emit();
+
+private:
+  /// One task's part of the output, and its scratch.
+  struct Task {
+    Index image, group;
+    Range blocks, channels;
+    Box pixels;
+    /// The tile's size in the register tile's pixels.
+    Indices steps;
+    Value patch, table, sums;
+  };
+
+  void layOutScratch();
+  Task describeTask(ArrayRef<Index> at, Value scratch);
+  void fillTable(const Task &task);
+  void stagePatch(const Task &task, Index firstChannel, const Range &channels);
+  void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
+  void storeResult(const Task &task);
+
+  int64_t taskChannels() const { return tiling.blocks * registers.block(); }
+  bool isDepthwise() const { return registers.kind == ConvLanes::Groups; }
+  Index window(size_t axis, Index pixels) const {
+    return (pixels - 1) * geometry.strides[axis] +
+           (geometry.kernel[axis] - 1) * geometry.dilations[axis] + 1;
+  }
+  Value skip(Value pointer, Index elements) {
+    return advance(builder, pointer, elements * bytesOf(dtype));
+  }
+
+  PackedConvOp conv;
+  KernelEmitter &emitter;
+  Builder &builder;
+  Type dtype;
+  ConvGeometry geometry;
+  RegisterTile registers;
+  ConvTiling tiling;
+  /// The patch follows the input's order where it can, so that staging transposes nothing.
+  bool isPlanar;
+
+  /// In the patch, in elements: from one channel, pixel or tap to the next, and from one of the
+  /// patch's own indices along each axis to the next.
+  Index channelStep;
+  Indices pixelSteps, tapSteps, patchSteps;
+  /// In the sums, in elements.
+  Index sumPixelStep, sumChannelStep;
+  /// In bytes.
+  Index tableStart, sumsStart, scratchBytes;
+};
+
+} // namespace
+
+/// The `number`-th of the parts, each `step` long but the last, into which `size` is cut.
+static Range partOf(Index size, int64_t step, Index number) {
+  Index start = number * step;
+  std::optional<int64_t> known = size.constant();
+  if (known && (*known % step == 0 || *known < step))
+    return {start, std::min(*known, step)};
+  return {start, min(size - start, step), known ? *known % step : 0, step};
+}
+
+void ConvEmitter::layOutScratch() {
+  size_t rank = tiling.tile.size();
+  int64_t channels = isDepthwise() ? taskChannels() : tiling.chunk, bytes = bytesOf(dtype);
+  // An odd number of cache lines between planes spreads them over all the cache's sets.
+  auto spread = [&](Index plane) {
+    int64_t line = WEFT_ALIGNMENT / bytes;
+    return roundUp(plane, 2 * line) + line;
+  };
+  pixelSteps.resize(rank);
+  tapSteps.resize(rank);
+  patchSteps.resize(rank);
+  Index size = isPlanar ? 1 : channels;
+  int64_t pixels = 1;
+  for (size_t axis = rank; axis-- > 0;) {
+    int64_t tile = tiling.tile[axis];
+    bool isUnfolded = tiling.isUnfolded[axis];
+    patchSteps[axis] = size;
+    pixelSteps[axis] = size * (isUnfolded ? 1 : geometry.strides[axis]);
+    tapSteps[axis] = size * (isUnfolded ? tile : geometry.dilations[axis]);
+    size = size * (isUnfolded ? geometry.kernel[axis] * tile : window(axis, tile));
+    pixels *= tile;
+  }
+  channelStep = isPlanar ? spread(size) : 1;
+  Index patchSize = isPlanar ? channelStep * channels : size;
+
+  int64_t entries = llvm::alignTo(pixels / registers.pixelWidth(), registers.pixels);
+  bool isWidth = registers.kind == ConvLanes::Width;
+  sumPixelStep = isWidth ? 1 : spread(taskChannels());
+  sumChannelStep = isWidth ? spread(entries * registers.lanes) : 1;
+  Index sumsSize = isWidth ? sumChannelStep * taskChannels() : sumPixelStep * entries;
+  tableStart = roundUp(patchSize * bytes, WEFT_ALIGNMENT);
+  sumsStart = tableStart + roundUp((entries + registers.pixels) * 8, WEFT_ALIGNMENT);
+  scratchBytes = sumsStart + sumsSize * bytes;
+}
+
+ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
+  Task task{.image = at[0],
+            .group = at[1],
+            .blocks = partOf(geometry.blocks, tiling.blocks, at.back()),
+            .channels = partOf(geometry.outputChannels, taskChannels(), at.back()),
+            .patch = scratch,
+            .table = advance(builder, scratch, tableStart),
+            .sums = advance(builder, scratch, sumsStart)};
+  for (auto [axis, size] : llvm::enumerate(geometry.output)) {
+    task.pixels.push_back(partOf(size, tiling.tile[axis], at[axis + 2]));
+    task.steps.push_back(task.pixels.back().extent);
+  }
+  task.steps.back() = ceilDiv(task.steps.back(), registers.pixelWidth());
+  return task;
+}
+
+void ConvEmitter::fillTable(const Task &task) {
+  Indices steps = pixelSteps, entrySteps = rowMajorStrides(task.steps);
+  steps.back() = steps.back() * registers.pixelWidth();
+  emitLoops(builder, task.steps, [&](ArrayRef<Index> at) {
+    Value pixel = skip(task.patch, dot(at, steps));
+    LLVM::StoreOp::create(builder, pixel, advance(builder, task.table, dot(at, entrySteps) * 8));
+  });
+  // The last register tile may run past the end. It computes the first pixel again.
+  for (int64_t extra : llvm::seq(registers.pixels - 1))
+    LLVM::StoreOp::create(builder, task.patch,
+                          advance(builder, task.table, (product(task.steps) + extra) * 8));
+}
+
+void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &channels) {
+  // The nest's axes are the channel, then for each spatial axis the tap and the position.
+  Box box = {{0, channels.extent, channels.least, channels.usual}};
+  Buffer patch{task.patch, dtype, {channelStep}};
+  for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
+    if (tiling.isUnfolded[axis]) {
+      box.append({{0, geometry.kernel[axis]}, {0, pixels.extent, pixels.least, pixels.usual}});
+    } else {
+      int64_t least = window(axis, std::max<int64_t>(pixels.least, 1)).constant().value_or(1);
+      int64_t usual = window(axis, tiling.tile[axis]).constant().value_or(tiling.tile[axis]);
+      box.append({{0, 1}, {0, window(axis, pixels.extent), least, usual}});
+    }
+    patch.strides.append({tapSteps[axis], patchSteps[axis]});
+  }
+  SmallVector<int64_t> order = Order::rowMajor(std::ssize(box)).axes;
+  if (!isPlanar)
+    std::rotate(order.begin(), order.begin() + 1, order.end());
+
+  emitter.forEach(box, order, [&](ElementSource &source, ArrayRef<Index> at) {
+    Indices from = {task.image, firstChannel + at[0]};
+    for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
+      Index tap = at[2 * axis + 1], position = at[2 * axis + 2];
+      int64_t stride = geometry.strides[axis];
+      from.push_back(pixels.start * stride + tap * geometry.dilations[axis] +
+                     position * (tiling.isUnfolded[axis] ? stride : 1));
+    }
+    patch.store(source.element(conv.getInput(), from).to(dtype), at);
+  });
+}
+
+void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
+  const Buffer &filter = *emitter.buffers.find(conv.getFilter());
+  SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filter.strides[2]}};
+  for (auto [axis, taps] : llvm::enumerate(geometry.kernel))
+    loops.push_back({taps, tapSteps[axis], filter.strides[axis + 3]});
+
+  emitFor(builder, 0, task.blocks.extent, 1, [&](Index block) {
+    Index channel = block * registers.block();
+    Value weights = skip(filter.base, dot({task.group, task.blocks.start + block, chunk.start},
+                                          ArrayRef(filter.strides).take_front(3)));
+    emitFor(builder, 0, product(task.steps), registers.pixels, [&](Index first) {
+      auto pixels = llvm::map_to_vector(llvm::seq(registers.pixels), [&](int64_t next) {
+        Value entry = advance(builder, advance(builder, task.table, first * 8), next * 8);
+        Value pixel = LLVM::LoadOp::create(builder, entry.getType(), entry);
+        return isDepthwise() ? skip(pixel, channel) : pixel;
+      });
+      SmallVector<Value> sums = emitMicroKernel(builder, registers, dtype, pixels, weights, loops);
+
+      Index pixelStep = sumPixelStep * registers.pixelWidth();
+      Index columnStep = sumChannelStep * registers.channelsPerColumn();
+      Index corner = first * pixelStep + channel * sumChannelStep;
+      auto storeSums = [&](bool adds) {
+        for (auto [number, own] : llvm::enumerate(sums)) {
+          auto [pixel, column] = std::div(static_cast<int64_t>(number), registers.columns);
+          Index offset = corner + pixelStep * pixel + columnStep * column;
+          Value sum = own;
+          if (adds)
+            sum = arith::AddFOp::create(builder, loadAt(builder, sum.getType(), task.sums, offset),
+                                        sum);
+          storeAt(builder, sum, task.sums, offset);
+        }
+      };
+      emitIf(builder, isFirstChunk, [&] { storeSums(false); }, [&] { storeSums(true); });
+    });
+  });
+}
+
+void ConvEmitter::storeResult(const Task &task) {
+  Box box = {{task.image, 1}, task.channels};
+  box[1].start = task.group * geometry.outputChannels + task.channels.start;
+  box.append(task.pixels);
+  Indices row = task.steps;
+  row.back() = row.back() * registers.pixelWidth();
+  Buffer sums{task.sums, dtype, {0, sumChannelStep}};
+  for (Index step : rowMajorStrides(row))
+    sums.strides.push_back(step * sumPixelStep);
+
+  emitter.emitResult(box, [&](ElementSource &, ArrayRef<Index> at) {
+    Indices inTile;
+    for (auto [index, range] : llvm::zip_equal(at, box))
+      inTile.push_back(index - range.start);
+    return sums.load(builder, inTile);
+  });
+}
+
+void ConvEmitter::emit() {
+  Indices counts = {geometry.batch, geometry.groups};
+  for (auto [size, tile] : llvm::zip_equal(geometry.output, tiling.tile))
+    counts.push_back(ceilDiv(size, tile));
+  counts.push_back(ceilDiv(geometry.blocks, tiling.blocks));
+  if (product(counts).is(0))
+    return;
+  layOutScratch();
+  nest::ReserveOp::create(builder, nest::Memory::Scratch, 0, scratchBytes.value(builder));
+
+  emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
+    Task task = describeTask(at, scratch);
+    fillTable(task);
+    // Summing a chunk at a time also keeps the rounding error of a long sum small. With no input
+    // channels there is still one chunk, which writes zeros.
+    Index chunks = max(ceilDiv(geometry.inputChannels, tiling.chunk), 1);
+    emitFor(builder, 0, chunks, 1, [&](Index number) {
+      Range chunk = partOf(geometry.inputChannels, tiling.chunk, number);
+      if (isDepthwise())
+        stagePatch(task, task.channels.start, task.channels);
+      else
+        stagePatch(task, task.group * geometry.inputChannels + chunk.start, chunk);
+      multiply(task, chunk, number == 0);
+    });
+    storeResult(task);
+  });
+}
+
+void emitConv(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,
+              const CpuTarget &target) {
+  ConvEmitter(conv, emitter, orders, target).emit();
+}
+
+} // namespace weft::ir

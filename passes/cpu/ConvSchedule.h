@@ -1,0 +1,57 @@
+// The sizes by which a convolution is cut up: first for registers, then for caches and threads.
+#pragma once
+
+#include "dialects/weft/Ops.h"
+#include "passes/cpu/Target.h"
+
+namespace weft::ir {
+
+/// The sums that a convolution keeps in registers: `pixels` times `columns` vectors.
+struct RegisterTile {
+  ConvLanes kind;
+  /// Elements in a vector.
+  int64_t lanes;
+  /// Single pixels, or for ConvLanes::Width, vectors of neighbouring pixels.
+  int64_t pixels;
+  /// Vectors of output channels, or for ConvLanes::Width, single channels.
+  int64_t columns;
+
+  /// The tile for a filter packed in blocks of `block` output channels.
+  static RegisterTile forBlock(ConvLanes kind, int64_t block, mlir::Type dtype,
+                               const CpuTarget &target);
+  /// The best tile for `outputs` channels in each group and rows of `width` pixels.
+  static RegisterTile choose(Index outputs, Index width, bool isDepthwiseChannelsLast,
+                             mlir::Type dtype, const CpuTarget &target);
+
+  int64_t channelsPerColumn() const { return kind == ConvLanes::Width ? 1 : lanes; }
+  int64_t block() const { return columns * channelsPerColumn(); }
+  /// How many pixels of a row one of `pixels` stands for.
+  int64_t pixelWidth() const { return kind == ConvLanes::Width ? lanes : 1; }
+};
+
+/// The sizes of a weft.packed_conv.
+struct ConvGeometry {
+  ConvGeometry(PackedConvOp conv, Shapes &shapes);
+
+  Index batch, groups;
+  /// In each group.
+  Index inputChannels, outputChannels, blocks;
+  Indices output, kernel;
+  llvm::ArrayRef<int64_t> strides, dilations;
+};
+
+/// One task computes a tile of the output, for some blocks of channels. It stages the input under
+/// the tile, its patch, `chunk` channels at a time.
+struct ConvTiling {
+  ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers, int64_t elementBytes);
+
+  llvm::SmallVector<int64_t, 3> tile;
+  /// For each spatial axis: whether the patch holds a copy of the input for each tap, rather than
+  /// one window that all taps share. That is smaller under a wide stride or dilation, and makes the
+  /// lanes of ConvLanes::Width neighbours in memory under any stride.
+  llvm::SmallVector<bool, 3> isUnfolded;
+  int64_t blocks;
+  int64_t chunk;
+};
+
+} // namespace weft::ir

@@ -1,0 +1,39 @@
+// What the schedules and LLVM need to know of a CPU.
+#pragma once
+
+#include "mlir/IR/Location.h"
+
+#include "llvm/Support/Error.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <memory>
+#include <string>
+
+namespace weft::ir {
+
+struct CpuTarget {
+  /// "host", an LLVM CPU name or a triple, for 64-bit x86 or Arm.
+  static llvm::Expected<CpuTarget> named(llvm::StringRef name);
+
+  std::unique_ptr<llvm::TargetMachine> createMachine() const;
+  /// What this machine lacks to run the target's code, or nothing.
+  std::string missingOnHost() const;
+
+  llvm::Triple triple;
+  std::string cpu, features;
+
+  int64_t vectorBits = 128;
+  int64_t vectorRegisters = 16;
+  bool hasFma = false;
+  /// Whether floor, ceil and round are instructions.
+  bool hasRounding = false;
+  /// Whether conversion between f16 and f32 is.
+  bool hasHalfConversion = false;
+};
+
+/// The target for which passes lay out vectors and registers: `name`, or the one in the
+/// environment variable WEFT_SCHEDULE_FOR, by which tests run a schedule on a machine that lacks
+/// its instructions. Fails after a diagnostic.
+mlir::FailureOr<CpuTarget> scheduleTarget(llvm::StringRef name, mlir::Location location);
+
+} // namespace weft::ir

@@ -1,0 +1,28 @@
+// Moves between memory and vectors whose lanes are not neighbours in memory.
+#pragma once
+
+#include "dialects/scalar/Index.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+
+namespace weft::ir {
+
+// Each function takes `offsets`, sorted and distinct, and gives one vector for each: lane `i` holds
+// the element that lies `offset` after lane `i`'s own position. None touches memory before the
+// first element that is asked for, or after the last.
+
+/// Lane `i`'s position is `start + i * stride`, for a small stride.
+llvm::SmallVector<mlir::Value> loadStrided(Builder &builder, mlir::VectorType type,
+                                           mlir::Value base, Index start, int64_t stride,
+                                           llvm::ArrayRef<int64_t> offsets);
+
+/// Lane `i`'s position is `positions[i]`. Elements that lie close together come in one load for
+/// each lane, which is faster than hardware gathers on AMD's cores.
+llvm::SmallVector<mlir::Value> loadScattered(Builder &builder, mlir::VectorType type,
+                                             mlir::Value base, llvm::ArrayRef<Index> positions,
+                                             llvm::ArrayRef<int64_t> offsets);
+
+/// Lane 0 of each vector in turn, then lane 1, and so on.
+mlir::Value interleave(Builder &builder, llvm::ArrayRef<mlir::Value> vectors);
+
+} // namespace weft::ir

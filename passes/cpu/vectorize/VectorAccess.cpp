@@ -1,0 +1,130 @@
+// VectorBody's loads and stores.
+
+#include "passes/cpu/Memory.h"
+#include "passes/cpu/vectorize/Shuffles.h"
+#include "passes/cpu/vectorize/VectorBody.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+static Type elementTypeOf(Operation *access) {
+  return isa<nest::LoadOp>(access) ? access->getResult(0).getType()
+                                   : access->getOperand(0).getType();
+}
+
+void VectorBody::formGroups(ArrayRef<SmallVector<Operation *>> stages) {
+  // A group is loaded at once, so a load that a test needs must not bring along one that is safe
+  // only after the test.
+  DenseMap<Operation *, size_t> stagesBefore;
+  for (auto [number, stage] : llvm::enumerate(stages))
+    for (Operation *op : stage)
+      stagesBefore[op] = number + 1;
+  for (Operation &op : *nest::ForEachOp(plan.nest).getBody())
+    for (Value operand : op.getOperands())
+      stagesBefore[&op] =
+          std::max(stagesBefore.lookup(&op), stagesBefore.lookup(operand.getDefiningOp()));
+
+  std::map<std::tuple<const void *, size_t, Polynomial>, size_t> numbers;
+  for (Operation *op : llvm::make_filter_range(analysis.neededOps(), isAccess)) {
+    Polynomial offset = analysis.offsetOf(op);
+    Value base = op->getOperands().drop_back().back();
+    size_t stage = isa<nest::LoadOp>(op) ? stagesBefore.lookup(op) : SIZE_MAX;
+    Polynomial position = offset - offset.constantTerm();
+    auto [entry, isNew] =
+        numbers.try_emplace({base.getAsOpaquePointer(), stage, position}, groups.size());
+    if (isNew)
+      groups.push_back({base, position});
+    groups[entry->second].members.emplace(offset.constantTerm(), op);
+    groupOf[op] = entry->second;
+  }
+}
+
+Value VectorBody::emitPositions(const Group &group, Indices &positions) {
+  auto [firstOffset, first] = *group.members.begin();
+  Type element = elementTypeOf(first);
+  if (std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis)) {
+    for (int64_t lane : llvm::seq(plan.lanes))
+      positions.push_back(firstLane(*stride * lane));
+    return elementAt(builder, element, group.base, firstLane(group.position));
+  }
+
+  // The lanes hold whole offsets of real elements, which fit even where their terms would not.
+  // Only the step along the reuse axis stays apart, so that its loop does not change them.
+  Polynomial along;
+  if (plan.reuseAxis)
+    for (const auto &[monomial, coefficient] : group.position.terms)
+      if (Axes axes = analysis.axesOf(monomial); (axes & only(*plan.reuseAxis)) && !varies(axes))
+        along.add(monomial, coefficient);
+  Polynomial rest = group.position - along + firstOffset;
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    scopes.moveTo(analysis.axesOf(rest));
+    Value offsets = indexVector(rest, indexType);
+    for (int64_t lane : llvm::seq(plan.lanes)) {
+      Value offset = builder.pure<vector::ExtractOp>(offsets, lane);
+      positions.push_back(
+          Index(builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(), offset)) -
+          firstOffset);
+    }
+  }
+  return elementAt(builder, element, group.base, firstLane(along));
+}
+
+void VectorBody::emitLoads(const Group &group) {
+  auto offsets = llvm::to_vector(llvm::make_first_range(group.members));
+  offsets.erase(llvm::unique(offsets), offsets.end());
+  VectorType type = vectorOf(elementTypeOf(group.members.begin()->second));
+
+  SmallVector<Value> vectors;
+  std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
+  int64_t step = stride ? stride->constant().value_or(0) : 0;
+  if (step != 0 && step >= -maxShuffledStride && step <= maxShuffledStride) {
+    vectors = loadStrided(builder, type, group.base, firstLane(group.position), step, offsets);
+  } else {
+    Indices positions;
+    Value base = emitPositions(group, positions);
+    vectors = loadScattered(builder, type, base, positions, offsets);
+  }
+  for (auto [offset, load] : group.members)
+    scopes.remember(load->getResult(0), analysis.axesOf(group.position),
+                    vectors[llvm::lower_bound(offsets, offset) - offsets.begin()]);
+}
+
+void VectorBody::emitStores(const Group &group) {
+  SmallVector<int64_t> offsets;
+  SmallVector<Value> vectors;
+  for (auto [offset, store] : group.members) {
+    offsets.push_back(offset);
+    vectors.push_back(getVector(store->getOperand(0)));
+  }
+  std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
+  int64_t step = stride ? stride->constant().value_or(0) : 0;
+
+  for (int64_t done = 0; done < std::ssize(offsets);) {
+    // Stores that fill the gaps between each other's lanes are one.
+    if (step > 0 && step <= std::ssize(offsets) - done &&
+        offsets[done + step - 1] == offsets[done] + step - 1) {
+      storeAt(builder, interleave(builder, ArrayRef(vectors).slice(done, step)), group.base,
+              firstLane(group.position) + offsets[done]);
+      done += step;
+      continue;
+    }
+    Indices positions;
+    Value base = emitPositions(group, positions);
+    for (auto [lane, position] : llvm::enumerate(positions))
+      storeAt(builder, builder.pure<vector::ExtractOp>(vectors[done], lane), base,
+              position + offsets[done]);
+    ++done;
+  }
+}
+
+void VectorBody::emitStores() {
+  for (const Group &group : groups)
+    if (isa<nest::StoreOp>(group.members.begin()->second))
+      emitStores(group);
+}
+
+} // namespace weft::ir

@@ -1,0 +1,64 @@
+// A nest's body for one vector of points.
+#pragma once
+
+#include "passes/cpu/vectorize/NestPlan.h"
+#include "passes/cpu/vectorize/Scopes.h"
+
+namespace weft::ir {
+
+/// Emits values on demand. Those that are the same in all lanes stay scalar.
+class VectorBody {
+public:
+  /// `stages` lists the `nest.fold` and `nest.inside` ops that this body takes to be in range, in
+  /// groups. The index of each depends on those of earlier groups alone.
+  VectorBody(Builder &builder, const NestPlan &plan, Scopes &scopes,
+             llvm::ArrayRef<llvm::SmallVector<mlir::Operation *>> stages);
+
+  /// Whether every op of `stage` is in range in all lanes, given that the stages before it are.
+  Condition emitIsInterior(llvm::ArrayRef<mlir::Operation *> stage);
+  void emitStores();
+
+private:
+  /// Accesses that differ only by constant offsets.
+  struct Group {
+    mlir::Value base;
+    Polynomial position;
+    std::multimap<int64_t, mlir::Operation *> members;
+  };
+
+  void formGroups(llvm::ArrayRef<llvm::SmallVector<mlir::Operation *>> stages);
+  bool varies(Axes axes) const { return axes & only(plan.vectorAxis); }
+  mlir::VectorType vectorOf(mlir::Type element) const;
+
+  /// A scalar or a vector, as `value` varies. An index must be an atom.
+  mlir::Value get(mlir::Value value);
+  mlir::Value getVector(mlir::Value value);
+  mlir::Value splat(mlir::Value scalar, Axes axes);
+  /// The value in lane 0, for a polynomial whose atoms, the vector axis aside, do not vary.
+  Index firstLane(const Polynomial &polynomial);
+  mlir::Value indexVector(const Polynomial &polynomial, mlir::Type integer);
+  mlir::Value resized(mlir::Value integers, mlir::Type integer);
+  /// The narrowest type that is sure to hold `index`, which may be far outside any tensor.
+  mlir::Type typeToHold(const Polynomial &index);
+
+  mlir::Value emitScalar(mlir::Operation *op);
+  mlir::Value emitVector(mlir::Operation *op);
+  /// Where each lane's element of the group lies, from the base that it returns.
+  mlir::Value emitPositions(const Group &group, Indices &positions);
+  void emitLoads(const Group &group);
+  void emitStores(const Group &group);
+
+  Builder &builder;
+  const NestPlan &plan;
+  Scopes &scopes;
+  NestAnalysis analysis;
+  /// What a lane of indices is.
+  mlir::Type indexType;
+  std::vector<Group> groups;
+  llvm::DenseMap<mlir::Operation *, size_t> groupOf;
+};
+
+/// The ops for which a version of the body without bounds logic is worth having, by stage.
+llvm::SmallVector<llvm::SmallVector<mlir::Operation *>> findInteriorStages(const NestPlan &plan);
+
+} // namespace weft::ir

@@ -1,0 +1,198 @@
+// The loops around a nest's body: tasks, tiles, vectors, and the branch between the interior, which
+// needs no bounds logic, and the border.
+
+#include "passes/Passes.h"
+#include "passes/cpu/vectorize/VectorBody.h"
+#include "passes/lowering/Loops.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+#define GEN_PASS_DEF_VECTORIZE
+#include "passes/Passes.h.inc"
+
+/// About the instructions in a task: enough to be worth handing to another thread.
+static constexpr int64_t taskCost = 200'000;
+/// More planes at once than this evict each other from the L1 cache, and outrun the prefetcher.
+static constexpr int64_t reuseTile = 8;
+/// In a transpose each lane reads its own cache line, which must last until the next rows use it.
+static constexpr int64_t transposedTile = 64;
+
+namespace {
+struct Span {
+  Index start, stop;
+};
+using Spans = SmallVector<Span, 5>;
+
+class VectorLoops {
+public:
+  VectorLoops(Builder &builder, const NestPlan &plan, ArrayRef<Span> spans)
+      : builder(builder), plan(plan), spans(spans), scopes(builder, spans.size()),
+        stages(findInteriorStages(plan)), general(builder, plan, scopes, {}) {}
+
+  void emit(unsigned axis = 0) {
+    if (axis == spans.size())
+      return emitVectorLoop();
+    if (axis == plan.vectorAxis || axis == plan.reuseAxis)
+      return emit(axis + 1);
+    emitLoop(axis, [&] { emit(axis + 1); });
+  }
+
+private:
+  void emitLoop(unsigned axis, function_ref<void()> body) {
+    emitFor(builder, spans[axis].start, spans[axis].stop, 1,
+            [&](Index position) { scopes.inLoop(axis, position, body); });
+  }
+
+  void emitVectorLoop() {
+    Index extent(builder, nest::ForEachOp(plan.nest).getExtents()[plan.vectorAxis]);
+    bool isWhole = plan.lanes == 1 || (extent.constant() && (extent % plan.lanes).is(0));
+    Span span = spans[plan.vectorAxis];
+    emitFor(builder, span.start, span.stop, plan.lanes, [&](Index position) {
+      // The last vector moves back and computes some points again, so nothing needs a mask.
+      if (!isWhole)
+        position = min(position, extent - plan.lanes);
+      scopes.inLoop(plan.vectorAxis, position, [&] { emitVector(); });
+    });
+  }
+
+  void emitVector() {
+    if (stages.empty())
+      return emitStores(general);
+    VectorBody interior(builder, plan, scopes, stages);
+    emitIf(builder, !emitInterior(interior, stages),
+           [&] { scopes.inBranch([&] { emitStores(general); }); });
+  }
+
+  /// Returns whether the vector was in the interior, and so is done.
+  Condition emitInterior(VectorBody &body, ArrayRef<SmallVector<Operation *>> left) {
+    if (left.empty()) {
+      emitStores(body);
+      return true;
+    }
+    Condition isInside = body.emitIsInterior(left.front());
+    if (isInside.isFalse())
+      return false;
+    auto branch = scf::IfOp::create(builder, builder.getI1Type(), isInside.value(builder),
+                                    /*withElseRegion=*/true);
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToEnd(branch.elseBlock());
+    scf::YieldOp::create(builder, Condition(false).value(builder));
+    builder.setInsertionPointToEnd(branch.thenBlock());
+    scopes.inBranch([&] {
+      scf::YieldOp::create(builder, emitInterior(body, left.drop_front()).value(builder));
+    });
+    return {builder, branch.getResult(0)};
+  }
+
+  void emitStores(VectorBody &body) {
+    if (plan.reuseAxis)
+      emitLoop(*plan.reuseAxis, [&] { body.emitStores(); });
+    else
+      body.emitStores();
+  }
+
+  Builder &builder;
+  const NestPlan &plan;
+  ArrayRef<Span> spans;
+  Scopes scopes;
+  SmallVector<SmallVector<Operation *>> stages;
+  VectorBody general;
+};
+} // namespace
+
+/// The extents of one task's tile, filled from the innermost loop outward.
+static Indices chooseTile(const NestPlan &plan, ArrayRef<Index> extents) {
+  Indices tile(extents.size());
+  Index room = std::max<int64_t>(taskCost / plan.cost, 1);
+  auto fill = [&](unsigned axis, Index limit, int64_t step) {
+    Index steps = ceilDiv(extents[axis], step);
+    Index even = ceilDiv(steps, ceilDiv(steps, limit));
+    tile[axis] = even * step;
+    room = max(floorDiv(room, even), 1);
+  };
+  if (plan.reuseAxis)
+    fill(*plan.reuseAxis, reuseTile, 1);
+  fill(plan.vectorAxis, plan.transposes ? std::max<int64_t>(transposedTile / plan.lanes, 1) : room,
+       plan.lanes);
+  for (auto axis = static_cast<unsigned>(extents.size()); axis-- > 0;)
+    if (axis != plan.vectorAxis && axis != plan.reuseAxis)
+      fill(axis, room, 1);
+  return tile;
+}
+
+/// Runs `body` on the whole of the plan's nest, or on each of its tiles as a task.
+static void emitTiles(Builder &builder, const NestPlan &plan,
+                      function_ref<void(ArrayRef<Span>)> body) {
+  nest::ForEachOp nest = plan.nest;
+  Indices extents = indicesOf(builder, nest.getExtents());
+  Spans spans = llvm::map_to_vector<5>(extents, [](Index extent) { return Span{0, extent}; });
+  if (nest->getParentOfType<nest::LaunchOp>())
+    return body(spans);
+  Indices tile = extents.empty() ? extents : chooseTile(plan, extents), counts;
+  for (auto [extent, size] : llvm::zip_equal(extents, tile))
+    counts.push_back(ceilDiv(extent, size));
+  emitTasks(builder, counts, [&](ArrayRef<Index> at, Value) {
+    for (auto [span, number, size] : llvm::zip_equal(spans, at, tile))
+      span = {number * size, min(number * size + size, span.stop)};
+    body(spans);
+  });
+}
+
+static void emitScalarLoops(Builder &builder, nest::ForEachOp nest) {
+  NestPlan plan{.nest = nest, .cost = std::ssize(nest.getBody()->getOperations())};
+  plan.vectorAxis = std::max<size_t>(nest.getExtents().size(), 1) - 1;
+  emitTiles(builder, plan, [&](ArrayRef<Span> spans) {
+    auto lengths = llvm::map_to_vector(spans, [](Span span) { return span.stop - span.start; });
+    emitLoops(builder, lengths, [&](ArrayRef<Index> at) {
+      IRMapping mapping;
+      for (auto [axis, span, offset] : llvm::zip_equal(nest.getBody()->getArguments(), spans, at))
+        mapping.map(axis, (span.start + offset).value(builder));
+      for (Operation &op : *nest.getBody())
+        builder.clone(op, mapping);
+    });
+  });
+}
+
+namespace {
+struct Vectorize : impl::VectorizeBase<Vectorize> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    FailureOr<CpuTarget> cpu = scheduleTarget(target, function.getLoc());
+    if (failed(cpu))
+      return signalPassFailure();
+    SmallVector<nest::ForEachOp> nests;
+    function.walk([&](nest::ForEachOp nest) { nests.push_back(nest); });
+    if (nests.empty())
+      return;
+
+    SmallVector<Operation *> leftovers(nests.begin(), nests.end());
+    Builder builder(function.getLoc(), function.front());
+    for (nest::ForEachOp nest : nests) {
+      builder.setInsertionPoint(nest);
+      builder.setLoc(nest.getLoc());
+      if (nest.getScalar()) {
+        emitScalarLoops(builder, nest);
+        continue;
+      }
+      NestPlan plan = planNest(builder, nest, *cpu, leftovers);
+      auto emitVectorLoops = [&](ArrayRef<Span> spans) {
+        VectorLoops(builder, plan, spans).emit();
+      };
+      emitIf(
+          builder, plan.applies, [&] { emitTiles(builder, plan, emitVectorLoops); },
+          [&] { emitScalarLoops(builder, nest); });
+    }
+    for (Operation *nest : leftovers)
+      nest->erase();
+    eraseDeadOps(function);
+  }
+};
+} // namespace
+
+} // namespace weft::ir

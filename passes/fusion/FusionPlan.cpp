@@ -1,0 +1,220 @@
+// One walk forward finds what each value would cost to compute in place. One walk backward then
+// carries each kernel's reads up through the maps, and starts a new kernel wherever storing a value
+// is cheaper than computing it at every read. No op is known by name.
+
+#include "passes/fusion/FusionPlan.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+/// About the vector instructions that a core runs while a vector goes to memory and comes back.
+static constexpr double roundTripCost = 64;
+/// These bound a kernel's code, and so its compile time and the depth to which emitters recurse.
+static constexpr int maxCopies = 64;
+static constexpr int maxKernelOps = 256;
+
+namespace {
+
+/// One place in a kernel's code at which a value is needed.
+struct Read {
+  size_t kernel = 0;
+  /// Reads with one path are at the same indices, and share their code.
+  int path = 0;
+  double repeats = 1;
+  int copies = 1;
+  /// Whether the value's elements and the kernel's correspond one to one.
+  bool isAligned = true;
+};
+
+struct Facts {
+  /// Instructions for one element, with all the maps before it inlined.
+  double cost = 0;
+  /// Whether an anchor before it could compute it as it stores its own result.
+  bool canBeEpilogue = false;
+  bool isConstant = false;
+  /// For a constant: how many elements it is computed from.
+  int64_t sourceElements = 0;
+};
+
+class Planner {
+public:
+  Planner(func::FuncOp graph, Shapes &shapes, bool isEnabled)
+      : graph(graph), shapes(shapes), isEnabled(isEnabled) {}
+  std::vector<PlannedKernel> run();
+
+private:
+  struct Kernel : PlannedKernel {
+    bool hasAnchor = false;
+    int size = 0;
+  };
+
+  bool isAnchor(Operation *op);
+  bool hasOnlyAlignedUses(Value value);
+  Facts factsOf(Operation *op);
+  std::string reasonToStore(Operation *op, ArrayRef<Read> reads);
+  std::string reasonNotEpilogue(ArrayRef<Read> reads);
+  void passReadsToOperands(Operation *op, ArrayRef<Read> reads);
+
+  func::FuncOp graph;
+  Shapes &shapes;
+  bool isEnabled;
+  DenseMap<Value, Facts> facts;
+  DenseMap<Value, SmallVector<Read, 1>> readsOf;
+  DenseMap<Value, std::string> mustStore;
+  std::vector<Kernel> kernels;
+  int paths = 0;
+};
+
+} // namespace
+
+static bool isTensor(OpOperand &operand) { return isa<TensorType>(operand.get().getType()); }
+
+bool Planner::isAnchor(Operation *op) {
+  auto anchor = dyn_cast<AnchorOp>(op);
+  return anchor && anchor.ownsLoops(shapes);
+}
+
+bool Planner::hasOnlyAlignedUses(Value value) {
+  return llvm::all_of(value.getUses(), [&](OpOperand &use) {
+    auto map = dyn_cast<MapOp>(use.getOwner());
+    return map && !isAnchor(map) && map.footprint(use, shapes).axes;
+  });
+}
+
+Facts Planner::factsOf(Operation *op) {
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  if (isa<ConstantOp>(op))
+    return {.isConstant = true, .sourceElements = type.getNumElements()};
+  if (isAnchor(op))
+    return {.canBeEpilogue = true};
+  auto map = cast<MapOp>(op);
+  bool isOutput = mustStore.contains(op->getResult(0));
+  Facts own{.cost = static_cast<double>(map.cost()),
+            .isConstant = type.hasStaticShape() && !isOutput};
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isTensor(operand)) {
+      own.isConstant &= matchPattern(operand.get(), m_Constant());
+      continue;
+    }
+    Facts theirs = facts.lookup(operand.get());
+    if (!theirs.isConstant || own.isConstant)
+      own.cost += theirs.cost * map.footprint(operand, shapes).reads;
+    own.canBeEpilogue |= theirs.canBeEpilogue && hasOnlyAlignedUses(operand.get());
+    own.isConstant &= theirs.isConstant;
+    own.sourceElements += theirs.sourceElements;
+  }
+  own.sourceElements = std::min(own.sourceElements, maxSize);
+  return isOutput ? Facts() : own;
+}
+
+std::string Planner::reasonNotEpilogue(ArrayRef<Read> reads) {
+  if (reads.size() > 1)
+    return llvm::formatv("it comes from an anchor's loops, and is read in {0} places",
+                         reads.size());
+  if (!reads[0].isAligned)
+    return "it comes from an anchor's loops, and its reader may not take each element exactly once";
+  if (kernels[reads[0].kernel].hasAnchor)
+    return "it comes from an anchor's loops, and its reader's kernel has an anchor already";
+  return "";
+}
+
+/// Empty if the op is to be inlined at each of `reads`.
+std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
+  Value value = op->getResult(0);
+  Facts own = facts.lookup(value);
+  if (auto forced = mustStore.find(value); forced != mustStore.end())
+    return forced->second;
+  if (!isEnabled)
+    return "fusion is off";
+
+  double repeats = 0;
+  int copies = 0;
+  bool runsEachCall = false;
+  for (const Read &read : reads) {
+    if (kernels[read.kernel].size + read.copies > maxKernelOps)
+      return llvm::formatv("its reader's kernel is at its limit of {0} ops", maxKernelOps);
+    repeats += read.repeats;
+    copies += read.copies;
+    runsEachCall |= !kernels[read.kernel].isConstant;
+  }
+  if (own.canBeEpilogue)
+    return reasonNotEpilogue(reads);
+  if (own.isConstant && runsEachCall && own.cost > 0) {
+    int64_t elements = cast<RankedTensorType>(value.getType()).getNumElements();
+    if (elements > 1 && elements <= 2 * own.sourceElements)
+      return "it depends on constants alone";
+  }
+  if ((repeats - 1) * own.cost > roundTripCost)
+    return llvm::formatv("inlined, each element would be computed {0:F1} times", repeats);
+  if (copies > maxCopies)
+    return llvm::formatv("inlined, its code would be emitted {0} times", copies);
+  return "";
+}
+
+void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
+  for (OpOperand &operand : llvm::make_filter_range(op->getOpOperands(), isTensor)) {
+    Footprint footprint;
+    if (!isAnchor(op)) {
+      footprint = cast<MapOp>(op).footprint(operand, shapes);
+    } else if (cast<AnchorOp>(op).readOf(operand) == AnchorRead::Stored) {
+      mustStore.try_emplace(operand.get(), "an anchor reads it from memory");
+      continue;
+    }
+    bool keepsIndices = footprint.axes && isIdentityPermutation(*footprint.axes);
+    SmallVector<Read, 1> &theirs = readsOf[operand.get()];
+    for (Read read : reads) {
+      read.path = keepsIndices ? read.path : ++paths;
+      read.repeats *= footprint.repeats;
+      read.copies *= footprint.reads;
+      read.isAligned &= footprint.axes.has_value();
+      if (llvm::none_of(theirs, [&](const Read &other) { return other.path == read.path; }))
+        theirs.push_back(read);
+    }
+  }
+}
+
+std::vector<PlannedKernel> Planner::run() {
+  for (auto [number, value] : llvm::enumerate(graph.front().getTerminator()->getOperands()))
+    mustStore[value] = "it is output '" + outputName(graph, number) + "'";
+  auto ops = llvm::to_vector(graph.getOps<TensorOp>());
+  for (TensorOp op : ops) {
+    Facts own = factsOf(op);
+    facts[op->getResult(0)] = own;
+  }
+
+  for (TensorOp op : llvm::reverse(ops)) {
+    Value value = op->getResult(0);
+    SmallVector<Read, 1> reads = readsOf.lookup(value);
+    if (isa<ConstantOp>(op) || (reads.empty() && !mustStore.contains(value)))
+      continue;
+    if (std::string reason = reasonToStore(op, reads); !reason.empty()) {
+      reads = {Read{.kernel = kernels.size(), .path = ++paths}};
+      kernels.push_back({{.reason = reason, .isConstant = facts.lookup(value).isConstant}});
+    }
+    for (const Read &read : reads) {
+      Kernel &kernel = kernels[read.kernel];
+      if (kernel.ops.empty() || kernel.ops.back() != op)
+        kernel.ops.push_back(op);
+      kernel.size += read.copies;
+      kernel.hasAnchor |= isAnchor(op);
+    }
+    passReadsToOperands(op, reads);
+  }
+
+  std::vector<PlannedKernel> planned(kernels.rbegin(), kernels.rend());
+  for (PlannedKernel &kernel : planned)
+    std::reverse(kernel.ops.begin(), kernel.ops.end());
+  return planned;
+}
+
+std::vector<PlannedKernel> planFusion(func::FuncOp graph, Shapes &shapes, bool isEnabled) {
+  return Planner(graph, shapes, isEnabled).run();
+}
+
+} // namespace weft::ir

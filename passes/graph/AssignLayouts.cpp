@@ -1,0 +1,32 @@
+#include "passes/Passes.h"
+#include "passes/graph/Orders.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+#define GEN_PASS_DEF_ASSIGNLAYOUTS
+#include "passes/Passes.h.inc"
+
+namespace {
+struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
+  void runOnOperation() override {
+    func::FuncOp graph = getOperation();
+    if (failed(verifySignature(graph)))
+      return signalPassFailure();
+    Orders orders(graph);
+    for (auto [number, value] : llvm::enumerate(graph.front().getTerminator()->getOperands())) {
+      if (graph.getResultAttr(number, layoutAttribute))
+        continue;
+      Order order = orders.of(value);
+      int64_t rank = std::ssize(order.axes);
+      if (!order.isRequested || order.axes != Order::channelsLast(rank).axes)
+        order = Order::rowMajor(rank);
+      graph.setResultAttr(number, layoutAttribute,
+                          LayoutAttr::get(&getContext(), order.axes, Packing::Dense));
+    }
+  }
+};
+} // namespace
+
+} // namespace weft::ir

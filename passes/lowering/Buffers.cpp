@@ -1,0 +1,131 @@
+#include "passes/lowering/Buffers.h"
+
+#include "dialects/nest/Ops.h"
+#include "dialects/weft/DTypes.h"
+
+#include <map>
+
+using namespace mlir;
+
+namespace weft::ir {
+
+static Type pointerType(Builder &builder) {
+  return LLVM::LLVMPointerType::get(builder.getContext());
+}
+
+/// A bool takes a byte, and a complex number two elements.
+static Type storageType(Type dtype) {
+  return dtype.isInteger(1) ? IntegerType::get(dtype.getContext(), 8) : dtype;
+}
+
+Scalar Buffer::load(Builder &builder, ArrayRef<Index> at) const {
+  Type stored = storageType(dtype);
+  Index offset = dot(at, strides);
+  // Nothing that a nest reads changes while it runs, so equal loads can be one.
+  auto part = [&](Index position) {
+    return builder.pure<nest::LoadOp>(Scalar::partType(stored), base, position.value(builder));
+  };
+  if (!isa<ComplexType>(dtype))
+    return Scalar(builder, stored, part(offset)).to(dtype);
+  Value real = part(offset * 2);
+  return {builder, dtype, real, part(offset * 2 + 1)};
+}
+
+void Buffer::store(Scalar value, ArrayRef<Index> at) const {
+  Builder &builder = value.builder();
+  auto parts = value.to(storageType(dtype)).parts();
+  Index offset = dot(at, strides) * std::ssize(parts);
+  for (auto [number, part] : llvm::enumerate(parts))
+    nest::StoreOp::create(builder, part, base,
+                          (offset + static_cast<int64_t>(number)).value(builder));
+}
+
+Value advance(Builder &builder, Value pointer, Index bytes) {
+  if (bytes.is(0))
+    return pointer;
+  Value offset = builder.pure<arith::IndexCastOp>(builder.getI64Type(), bytes.value(builder));
+  return builder.pure<LLVM::GEPOp>(pointer.getType(), builder.getI8Type(), pointer,
+                                   ValueRange(offset));
+}
+
+Buffer parameterBuffer(Builder &builder, Value tensor, ArrayRef<Index> shape, bool isInput,
+                       int64_t number) {
+  nest::Memory memory = isInput ? nest::Memory::Input : nest::Memory::Output;
+  LayoutAttr layout = layoutOf(tensor);
+  Indices strides = denseStrides(shape, layout.getOrder());
+  if (layout.getPacking() != Packing::Dense)
+    for (int64_t axis : layout.getOrder())
+      if (layout.getPacking() == Packing::Strided || axis != layout.getOrder().back())
+        strides[axis] = {
+            builder, builder.pure<nest::StrideOp>(builder.getIndexType(), memory, number, axis)};
+  return {builder.pure<nest::AddressOp>(pointerType(builder), memory, number),
+          getElementTypeOrSelf(tensor), strides};
+}
+
+Buffers::Buffers(func::FuncOp graph, Shapes &shapes) : shapes(shapes), builder(*shapes.builder()) {
+  for (BlockArgument argument : graph.getArguments())
+    buffers[argument] = parameterBuffer(builder, argument, shapes.of(argument), /*isInput=*/true,
+                                        argument.getArgNumber());
+  for (auto [number, value] : llvm::enumerate(graph.front().getTerminator()->getOperands())) {
+    buffers[value] = parameterBuffer(builder, value, shapes.of(value), /*isInput=*/false,
+                                     static_cast<int64_t>(number));
+    nest::ReserveOp::create(builder, nest::Memory::Output, number,
+                            valuesOf(builder, shapes.of(value)));
+  }
+  for (auto [number, constant] : llvm::enumerate(graph.getOps<ConstantOp>()))
+    addConstant(constant, static_cast<int64_t>(number));
+  addSlots(graph, Home::Arena);
+  addSlots(graph, Home::Constants);
+}
+
+const Buffer *Buffers::find(Value tensor) const {
+  auto found = buffers.find(tensor);
+  return found == buffers.end() ? nullptr : &found->second;
+}
+
+void Buffers::add(Value tensor, Value base, Indices strides) {
+  buffers[tensor] = {base, getElementTypeOrSelf(tensor), std::move(strides)};
+}
+
+void Buffers::addConstant(ConstantOp constant, int64_t number) {
+  auto elements = cast<DenseElementsAttr>(constant.getValue());
+  if (elements.isSplat() && !elements.empty())
+    return;
+  std::string bytes;
+  if (elements.getElementType().isInteger(1))
+    llvm::append_range(bytes, elements.getValues<bool>());
+  else
+    llvm::append_range(bytes, elements.getRawData());
+  OpBuilder atModule(constant->getParentOp());
+  auto global = LLVM::GlobalOp::create(
+      atModule, constant.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+      /*isConstant=*/true, LLVM::Linkage::Private, "constant" + std::to_string(number),
+      builder.getStringAttr(bytes), WEFT_ALIGNMENT);
+  add(constant, LLVM::AddressOfOp::create(builder, global), rowMajorStrides(shapes.of(constant)));
+}
+
+void Buffers::addSlots(func::FuncOp graph, Home home) {
+  auto tenants = llvm::filter_to_vector(graph.getOps<KernelOp>(),
+                                        [&](KernelOp kernel) { return kernel.getHome() == home; });
+  std::map<uint64_t, Index> bytes;
+  for (KernelOp kernel : tenants) {
+    Index needed = product(shapes.of(kernel)) * bytesOf(kernel.getType().getElementType());
+    auto [slot, isNew] = bytes.try_emplace(kernel.getSlot().value_or(0), needed);
+    slot->second = max(slot->second, needed);
+  }
+  nest::Memory memory = home == Home::Arena ? nest::Memory::Arena : nest::Memory::Constants;
+  Value start = builder.pure<nest::AddressOp>(pointerType(builder), memory, 0);
+  std::map<uint64_t, Value> bases;
+  Index total = 0;
+  for (auto [slot, size] : bytes) {
+    bases[slot] = advance(builder, start, total);
+    total = total + roundUp(size, WEFT_ALIGNMENT);
+  }
+  if (!total.is(0))
+    nest::ReserveOp::create(builder, memory, 0, total.value(builder));
+  for (KernelOp kernel : tenants)
+    add(kernel, bases[kernel.getSlot().value_or(0)],
+        denseStrides(shapes.of(kernel), kernel.getLayout().getOrder()));
+}
+
+} // namespace weft::ir

@@ -1,0 +1,67 @@
+#include "passes/lowering/Loops.h"
+
+#include "dialects/nest/Ops.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+void emitIf(Builder &builder, Condition condition, function_ref<void()> body,
+            function_ref<void()> otherwise) {
+  if (condition.isTrue() || condition.isFalse()) {
+    if (function_ref<void()> taken = condition.isTrue() ? body : otherwise)
+      taken();
+    return;
+  }
+  auto branch = scf::IfOp::create(builder, condition.value(builder), static_cast<bool>(otherwise));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(branch.thenYield());
+  body();
+  if (otherwise) {
+    builder.setInsertionPoint(branch.elseYield());
+    otherwise();
+  }
+}
+
+void emitFor(Builder &builder, Index start, Index stop, int64_t step,
+             function_ref<void(Index)> body) {
+  if (auto length = (stop - start).constant(); length && *length > 0 && *length <= step)
+    return body(start);
+  SmallVector<Value> bounds = valuesOf(builder, {start, stop, step});
+  auto loop = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2]);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(loop.getBody()->getTerminator());
+  body({builder, loop.getInductionVar()});
+}
+
+static void emitLoopsFrom(Builder &builder, ArrayRef<Index> extents, Indices &at,
+                          function_ref<void(ArrayRef<Index>)> body) {
+  if (at.size() == extents.size())
+    return body(at);
+  emitFor(builder, 0, extents[at.size()], 1, [&](Index index) {
+    at.push_back(index);
+    emitLoopsFrom(builder, extents, at, body);
+    at.pop_back();
+  });
+}
+
+void emitLoops(Builder &builder, ArrayRef<Index> extents,
+               function_ref<void(ArrayRef<Index>)> body) {
+  Indices at;
+  emitLoopsFrom(builder, extents, at, body);
+}
+
+void emitTasks(Builder &builder, ArrayRef<Index> counts,
+               function_ref<void(ArrayRef<Index>, Value)> body) {
+  auto launch = nest::LaunchOp::create(builder, product(counts).value(builder));
+  OpBuilder::InsertionGuard guard(builder);
+  Block *block = builder.createBlock(
+      &launch.getRegion(), {},
+      {builder.getIndexType(), LLVM::LLVMPointerType::get(builder.getContext())},
+      {builder.getLoc(), builder.getLoc()});
+  body(delinearize({builder, block->getArgument(0)}, counts), block->getArgument(1));
+}
+
+} // namespace weft::ir

@@ -1,0 +1,25 @@
+// Control flow, emitted from C++ callbacks.
+#pragma once
+
+#include "dialects/scalar/Index.h"
+
+namespace weft::ir {
+
+/// Emits no branch where `condition` is known.
+void emitIf(Builder &builder, Condition condition, llvm::function_ref<void()> body,
+            llvm::function_ref<void()> otherwise = nullptr);
+
+/// Emits no loop where there is known to be one iteration.
+void emitFor(Builder &builder, Index start, Index stop, int64_t step,
+             llvm::function_ref<void(Index)> body);
+
+/// Nested loops, the first outermost, from 0 to each of `extents`.
+void emitLoops(Builder &builder, llvm::ArrayRef<Index> extents,
+               llvm::function_ref<void(llvm::ArrayRef<Index>)> body);
+
+/// Runs `body` once for each point of `counts`, as parallel tasks. Neighbours along the last axis
+/// are likely to run on one thread.
+void emitTasks(Builder &builder, llvm::ArrayRef<Index> counts,
+               llvm::function_ref<void(llvm::ArrayRef<Index> at, mlir::Value scratch)> body);
+
+} // namespace weft::ir
