@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(weft_api_tests
+  ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GraphTest.cpp Harness.cpp
+  MistakesTest.cpp RandomGraphTest.cpp SamplingTest.cpp VerifyTest.cpp ViewsTest.cpp)
+target_link_libraries(weft_api_tests PRIVATE weft GTest::gmock GTest::gtest_main)
+target_precompile_headers(weft_api_tests PRIVATE Harness.h)
+# The time goes into libweft.so, so optimising the tests would only slow their build.
+target_compile_options(weft_api_tests PRIVATE -O0 "SHELL:-Xclang -fno-pch-timestamp")
+set_target_properties(weft_api_tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+gtest_discover_tests(weft_api_tests TEST_PREFIX api. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+
+# tests/e2e/test_install.py builds the example as a user would. Here it meets the linters.
+add_library(weft_host_app OBJECT ${PROJECT_SOURCE_DIR}/examples/host_app/main.cpp)
+target_link_libraries(weft_host_app PRIVATE weft)
