@@ -1,0 +1,23 @@
+# Installs the libraries, their headers, the tools, and the package for find_package(Weft).
+
+include(CMakePackageConfigHelpers)
+
+set_target_properties(weft PROPERTIES EXPORT_NAME weft)
+target_include_directories(weft INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(weft INTERFACE cxx_std_20)
+
+# The tools find libweft.so by a relative path, so that the prefix can move. LLVM stays where it is.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(weft-cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+set_target_properties(weft weft-cli weft-opt PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+install(TARGETS weft weft_runtime EXPORT WeftTargets)
+install(TARGETS weft-cli weft-opt)
+install(DIRECTORY compiler/include/weft runtime/include/weft TYPE INCLUDE)
+
+# The package depends on no other, so the exported targets are its whole configuration.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Weft)
+install(EXPORT WeftTargets NAMESPACE Weft:: FILE WeftConfig.cmake DESTINATION ${package_folder})
+# Before 1.0, a new minor version may change the API.
+write_basic_package_version_file(WeftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/WeftConfigVersion.cmake DESTINATION ${package_folder})
