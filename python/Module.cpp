@@ -5,15 +5,36 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <unistd.h>
+
 namespace nb = nanobind;
 
 namespace weft::python {
 namespace {
 
+/// Once Python is exiting, it ends a daemon thread that asks for the GIL by unwinding its stack.
+/// Through nanobind's gil_scoped_release that aborts the process, so such a thread waits instead.
+class WithoutGil {
+public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil &) = delete;
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state);
+    } catch (...) {
+      for (;;)
+        pause();
+    }
+  }
+
+private:
+  PyThreadState *state = PyEval_SaveThread();
+};
+
 /// Calls into the library without the GIL, and throws its Error.
 template <typename Call>
 auto released(Call call) {
-  nb::gil_scoped_release release;
+  WithoutGil scope;
   auto result = call();
   if (!result)
     throw Error(result.error());
@@ -126,6 +147,8 @@ void defineModel(nb::module_ &module) {
 } // namespace weft::python
 
 NB_MODULE(_native, module) {
+  // A daemon thread, or another library, may rightly hold a Model when Python exits.
+  nb::set_leak_warnings(false);
   weft::python::importNumPy();
   weft::python::defineError(module);
   weft::python::defineComparison(module);
