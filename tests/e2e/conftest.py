@@ -8,3 +8,10 @@ pytest.register_assert_rewrite("harness")
 @pytest.fixture(scope="session")
 def weft_cli():
     return Path(__file__).parents[2] / "build/bin/weft"
+
+
+@pytest.fixture(scope="session")
+def host(weft_cli, tmp_path_factory):
+    from harness.assembly import Toolchain  # Late, since it brings in PyTorch.
+
+    return Toolchain(weft_cli, "host", tmp_path_factory.mktemp("host"))

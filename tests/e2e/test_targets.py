@@ -18,11 +18,6 @@ def aarch64(weft_cli, tmp_path_factory):
     return Toolchain(weft_cli, AARCH64, tmp_path_factory.mktemp("aarch64"))
 
 
-@pytest.fixture(scope="session")
-def host(weft_cli, tmp_path_factory):
-    return Toolchain(weft_cli, "host", tmp_path_factory.mktemp("host"))
-
-
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 code")
 @pytest.mark.parametrize("name", cases.names(one_in=10, salt="portable"))
 def test_portable_fallback(name):

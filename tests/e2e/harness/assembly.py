@@ -63,15 +63,22 @@ class Toolchain:
         _run([*self._clang, "-O1", "-c", "-I", RUNTIME / "include", *sources], cwd=folder)
         self._objects = list(folder.glob("*.o"))
 
-    def check(self, case):
-        print(case.graph[:4000])
-        assembly = emit_assembly(self._weft_cli, case.graph, self._target, self._folder)
+    def _execute(self, graph, calls, *arguments):
+        print(graph[:4000])
+        assembly = emit_assembly(self._weft_cli, graph, self._target, self._folder)
         program = self._folder / "case"
         flags = ["-static", "-fuse-ld=lld", "-pthread", "-lm"]
         _run([*self._clang, assembly, *self._objects, *flags, "-o", program])
-        orders = [memory_order(array) for array in case.calls[0].inputs]
-        encoded = [b"".join(map(_encode, call.inputs, orders)) for call in case.calls]
-        stream = io.BytesIO(_run([*self._launcher, program], input=b"".join(encoded)))
+        orders = [memory_order(array) for array in calls[0]]
+        encoded = b"".join(part for inputs in calls for part in map(_encode, inputs, orders))
+        return _run([*self._launcher, program, *arguments], input=encoded)
+
+    def memory(self, graph, inputs):
+        """The bytes of arena, and of each worker's scratch, that one call needs."""
+        return tuple(map(int, self._execute(graph, [inputs], "memory").split()))
+
+    def check(self, case):
+        stream = io.BytesIO(self._execute(case.graph, [call.inputs for call in case.calls]))
         for number, call in enumerate(case.calls):
             for placement in PLACEMENTS:
                 outputs = [_decode(stream) for _ in call.expected]

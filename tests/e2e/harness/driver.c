@@ -1,7 +1,8 @@
 /* Runs one program from its assembly, on whatever machine this was built for.
  *
  * For each call, standard input holds each input's weft_tensor and its dense elements. The call is
- * made once for each `placement`, and each time the outputs go to standard output in that form. */
+ * made once for each `placement`, and each time the outputs go to standard output in that form.
+ * With any argument, it prints the first call's arena and scratch bytes instead. */
 #define _DEFAULT_SOURCE
 #include "weft/runtime.h"
 
@@ -68,6 +69,11 @@ static int32_t run_in_place(weft_call *call) {
   return failed;
 }
 
+static int32_t print_memory(weft_call *call) {
+  printf("%lld %lld\n", (long long)call->arena_bytes, (long long)call->scratch_bytes);
+  exit(0);
+}
+
 static void make_call(const weft_module *module, const weft_tensor *given) {
   int32_t input_count = weft_program_main.input_count;
   int32_t output_count = weft_program_main.output_count;
@@ -100,12 +106,12 @@ static int read_inputs(weft_tensor *inputs) {
   return 1;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   weft_program program = weft_program_main;
   require(program.input_count > 0 && program.input_count <= MAX_TENSORS &&
               program.output_count <= MAX_TENSORS,
           "the driver takes 1 to 32 inputs, and 32 outputs at most");
-  program.run = run_in_place;
+  program.run = argc > 1 ? print_memory : run_in_place;
   weft_module *module;
   succeed(weft_module_create(&program, &module));
   weft_tensor inputs[MAX_TENSORS];
