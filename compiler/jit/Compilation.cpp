@@ -1,12 +1,15 @@
 #include "compiler/jit/Compilation.h"
 
 #include "compiler/jit/Descriptor.h"
+#include "passes/lowering/Signature.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -97,8 +100,8 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   passes.run(module, modules);
 }
 
-Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &context,
-                                                          llvm::TargetMachine &machine) {
+Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &context) {
+  machine = cpu.createMachine();
   mlir::registerBuiltinDialectTranslation(workspace.context());
   mlir::registerLLVMDialectTranslation(workspace.context());
   std::unique_ptr<llvm::Module> result =
@@ -106,7 +109,7 @@ Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &con
   if (!result)
     return internalError(workspace.takeError().message);
   result->setTargetTriple(cpu.triple);
-  result->setDataLayout(machine.createDataLayout());
+  result->setDataLayout(machine->createDataLayout());
   for (llvm::Function &function : *result) {
     if (function.isDeclaration())
       continue;
@@ -117,27 +120,48 @@ Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &con
     // Without this, LLVM splits 512-bit vectors on the CPUs for which it prefers 256.
     function.addFnAttr("prefer-vector-width", std::to_string(cpu.vectorBits));
   }
+  // These only compute sizes and start tasks. In a large graph they are long, and optimising them
+  // is slow and can even exhaust the register allocator.
+  for (llvm::StringRef name : {ir::prepareFunction, ir::planFunction, ir::runFunction}) {
+    result->getFunction(name)->addFnAttr(llvm::Attribute::OptimizeNone);
+    result->getFunction(name)->addFnAttr(llvm::Attribute::NoInline);
+  }
   addDescriptor(*result, *current, programSymbol);
 
   std::string faults;
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(*result, &stream))
     return internalError(faults);
-  optimize(*result, machine);
+  optimize(*result, *machine);
   return result;
 }
 
-Result<llvm::SmallString<0>> generateCode(llvm::Module &module, llvm::TargetMachine &machine,
-                                          llvm::CodeGenFileType kind) {
+Result<llvm::SmallString<0>> Compilation::generateCode(llvm::CodeGenFileType kind) {
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(true);
+  // Without a handler, an error in the back end ends the host's process.
+  std::string faults;
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo *diagnostic, void *text) {
+        llvm::raw_string_ostream stream(*static_cast<std::string *>(text));
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        if (diagnostic->getSeverity() == llvm::DS_Error)
+          diagnostic->print(printer);
+      },
+      &faults);
+  auto optimized = toLlvm(context);
+  if (!optimized)
+    return optimized.error();
+
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
   {
     llvm::legacy::PassManager passes;
-    if (machine.addPassesToEmitFile(passes, stream, nullptr, kind))
-      return Error{"internal compiler error: LLVM cannot emit code for " +
-                       machine.getTargetTriple().str(),
-                   Error::Kind::Internal};
-    passes.run(module);
+    if (machine->addPassesToEmitFile(passes, stream, nullptr, kind))
+      return internalError("LLVM cannot emit code for " + cpu.triple.str());
+    passes.run(**optimized);
   }
+  if (!faults.empty())
+    return internalError(faults);
   return code;
 }
 

@@ -24,8 +24,9 @@ public:
   const ir::CpuTarget &target() const { return cpu; }
 
   /// After Stage::Llvm. The module defines the weft_program `programSymbol`, and nothing else.
-  Result<std::unique_ptr<llvm::Module>> toLlvm(llvm::LLVMContext &context,
-                                               llvm::TargetMachine &machine);
+  Result<std::unique_ptr<llvm::Module>> toLlvm(llvm::LLVMContext &context);
+  /// After Stage::Llvm: an object file, or assembly.
+  Result<llvm::SmallString<0>> generateCode(llvm::CodeGenFileType kind);
 
 private:
   Status runPasses(const CompileOptions &options, Stage last);
@@ -33,6 +34,7 @@ private:
 
   Workspace workspace;
   ir::CpuTarget cpu;
+  std::unique_ptr<llvm::TargetMachine> machine;
   /// What a reproducer needs.
   mlir::OwningOpRef<mlir::ModuleOp> original;
   std::string flags;
@@ -40,9 +42,5 @@ private:
 };
 
 inline constexpr llvm::StringLiteral programSymbol = "weft_program_main";
-
-/// An object file, or assembly.
-Result<llvm::SmallString<0>> generateCode(llvm::Module &module, llvm::TargetMachine &machine,
-                                          llvm::CodeGenFileType kind);
 
 } // namespace weft

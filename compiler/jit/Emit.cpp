@@ -19,16 +19,15 @@ Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptio
     return text;
   }
 
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::TargetMachine> machine = (*compilation)->target().createMachine();
-  auto module = (*compilation)->toLlvm(context, *machine);
-  if (!module)
-    return module.error();
   if (listing == Listing::Llvm) {
+    llvm::LLVMContext context;
+    auto module = (*compilation)->toLlvm(context);
+    if (!module)
+      return module.error();
     stream << **module;
     return text;
   }
-  auto assembly = generateCode(**module, *machine, llvm::CodeGenFileType::AssemblyFile);
+  auto assembly = (*compilation)->generateCode(llvm::CodeGenFileType::AssemblyFile);
   if (!assembly)
     return assembly.error();
   return std::string(*assembly);

@@ -27,13 +27,7 @@ compileObject(const std::string &snapshot, const CompileOptions &options, const 
   if (std::string missing = target.missingOnHost(); !missing.empty())
     return Error{"target '" + options.target + "' cannot run on this machine, which lacks " +
                  missing};
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::TargetMachine> machine = target.createMachine();
-  auto module = (*compilation)->toLlvm(context, *machine);
-  if (!module)
-    return module.error();
-  return generateCode(**module, *machine, llvm::CodeGenFileType::ObjectFile);
+  return (*compilation)->generateCode(llvm::CodeGenFileType::ObjectFile);
 }
 
 static Error loadError(llvm::Error error) {

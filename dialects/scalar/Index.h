@@ -82,7 +82,8 @@ private:
 
 using Indices = llvm::SmallVector<Index, 5>;
 
-inline Index ceilDiv(Index a, Index b) { return floorDiv(a + b - 1, b); }
+/// For a >= 0 and b > 0.
+inline Index ceilDiv(Index a, Index b) { return (a + b - 1) / b; }
 inline Index roundUp(Index a, Index multiple) { return ceilDiv(a, multiple) * multiple; }
 inline Index clamp(Index a, Index low, Index high) { return min(max(a, low), high); }
 inline Condition within(Index a, Index low, Index high) { return (a >= low) & (a <= high); }

@@ -44,7 +44,7 @@ struct ArrayView {
   DType dtype = DType::F32;
   Shape shape;
   /// In elements. Empty means row-major with no gaps.
-  std::vector<int64_t> strides;
+  std::vector<int64_t> strides = {};
 };
 
 /// A view that Weft may write through.
@@ -53,7 +53,7 @@ struct MutableArrayView {
   DType dtype = DType::F32;
   Shape shape;
   /// In elements. Empty means row-major with no gaps.
-  std::vector<int64_t> strides;
+  std::vector<int64_t> strides = {};
 
   operator ArrayView() const { return {data, dtype, shape, strides}; }
 };

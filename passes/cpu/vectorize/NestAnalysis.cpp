@@ -17,12 +17,11 @@ NestAnalysis::NestAnalysis(nest::ForEachOp nest, DenseSet<Operation *> interior)
 
   DenseSet<Operation *> isNeeded;
   for (Operation &op : llvm::reverse(*nest.getBody())) {
-    if (!isa<nest::StoreOp>(op) && !isNeeded.contains(&op))
+    if (!isa<nest::StoreOp>(op) && !isInterior(&op) && !isNeeded.contains(&op))
       continue;
     needed.push_back(&op);
-    if (!isInterior(&op))
-      for (Value input : inputsOf(&op))
-        isNeeded.insert(input.getDefiningOp());
+    for (Value input : inputsOf(&op))
+      isNeeded.insert(input.getDefiningOp());
   }
   std::reverse(needed.begin(), needed.end());
 }

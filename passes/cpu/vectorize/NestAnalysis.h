@@ -32,7 +32,8 @@ public:
   /// How far `offset` moves with each step along `axis`. Empty unless that is the same everywhere.
   std::optional<Polynomial> strideOf(const Polynomial &offset, unsigned axis);
 
-  /// The stores and the ops that they need, in order, without the arithmetic of polynomials.
+  /// The stores, the interior ops and what they need, in order, without the polynomials'
+  /// arithmetic.
   llvm::ArrayRef<mlir::Operation *> neededOps() const { return needed; }
   /// The op's operands, with the atoms of each index in its place.
   llvm::SmallVector<mlir::Value> inputsOf(mlir::Operation *op);

@@ -112,7 +112,7 @@ static Indices chooseTile(const NestPlan &plan, ArrayRef<Index> extents) {
     Index steps = ceilDiv(extents[axis], step);
     Index even = ceilDiv(steps, ceilDiv(steps, limit));
     tile[axis] = even * step;
-    room = max(floorDiv(room, even), 1);
+    room = max(room / even, 1);
   };
   if (plan.reuseAxis)
     fill(*plan.reuseAxis, reuseTile, 1);
