@@ -199,6 +199,18 @@ TEST_F(Verify, RefusesArgumentsThatDoNotFit) {
   EXPECT_THAT(with({{nullptr, DType::F32, {2, 3}}}), AllOf(HasSubstr("'y'"), HasSubstr("null")));
 }
 
+TEST_F(Verify, RefusesSizesThatAreWrongOnlyInOpsThatFoldAway) {
+  Tensor x = input(randomArray({6}, 0), {{dynamic}}), sizes = input<int64_t>({2}, {2, 1});
+  Size rows = reshape(x, {sizeAt(sizes, {0}), -1}).size(0);
+  run(slice(x, 0, {.stop = 1 + 0 * floorDiv(rows, sizeAt(sizes, {1}))}));
+  auto with = [&](int64_t rows, int64_t divisor) {
+    return errorOf(
+        verify(*executable, {arguments[0], arrayOf<int64_t>({2}, {rows, divisor})}, {*output}));
+  };
+  EXPECT_THAT(with(0, 1), HasSubstr("weft.reshape"));
+  EXPECT_THAT(with(2, 0), HasSubstr("divisor"));
+}
+
 TEST_F(Verify, ReportsLackOfMemory) {
   // The compiled graph never stores the 2^47 elements in between.
   Tensor huge = pad(input({1, 1}, {5}), {0, 0}, {(1 << 24) - 1, (1 << 23) - 1});
