@@ -102,8 +102,11 @@ def _timed(call: Call) -> float:
 def _turn(call: Call) -> list[float]:
     # The first call wakes the threads and refills the caches, which only a short call notices.
     first = _timed(call)
-    times = [first if first > 10 * TURN_SECONDS else _timed(call)]
-    while sum(times) < TURN_SECONDS:
+    if first > 10 * TURN_SECONDS:
+        return [first]
+    end = time.perf_counter() + TURN_SECONDS
+    times = [_timed(call)]
+    while time.perf_counter() < end:
         times.append(_timed(call))
     return times
 
