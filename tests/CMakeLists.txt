@@ -1,5 +1,3 @@
 add_subdirectory(lit)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/api/CMakeLists.txt)
-  add_subdirectory(unit/api)
-endif()
+add_subdirectory(unit/api)
 add_subdirectory(unit/runtime)

@@ -51,8 +51,7 @@ static Scalar floatToInteger(Scalar from, Type dtype) {
   int valueBits = static_cast<int>(widthOf(dtype)) - (hasSign(dtype) ? 1 : 0);
   double beyond = std::ldexp(1.0, valueBits);
   Scalar lowest = from.like(hasSign(dtype) ? -beyond : 0);
-  if (hasSign(dtype))
-    from = select(isNan(from), from.like(0), from);
+  from = select(isNan(from), from.like(0), from);
   if (widthOf(dtype) < 32) {
     Scalar clamped = saturate(from, lowest, from.like(beyond - 1));
     return resizeInteger(castTo<arith::FPToSIOp>(clamped, builder.getI32Type()), dtype);

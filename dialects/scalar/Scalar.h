@@ -82,7 +82,7 @@ Scalar abs(Scalar a);
 /// NaN if either is.
 Scalar maximum(Scalar a, Scalar b);
 Scalar minimum(Scalar a, Scalar b);
-/// Cheaper than the two above, but NaN gives `low`.
+/// Cheaper than the two above, but not for NaN: what a signalling one gives depends on the target.
 Scalar saturate(Scalar a, Scalar low, Scalar high);
 Scalar isNan(Scalar a);
 Scalar isFinite(Scalar a);

@@ -73,6 +73,36 @@ Value VectorBody::emitPositions(const Group &group, Indices &positions) {
   return elementAt(builder, element, group.base, firstLane(along));
 }
 
+/// Where lanes pick their own rows, as under a smooth warp, they walk across an image at a slant
+/// that no hardware prefetcher follows. The next points will most likely want the next rows.
+void VectorBody::prefetchNextRows(const Group &group, Value base, Index position) {
+  constexpr int64_t rowsAhead = 4;
+  // Of the strides by which the lanes' own indices count, the second shortest is a row's.
+  auto length = [](const Polynomial &stride) {
+    const auto &[factors, coefficient] = *stride.terms.rbegin();
+    return std::pair(factors.size(), std::abs(coefficient));
+  };
+  SmallVector<Polynomial> strides;
+  for (const auto &[monomial, coefficient] : group.position.terms)
+    for (unsigned number : monomial)
+      if (Polynomial stride = group.position.coefficientOf(number);
+          varies(analysis.axesOf(analysis.atom(number))) && !varies(analysis.axesOf(stride)))
+        strides.push_back(stride);
+  if (strides.size() < 2)
+    return;
+  llvm::sort(strides, [&](const auto &a, const auto &b) { return length(a) < length(b); });
+  int64_t column = strides[0].constant().value_or(1);
+  std::optional<int64_t> row = strides[1].constant();
+
+  Type element = elementTypeOf(group.members.begin()->second);
+  base = elementAt(builder, element, base, firstLane(strides[1] * rowsAhead));
+  for (int64_t offset : llvm::make_first_range(group.members))
+    if (!group.members.contains(offset - 1) && !group.members.contains(offset - column) &&
+        !(row && group.members.contains(offset + *row)))
+      LLVM::Prefetch::create(builder, elementAt(builder, element, base, position + offset),
+                             /*rw=*/0, /*hint=*/3, /*cache=*/1);
+}
+
 void VectorBody::emitLoads(const Group &group) {
   auto offsets = llvm::to_vector(llvm::make_first_range(group.members));
   offsets.erase(llvm::unique(offsets), offsets.end());
@@ -87,6 +117,8 @@ void VectorBody::emitLoads(const Group &group) {
     Indices positions;
     Value base = emitPositions(group, positions);
     vectors = loadScattered(builder, type, base, positions, offsets);
+    if (!stride && hasInterior)
+      prefetchNextRows(group, base, positions.front());
   }
   for (auto [offset, load] : group.members)
     scopes.remember(load->getResult(0), analysis.axesOf(group.position),

@@ -45,6 +45,7 @@ private:
   mlir::Value emitVector(mlir::Operation *op);
   /// Where each lane's element of the group lies, from the base that it returns.
   mlir::Value emitPositions(const Group &group, Indices &positions);
+  void prefetchNextRows(const Group &group, mlir::Value base, Index position);
   void emitLoads(const Group &group);
   void emitStores(const Group &group);
 
@@ -54,6 +55,8 @@ private:
   NestAnalysis analysis;
   /// What a lane of indices is.
   mlir::Type indexType;
+  /// False for the border's body, which is too rare to prefetch for.
+  bool hasInterior;
   std::vector<Group> groups;
   llvm::DenseMap<mlir::Operation *, size_t> groupOf;
 };

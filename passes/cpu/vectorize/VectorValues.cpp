@@ -20,7 +20,8 @@ static DenseSet<Operation *> flatten(ArrayRef<SmallVector<Operation *>> stages) 
 VectorBody::VectorBody(Builder &builder, const NestPlan &plan, Scopes &scopes,
                        ArrayRef<SmallVector<Operation *>> stages)
     : builder(builder), plan(plan), scopes(scopes), analysis(plan.nest, flatten(stages)),
-      indexType(builder.getIntegerType(nest::ForEachOp(plan.nest).getNarrow() ? 32 : 64)) {
+      indexType(builder.getIntegerType(nest::ForEachOp(plan.nest).getNarrow() ? 32 : 64)),
+      hasInterior(!stages.empty()) {
   formGroups(stages);
 }
 
