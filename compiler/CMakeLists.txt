@@ -1,4 +1,4 @@
-weft_mlir_library(weft_support support/Workspace.cpp)
+weft_mlir_library(weft_support support/LargeStack.cpp support/Workspace.cpp)
 target_include_directories(weft_support PUBLIC include)
 target_link_libraries(weft_support PUBLIC weft_dialects)
 

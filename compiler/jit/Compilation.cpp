@@ -1,9 +1,9 @@
 #include "compiler/jit/Compilation.h"
 
 #include "compiler/jit/Descriptor.h"
+#include "compiler/support/LargeStack.h"
 #include "passes/lowering/Signature.h"
 
-#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -16,17 +16,6 @@
 #include "llvm/Support/FileSystem.h"
 
 namespace weft {
-
-namespace {
-/// Notes whether the pass that checks the user's sizes was the one to fail.
-struct BlameUser : mlir::PassInstrumentation {
-  explicit BlameUser(bool &isUsersFault) : isUsersFault(isUsersFault) {}
-  void runAfterPassFailed(mlir::Pass *pass, mlir::Operation *) override {
-    isUsersFault |= pass->getArgument() == "weft-resolve-sizes";
-  }
-  bool &isUsersFault;
-};
-} // namespace
 
 Result<std::unique_ptr<Compilation>> Compilation::run(const std::string &snapshot,
                                                       const CompileOptions &options,
@@ -50,19 +39,22 @@ Status Compilation::runPasses(const CompileOptions &options, Stage last) {
   original = current->clone();
   flags = "target=" + options.target + (options.fuse ? "" : " fuse=false");
   ir::PipelineOptions pipeline{options.target, options.fuse};
-  mlir::PassManager passes(&workspace.context());
-  // weft-opt verifies after every pass, and the tests run it. Here that would double the time.
-  passes.enableVerifier(false);
-  bool isUsersFault = false;
-  passes.addInstrumentation(std::make_unique<BlameUser>(isUsersFault));
-  ir::addFusionStage(passes, pipeline);
-  if (last >= Stage::Cpu)
-    ir::addCpuStage(passes, pipeline);
-  if (last >= Stage::Llvm)
-    ir::addLlvmStage(passes, pipeline);
-  if (mlir::succeeded(passes.run(*current)))
-    return {};
-  return isUsersFault ? workspace.takeError() : internalError(workspace.takeError().message);
+  auto succeeds = [&](auto addStage) {
+    mlir::PassManager passes(&workspace.context());
+    // weft-opt verifies after every pass, and the tests run it. Here that would double the time.
+    passes.enableVerifier(false);
+    addStage(passes, pipeline);
+    bool passed = false;
+    runOnLargeStack([&] { passed = mlir::succeeded(passes.run(*current)); });
+    return passed;
+  };
+  // The first stage fails only where the graph breaks an op's constraint.
+  if (!succeeds(ir::addFusionStage))
+    return workspace.takeError();
+  if ((last >= Stage::Cpu && !succeeds(ir::addCpuStage)) ||
+      (last >= Stage::Llvm && !succeeds(ir::addLlvmStage)))
+    return internalError(workspace.takeError().message);
+  return {};
 }
 
 Error Compilation::internalError(const std::string &cause) {
@@ -131,7 +123,7 @@ Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &con
   std::string faults;
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(*result, &stream))
     return internalError(faults);
-  optimize(*result, *machine);
+  runOnLargeStack([&] { optimize(*result, *machine); });
   return result;
 }
 
@@ -158,7 +150,7 @@ Result<llvm::SmallString<0>> Compilation::generateCode(llvm::CodeGenFileType kin
     llvm::legacy::PassManager passes;
     if (machine->addPassesToEmitFile(passes, stream, nullptr, kind))
       return internalError("LLVM cannot emit code for " + cpu.triple.str());
-    passes.run(**optimized);
+    runOnLargeStack([&] { passes.run(**optimized); });
   }
   if (!faults.empty())
     return internalError(faults);

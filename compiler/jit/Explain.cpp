@@ -40,17 +40,18 @@ private:
   ir::Shapes shapes;
   std::string text;
   llvm::raw_string_ostream stream;
-  /// The user's ops whose results are stored, or have been counted as saved.
+  /// A map may be inlined into several kernels, and saves its bytes once.
   DenseSet<std::pair<StringRef, Location>> counted;
   Bytes saved, stored;
   int intermediates = 0;
 };
 } // namespace
 
-/// The user's op that `op` is, or is a part of. Passes put its name in the location of each part.
+static bool isPart(Operation *op) { return !ir::wholeName(op->getLoc()).empty(); }
+
+/// The user's op that `op` is, or is a part of.
 static std::pair<StringRef, Location> originOf(Operation *op) {
-  auto part = dyn_cast<NameLoc>(op->getLoc());
-  return {part ? part.getName().getValue() : op->getName().stripDialect(), op->getLoc()};
+  return {isPart(op) ? ir::wholeName(op->getLoc()) : op->getName().stripDialect(), op->getLoc()};
 }
 
 Bytes Explainer::bytesOf(Value tensor) {
@@ -70,7 +71,7 @@ void Explainer::explainKernel(ir::KernelOp kernel, int number) {
   SmallVector<Operation *> ops;
   DenseSet<std::pair<StringRef, Location>> seen;
   for (Operation &op : llvm::reverse(kernel.getBody()->without_terminator()))
-    if (!isa<NameLoc>(op.getLoc()) || seen.insert(originOf(&op)).second)
+    if (!isPart(&op) || seen.insert(originOf(&op)).second)
       ops.insert(ops.begin(), &op);
   bool packs = isa<ir::PackFilterOp>(ops.back());
   auto names = llvm::map_to_vector(ops, [](Operation *op) { return originOf(op).first; });
@@ -83,7 +84,9 @@ void Explainer::explainKernel(ir::KernelOp kernel, int number) {
     Value result = op->getResult(0);
     stream << "  " << ir::prefixFor(op->getLoc()) << name << " -> " << describe(result) << ", "
            << bytesOf(result).text();
-    if (op != ops.back()) {
+    if (op != ops.back() && op->hasTrait<ir::View>() && !isPart(op)) {
+      stream << ", a view\n";
+    } else if (op != ops.back()) {
       stream << ", never stored\n";
       if (!kernel.getConstant() && counted.insert(originOf(op)).second)
         saved.add(bytesOf(result));

@@ -35,6 +35,7 @@ def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
     - (C6) The bias has shape (O).
     - (C7) No kernel size is 0, and the dilated kernel fits in the padded input.
     - (C8) `padding = same` does not come with `low` and `high`.
+    - (C9) The padded input is no larger than a tensor may be.
 
     ```mlir
     %y = weft.conv %x, %w, %b low = [1, 1] high = [1, 1] strides = [2, 2]

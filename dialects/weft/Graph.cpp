@@ -33,6 +33,18 @@ LayoutAttr layoutOf(Value stored) {
   return LayoutAttr::get(stored.getContext(), Order::rowMajor(rank).axes, Packing::Dense);
 }
 
+static constexpr llvm::StringLiteral partMarker = "weft.part_of.";
+
+Location partOf(StringRef name, Location whole) {
+  return NameLoc::get(StringAttr::get(whole.getContext(), partMarker + name), whole);
+}
+
+StringRef wholeName(Location location) {
+  auto named = dyn_cast<NameLoc>(location);
+  StringRef name = named ? named.getName().getValue() : "";
+  return name.consume_front(partMarker) ? name : "";
+}
+
 std::string prefixFor(Location location) {
   auto place = location->findInstanceOf<FileLineColLoc>();
   if (!place)
@@ -105,11 +117,12 @@ static bool isSizeArithmetic(Operation &op) {
 }
 
 /// A misspelt attribute in braces would otherwise be ignored, and its default used in silence.
+/// Another dialect's would reach the generated code.
 static LogicalResult verifyAttributesAreKnown(Operation &op) {
-  for (NamedAttribute attribute : op.getDiscardableAttrs())
-    if (!attribute.getName().getValue().contains('.'))
-      return op.emitOpError() << "has no attribute '" << attribute.getName().getValue() << "'";
-  return success();
+  DictionaryAttr unknown = op.getDiscardableAttrDictionary();
+  if (unknown.empty())
+    return success();
+  return op.emitOpError() << "has no attribute '" << unknown.begin()->getName().getValue() << "'";
 }
 
 FailureOr<func::FuncOp> onlyFunction(ModuleOp module) {
@@ -121,6 +134,8 @@ FailureOr<func::FuncOp> onlyFunction(ModuleOp module) {
 }
 
 FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
+  if (failed(verifyAttributesAreKnown(*module)))
+    return failure();
   for (Operation &op : module)
     if (!isa<func::FuncOp>(op))
       return op.emitOpError("must be inside a func.func");

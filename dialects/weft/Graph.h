@@ -31,6 +31,11 @@ llvm::StringRef sizeName(mlir::func::FuncOp graph, unsigned argument, int64_t ax
 /// How an argument, a constant or a kernel's result lies in memory.
 LayoutAttr layoutOf(mlir::Value stored);
 
+/// The location for an op that a pass makes as a part of the user's op `name`, at `whole`.
+mlir::Location partOf(llvm::StringRef name, mlir::Location whole);
+/// The `name` given to `partOf`, or nothing for any other location.
+llvm::StringRef wholeName(mlir::Location location);
+
 /// "FILE:LINE:COLUMN: ", or nothing for a location with no file.
 std::string prefixFor(mlir::Location location);
 

@@ -30,7 +30,7 @@ struct Footprint {
   /// How many elements of the operand one element of the result reads.
   int reads = 1;
   /// Set if each element is read exactly once, with the operand's axis `i` at the index of the
-  /// result's axis `axes[i]`.
+  /// result's axis `axes[i]`. An axis of size 1 may have -1 instead.
   std::optional<llvm::SmallVector<int64_t>> axes;
 
   static Footprint identity(int64_t rank);
@@ -92,6 +92,10 @@ mlir::OpFoldResult inputIfSameType(mlir::Operation *op);
 
 template <typename Op>
 class Elementwise : public mlir::OpTrait::TraitBase<Op, Elementwise> {};
+
+/// Only renames elements: a framework would not copy them either.
+template <typename Op>
+class View : public mlir::OpTrait::TraitBase<Op, View> {};
 
 /// Made by passes. A user's graph may not hold it.
 template <typename Op>

@@ -65,7 +65,7 @@ static double staticCount(ArrayRef<Index> sizes) {
   return count;
 }
 
-void ShapeRule::requireCountable(ArrayRef<Index> sizes) {
+void ShapeRule::requireCountable(StringRef what, ArrayRef<Index> sizes) {
   // Empty axes count as 1: strides are products of the other sizes even so.
   Condition fits = staticCount(sizes) <= maxElements;
   if (fits.isTrue() && shapes.emitsChecks()) {
@@ -77,7 +77,7 @@ void ShapeRule::requireCountable(ArrayRef<Index> sizes) {
     fits = Condition(builder, (count <= count.like(maxElements)).value());
   }
   require(fits,
-          "result must have at most 2^48 elements, got shape " + shapePlaceholders(sizes.size()),
+          what + " must have at most 2^48 elements, got shape " + shapePlaceholders(sizes.size()),
           sizes);
 }
 
@@ -159,7 +159,7 @@ static FailureOr<Inferred> applyRule(TensorOp op, ShapeRule &rule) {
       rule.require(within(size, 0, maxSize),
                    "size of the result's axis " + Twine(axis) + " must be from 0 to 2^40, got {}",
                    {size});
-    rule.requireCountable(inferred->shape);
+    rule.requireCountable("result", inferred->shape);
   }
   if (rule.hasFailed() ||
       failed(verifyTensorType(tensorType(inferred->shape, inferred->dtype), "result", emitError)))

@@ -24,7 +24,7 @@ public:
   /// Requires a == b, with both as the message's values, and gives the better known of the two.
   Index agree(Index a, Index b, const llvm::Twine &message);
   /// Requires that the product of `sizes`, each at most maxSize, is far from overflow.
-  void requireCountable(llvm::ArrayRef<Index> sizes);
+  void requireCountable(llvm::StringRef what, llvm::ArrayRef<Index> sizes);
   bool hasFailed() const { return failed; }
 
   /// These fail after a diagnostic.

@@ -179,6 +179,28 @@ Indices Shapes::mixed(ArrayRef<int64_t> numbers, ValueRange values) {
   });
 }
 
+Index Shapes::broadcast(Index a, Index b) {
+  Index result = b.constant() ? b : select(a == 1, b, a);
+  if (!result.isUnknown() && !result.sameAs(a) && !result.sameAs(b))
+    broadcastFrom.try_emplace(result.key(), a, b);
+  return result;
+}
+
+bool Shapes::absorbs(Index size, Index part) const {
+  if (part.is(1))
+    return true;
+  DenseSet<std::pair<const void *, int64_t>> seen;
+  for (Indices left = {size}; !left.empty();) {
+    Index next = left.pop_back_val();
+    if (next.sameAs(part))
+      return true;
+    if (auto found = broadcastFrom.find(next.key());
+        found != broadcastFrom.end() && seen.insert(next.key()).second)
+      left.append({found->second.first, found->second.second});
+  }
+  return false;
+}
+
 Scalar Shapes::real(Value value) {
   AtStart scope(*this, value.getLoc());
   return {*emitter, value.getType(), hoist(value)};

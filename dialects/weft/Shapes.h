@@ -37,6 +37,11 @@ public:
   /// An `f64` value from `weft.item` or `arith.constant`. Only where there is a builder.
   Scalar real(mlir::Value value);
 
+  /// The size to which `a` and `b` broadcast.
+  Index broadcast(Index a, Index b);
+  /// Whether `size` came of broadcasting `part`, so that doing it again changes nothing.
+  bool absorbs(Index size, Index part) const;
+
   /// Null when reading types alone.
   Builder *builder() { return emitter.get(); }
   bool emitsChecks() const { return checks == Checks::Emit; }
@@ -57,6 +62,8 @@ private:
   mlir::Operation *endOfSizes = nullptr;
   llvm::DenseMap<mlir::Value, Indices> shapes;
   llvm::DenseMap<mlir::Value, Index> indices;
+  /// For each size that `broadcast` made: the two from which it was made.
+  llvm::DenseMap<std::pair<const void *, int64_t>, std::pair<Index, Index>> broadcastFrom;
 };
 
 } // namespace weft::ir

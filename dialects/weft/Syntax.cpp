@@ -26,6 +26,40 @@ static void printOptionalList(OpAsmPrinter &printer, Operation *op, StringRef na
   printDynamicIndexList(printer, op, values, numbers);
 }
 
+/// `[1, %x]`. Calls `markOperand` after it has added an entry to `values`.
+static ParseResult parseMixedList(OpAsmParser &parser, ParsedOperands &values,
+                                  function_ref<void()> markOperand,
+                                  function_ref<ParseResult()> parseNumber) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+    OpAsmParser::UnresolvedOperand operand;
+    OptionalParseResult isOperand = parser.parseOptionalOperand(operand);
+    if (!isOperand.has_value())
+      return parseNumber();
+    values.push_back(operand);
+    markOperand();
+    return *isOperand;
+  });
+}
+
+ParseResult parseBounds(OpAsmParser &parser, ParsedOperands &values, DenseI64ArrayAttr &numbers) {
+  SmallVector<int64_t> bounds;
+  auto parseBound = [&] {
+    int64_t bound = 0;
+    ParseResult result = parser.parseInteger(bound);
+    bounds.push_back(std::max(bound, ShapedType::kDynamic + 1));
+    return result;
+  };
+  if (parseMixedList(parser, values, [&] { bounds.push_back(ShapedType::kDynamic); }, parseBound))
+    return failure();
+  numbers = parser.getBuilder().getDenseI64ArrayAttr(bounds);
+  return success();
+}
+
+void printBounds(OpAsmPrinter &printer, Operation *op, OperandRange values,
+                 DenseI64ArrayAttr numbers) {
+  printDynamicIndexList(printer, op, values, numbers);
+}
+
 ParseResult parseResizeTarget(OpAsmParser &parser, ParsedOperands &sizes,
                               DenseI64ArrayAttr &staticSizes, ParsedOperands &scales,
                               DenseF64ArrayAttr &staticScales) {
@@ -34,17 +68,9 @@ ParseResult parseResizeTarget(OpAsmParser &parser, ParsedOperands &sizes,
   if (failed(parser.parseOptionalKeyword("scales")))
     return success();
   SmallVector<double> numbers;
-  auto parseScale = [&]() -> ParseResult {
-    OpAsmParser::UnresolvedOperand operand;
-    OptionalParseResult isOperand = parser.parseOptionalOperand(operand);
-    if (!isOperand.has_value())
-      return parser.parseFloat(numbers.emplace_back());
-    scales.push_back(operand);
-    numbers.push_back(NAN);
-    return *isOperand;
-  };
-  if (parser.parseEqual() ||
-      parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseScale))
+  if (parser.parseEqual() || parseMixedList(
+                                 parser, scales, [&] { numbers.push_back(NAN); },
+                                 [&] { return parser.parseFloat(numbers.emplace_back()); }))
     return failure();
   staticScales = parser.getBuilder().getDenseF64ArrayAttr(numbers);
   return success();

@@ -17,6 +17,13 @@ void printArray(mlir::OpAsmPrinter &printer, mlir::Operation *, Array array) {
   printer.printStrippedAttrOrType(array);
 }
 
+/// A slice's starts or stops. The most negative number, which marks an operand in the attribute, is
+/// read as the next one up: both lie before any axis.
+mlir::ParseResult parseBounds(mlir::OpAsmParser &parser, ParsedOperands &values,
+                              mlir::DenseI64ArrayAttr &numbers);
+void printBounds(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::OperandRange values,
+                 mlir::DenseI64ArrayAttr numbers);
+
 /// `sizes = [8, %w]` or `scales = [2.0, %s]`.
 mlir::ParseResult parseResizeTarget(mlir::OpAsmParser &parser, ParsedOperands &sizes,
                                     mlir::DenseI64ArrayAttr &staticSizes, ParsedOperands &scales,

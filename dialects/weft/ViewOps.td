@@ -4,7 +4,9 @@
 
 include "dialects/weft/Base.td"
 
-def Weft_ReshapeOp : Weft_MapOp<"reshape", [], ["preferredOrder"]> {
+def Weft_View : NativeOpTrait<"View"> { let cppNamespace = "::weft::ir"; }
+
+def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_View], ["preferredOrder"]> {
   let summary = "The same elements, in row-major order, under another shape";
   let description = [{
     - (C1) No size is negative, but one may be the number -1, which stands for what is left.
@@ -20,7 +22,7 @@ def Weft_ReshapeOp : Weft_MapOp<"reshape", [], ["preferredOrder"]> {
   let hasFolder = 1;
 }
 
-def Weft_TransposeOp : Weft_MapOp<"transpose", [], ["preferredOrder"]> {
+def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_View], ["preferredOrder"]> {
   let summary = "Permutes the axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the input, as in `torch.permute`.
@@ -36,7 +38,7 @@ def Weft_TransposeOp : Weft_MapOp<"transpose", [], ["preferredOrder"]> {
   let hasFolder = 1;
 }
 
-def Weft_SliceOp : Weft_MapOp<"slice", [AttrSizedOperandSegments]> {
+def Weft_SliceOp : Weft_MapOp<"slice", [Weft_View, AttrSizedOperandSegments]> {
   let summary = "Every step-th element from start to before stop";
   let description = [{
     `x[start:stop:step]` as in Python, along each of `axes`: a negative start or stop counts from
@@ -55,8 +57,8 @@ def Weft_SliceOp : Weft_MapOp<"slice", [AttrSizedOperandSegments]> {
       DenseI64ArrayAttr:$axes, DenseI64ArrayAttr:$static_starts, DenseI64ArrayAttr:$static_stops,
       OptionalAttr<DenseI64ArrayAttr>:$steps);
   let assemblyFormat = [{
-    $input `axes` `=` $axes `starts` `=` custom<DynamicIndexList>($starts, $static_starts)
-    `stops` `=` custom<DynamicIndexList>($stops, $static_stops) (`steps` `=` custom<Array>($steps)^)?
+    $input `axes` `=` $axes `starts` `=` custom<Bounds>($starts, $static_starts)
+    `stops` `=` custom<Bounds>($stops, $static_stops) (`steps` `=` custom<Array>($steps)^)?
   }] # types;
   let hasFolder = 1;
 }

@@ -86,8 +86,8 @@ private:
 
 } // namespace
 
-/// The `number`-th of the parts, each `step` long but the last, into which `size` is cut.
-static Range partOf(Index size, int64_t step, Index number) {
+/// The `number`-th of the pieces, each `step` long but the last, into which `size` is cut.
+static Range pieceOf(Index size, int64_t step, Index number) {
   Index start = number * step;
   std::optional<int64_t> known = size.constant();
   if (known && (*known % step == 0 || *known < step))
@@ -133,13 +133,13 @@ void ConvEmitter::layOutScratch() {
 ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
   Task task{.image = at[0],
             .group = at[1],
-            .blocks = partOf(geometry.blocks, tiling.blocks, at.back()),
-            .channels = partOf(geometry.outputChannels, taskChannels(), at.back()),
+            .blocks = pieceOf(geometry.blocks, tiling.blocks, at.back()),
+            .channels = pieceOf(geometry.outputChannels, taskChannels(), at.back()),
             .patch = scratch,
             .table = advance(builder, scratch, tableStart),
             .sums = advance(builder, scratch, sumsStart)};
   for (auto [axis, size] : llvm::enumerate(geometry.output)) {
-    task.pixels.push_back(partOf(size, tiling.tile[axis], at[axis + 2]));
+    task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 2]));
     task.steps.push_back(task.pixels.back().extent);
   }
   task.steps.back() = ceilDiv(task.steps.back(), registers.pixelWidth());
@@ -261,7 +261,7 @@ void ConvEmitter::emit() {
     // channels there is still one chunk, which writes zeros.
     Index chunks = max(ceilDiv(geometry.inputChannels, tiling.chunk), 1);
     emitFor(builder, 0, chunks, 1, [&](Index number) {
-      Range chunk = partOf(geometry.inputChannels, tiling.chunk, number);
+      Range chunk = pieceOf(geometry.inputChannels, tiling.chunk, number);
       if (isDepthwise())
         stagePatch(task, task.channels.start, task.channels);
       else

@@ -150,6 +150,8 @@ ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registe
       blocks = evenPart(geometry.blocks, blocks / 2);
     else if ((!fits || wantsMoreTasks) && pixels > leastPixels)
       pixels = pixels * 7 / 8;
+    else if (!fits && chunk > 1)
+      chunk = evenPart(geometry.inputChannels, chunk / 2);
     else
       break;
   }

@@ -83,7 +83,7 @@ static Value expand(ConvOp conv, Shapes &shapes, bool isChannelsLast, const CpuT
   Expander ops(shapes);
   Builder &builder = ops.builder;
   builder.setInsertionPoint(conv);
-  builder.setLoc(NameLoc::get(builder.getStringAttr("conv"), conv.getLoc()));
+  builder.setLoc(partOf("conv", conv.getLoc()));
   Type dtype = conv.getType().getElementType(), sumType = arithmeticType(dtype);
   Indices result = shapes.of(conv);
   applyPermutationToVector(result, conv.inputAxes());

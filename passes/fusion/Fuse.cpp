@@ -20,7 +20,7 @@ static void copySharedOutputs(func::FuncOp graph) {
     Value value = output.get();
     if (isa_and_nonnull<MapOp, AnchorOp>(value.getDefiningOp()) && seen.insert(value).second)
       continue;
-    Location location = NameLoc::get(builder.getStringAttr("copy"), end->getLoc());
+    Location location = partOf("copy", end->getLoc());
     auto copy = ToOp::create(builder, location, TypeRange(value.getType()), ValueRange(value));
     copy.setCopy(true);
     output.set(copy);

@@ -4,7 +4,6 @@
 
 #include "passes/fusion/FusionPlan.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -89,8 +88,9 @@ bool Planner::hasOnlyAlignedUses(Value value) {
 
 Facts Planner::factsOf(Operation *op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  if (isa<ConstantOp>(op))
-    return {.isConstant = true, .sourceElements = type.getNumElements()};
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return {.isConstant = true,
+            .sourceElements = constant.getValue().isSplat() ? 0 : type.getNumElements()};
   if (isAnchor(op))
     return {.canBeEpilogue = true};
   auto map = cast<MapOp>(op);
@@ -166,7 +166,8 @@ void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
       mustStore.try_emplace(operand.get(), "an anchor reads it from memory");
       continue;
     }
-    bool keepsIndices = footprint.axes && isIdentityPermutation(*footprint.axes);
+    int64_t rank = cast<RankedTensorType>(op->getResult(0).getType()).getRank();
+    bool keepsIndices = footprint.axes == Footprint::identity(rank).axes;
     SmallVector<Read, 1> &theirs = readsOf[operand.get()];
     for (Read read : reads) {
       read.path = keepsIndices ? read.path : ++paths;

@@ -4,7 +4,6 @@
 #include "passes/lowering/Loops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -179,8 +178,12 @@ void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
   for (Value value = anchor->getResult(0); value != kernel.root();) {
     OpOperand &use = *value.use_begin();
     Footprint footprint = cast<MapOp>(use.getOwner()).footprint(use, shapes);
-    applyPermutationToVector(moved, invertPermutationVector(footprint.axes.value()));
     value = use.getOwner()->getResult(0);
+    Box next = wholeOf(shapes.of(value));
+    for (auto [axis, range] : llvm::zip_equal(footprint.axes.value(), moved))
+      if (axis >= 0)
+        next[axis] = range;
+    moved = next;
   }
   storeResult(moved, anchorValue);
 }

@@ -115,7 +115,11 @@ FailureOr<Inferred> ConvOp::infer(ShapeRule &rule) {
                      ", {}, must fit in the padded input's, {}",
                  {reach, padded});
     shape.push_back(outputSize(padded, kernel, stride(axis), dilation(axis)));
+    rule.require(padded <= maxSize, "the padded input's sizes must be 2^40 at most, got {}",
+                 {padded});
+    input[axis + 2] = padded;
   }
+  rule.requireCountable("the padded input", input);
   applyPermutationToVector(shape, invertPermutationVector(inputAxes()));
   return Inferred{getInput().getType().getElementType(), shape};
 }

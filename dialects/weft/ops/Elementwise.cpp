@@ -47,10 +47,14 @@ static Indices broadcast(Indices a, Indices b, ShapeRule &rule) {
   if (a.size() < b.size())
     std::swap(a, b);
   for (auto [mine, theirs] : llvm::zip(llvm::reverse(a), llvm::reverse(b))) {
-    if (mine.sameAs(theirs) || theirs.is(1))
+    if (rule.shapes.absorbs(mine, theirs))
       continue;
+    if (rule.shapes.absorbs(theirs, mine)) {
+      mine = theirs;
+      continue;
+    }
     rule.require((mine == theirs) | (mine == 1) | (theirs == 1), message, both);
-    mine = theirs.constant() ? theirs : select(mine == 1, theirs, mine);
+    mine = rule.shapes.broadcast(mine, theirs);
   }
   return a;
 }

@@ -25,7 +25,7 @@ FailureOr<Inferred> ReshapeOp::infer(ShapeRule &rule) {
     }
     rule.require(within(size, 0, maxSize), "sizes must be from 0 to 2^40, got {}", {size});
   }
-  rule.requireCountable(*sizes);
+  rule.requireCountable("result", *sizes);
   if (rest) {
     rule.require(product(*sizes) != 0, message + ": beside a 0, -1 could be any size", shown);
     // Sizes that both shapes have cancel, so that what is left is often static.
@@ -81,7 +81,17 @@ Scalar ReshapeOp::element(ElementSource &source, ArrayRef<Index> at) {
   return source.element(getInput(), index);
 }
 
-Footprint ReshapeOp::footprint(OpOperand &, Shapes &) { return {}; }
+Footprint ReshapeOp::footprint(OpOperand &, Shapes &shapes) {
+  Indices from = shapes.of(getInput()), to = shapes.of(getResult());
+  SmallVector<int64_t> fromAxes = longAxes(from), toAxes = longAxes(to);
+  if (!llvm::equal(fromAxes, toAxes, [&](int64_t a, int64_t b) { return from[a].sameAs(to[b]); }))
+    return {};
+  // Only axes of size 1 come and go.
+  SmallVector<int64_t> axes(from.size(), -1);
+  for (auto [own, result] : llvm::zip_equal(fromAxes, toAxes))
+    axes[own] = result;
+  return {.axes = axes};
+}
 
 OpFoldResult ReshapeOp::fold(FoldAdaptor) {
   if (getType().hasStaticShape() && inputIfSameType(*this))

@@ -1,5 +1,7 @@
 #include "passes/cpu/vectorize/NestAnalysis.h"
 
+#include "weft/abi.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -48,7 +50,11 @@ Polynomial NestAnalysis::expand(Value index) {
   // Outside the nest only products are opened up, which shows one stride as a multiple of another.
   if (isa_and_nonnull<arith::MulIOp>(op)) {
     Polynomial left = operand(0);
-    return left * operand(1);
+    Polynomial product = left * operand(1);
+    // A stride has a factor for each axis at most. A user's own arithmetic may have any number.
+    auto isLong = [](const auto &term) { return term.first.size() > size_t{2} * WEFT_MAX_RANK; };
+    if (op->getBlock() == nest.getBody() || llvm::none_of(product.terms, isLong))
+      return product;
   }
   if (op && op->getBlock() == nest.getBody()) {
     if (isa<arith::AddIOp, arith::SubIOp>(op)) {

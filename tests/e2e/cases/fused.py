@@ -221,3 +221,16 @@ def chain_of_samplers(dice, depth):
         return x
 
     return trace(function, [dice.array([1, 2, 9, 17]), dice.array([1, 11, 19, 2])])
+
+
+@cases(channels=[1, 9], width=[1, 33])
+def fused_conv_squeeze_to(dice, channels, width):
+    """Axes of size 1 come and go between the convolution and its store."""
+    weights = weights_of(dice, "planar", 3, channels, [3, 1])
+    long = [size for size in (channels, 35, width) if size != 1]
+
+    def function(w, x):
+        y = w.reshape(w.conv(x, w.constant(weights)), to=[*long, 1])
+        return w.neg(w.transpose(y, permutation=list(range(len(long), -1, -1))))
+
+    return trace(function, [dice.array([1, 3, 37, width])])

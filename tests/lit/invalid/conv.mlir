@@ -174,3 +174,21 @@ func.func @conv_c8(%x: tensor<1x2x8xf32>, %w: tensor<4x2x3xf32>) {
       : (tensor<1x2x8xf32>, tensor<4x2x3xf32>) -> tensor<?x?x?xf32>
   return
 }
+
+// -----
+
+func.func @conv_c9_size(%x: tensor<1x1x8xf32>, %w: tensor<1x1x1xf32>) {
+  // expected-error @+1 {{the padded input's sizes must be 2^40 at most, got 1099511627784}}
+  %r = weft.conv %x, %w low = [1099511627776] high = [0] strides = [1048576]
+      : (tensor<1x1x8xf32>, tensor<1x1x1xf32>) -> tensor<?x?x?xf32>
+  return
+}
+
+// -----
+
+func.func @conv_c9_count(%x: tensor<1x1x2x2x2xf32>, %w: tensor<1x1x1x1x1xf32>) {
+  // expected-error @+1 {{the padded input must have at most 2^48 elements}}
+  %r = weft.conv %x, %w low = [1048576, 1048576, 1048576] strides = [1048576, 1048576, 1048576]
+      : (tensor<1x1x2x2x2xf32>, tensor<1x1x1x1x1xf32>) -> tensor<?x?x?x?x?xf32>
+  return
+}

@@ -1,0 +1,104 @@
+"""Graphs at the edges of what the compiler takes. None may crash it, or cost out of proportion."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import weft
+from harness import jit
+from harness.trace import trace
+from oracle.dtypes import DTYPES
+
+
+def test_a_deep_kernel_compiles_on_a_thread_with_little_stack():
+    def round_trips(w, x):
+        for _ in range(125):
+            x = w.to(w.to(x, dtype=DTYPES["bf16"]), dtype=DTYPES["i64"])
+        return x
+
+    case = trace(round_trips, [np.arange(-500, 500, 10)])
+    models = []
+    usual = threading.stack_size(256 << 10)
+    try:
+        thread = threading.Thread(target=lambda: models.append(jit.load(case.graph)))
+        thread.start()
+    finally:
+        threading.stack_size(usual)
+    thread.join()
+    np.testing.assert_array_equal(models[0](*case.calls[0].inputs), case.calls[0].expected[0])
+
+
+def test_deep_nesting_is_refused():
+    with pytest.raises(weft.Error, match=r"case\.mlir:2:\d+: expected brackets nested 64 deep"):
+        jit.load("\nmodule attributes {a.b = " + "[" * 50_000)
+
+
+def test_brackets_in_names_and_comments_do_not_nest():
+    name = '\\"' + "[" * 100
+    model = jit.load(f"""// {"(" * 100}
+        func.func @f(%x: tensor<2xi8> {{weft.name = "{name}"}}) -> tensor<2xi8> {{
+          return %x : tensor<2xi8>
+        }}""")
+    assert model(np.int8([1, 2])).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("attribute", ["llvm.target_triple = 3", "weft.constant_bytes = -1"])
+def test_module_attributes_are_refused(attribute):
+    with pytest.raises(weft.Error, match=f"has no attribute '{attribute.split()[0]}'"):
+        jit.load(f"""module attributes {{{attribute}}} {{
+          func.func @f(%x: tensor<2xi8>) -> tensor<2xi8> {{ return %x : tensor<2xi8> }}
+        }}""")
+
+
+def test_a_mistake_that_only_folding_reveals_is_the_users():
+    with pytest.raises(weft.Error, match=r"^\S+:4:\d+: 'weft.reshape' op cannot reshape \[6\]"):
+        jit.load("""func.func @f(%x: tensor<6xf32>, %size: tensor<i64>) -> tensor<2x4xf32> {
+          %n = weft.item %size[] : tensor<i64> -> index
+          %a = weft.reshape %x to [%n] : (tensor<6xf32>, index) -> tensor<?xf32>
+          %b = weft.reshape %a to [2, 4] : (tensor<?xf32>) -> tensor<2x4xf32>
+          return %b : tensor<2x4xf32>
+        }""")
+
+
+def test_a_slice_to_the_most_negative_number_reverses():
+    model = jit.load("""func.func @f(%x: tensor<3xi8>) -> tensor<3xi8> {
+      %y = weft.slice %x axes = [0] starts = [-1] stops = [-9223372036854775808] steps = [-1]
+          : (tensor<3xi8>) -> tensor<3xi8>
+      return %y : tensor<3xi8>
+    }""")
+    assert model(np.int8([1, 2, 3])).tolist() == [3, 2, 1]
+
+
+def test_a_size_that_is_squared_again_and_again():
+    squares = "\n".join(f"%n{i + 1} = arith.muli %n{i}, %n{i} : index" for i in range(40))
+    model = jit.load(f"""func.func @f(%x: tensor<?xi8>) -> tensor<?x?xi8> {{
+      %n0 = weft.size %x, 0 : tensor<?xi8>
+      {squares}
+      %r = weft.reshape %x to [1, %n40] : (tensor<?xi8>, index) -> tensor<?x?xi8>
+      %y = weft.pad %r low = [1, 0] high = [1, 0] : (tensor<?x?xi8>) -> tensor<?x?xi8>
+      return %y : tensor<?x?xi8>
+    }}""")
+    assert model(np.int8([7])).tolist() == [[0], [7], [0]]
+
+
+def test_a_huge_kernel_needs_less_scratch_than_its_image(host):
+    inputs = [np.ones([1, 32, 66, 192], np.float32), np.ones([1, 32, 64, 64], np.float32)]
+    case = trace(lambda w, x, weights: w.conv(x, weights, strides=[2, 2]), inputs)
+    _, scratch = host.memory(case.graph, inputs)
+    assert scratch < inputs[0].nbytes
+    jit.check(case)
+
+
+def test_explain_names_ops_that_share_a_named_location():
+    model = jit.load("""func.func @f(%x: tensor<8xf32>) -> tensor<8xf32> {
+      %a = weft.neg %x : (tensor<8xf32>) -> tensor<8xf32> loc("layer1")
+      %y = weft.abs %a : (tensor<8xf32>) -> tensor<8xf32> loc("layer1")
+      return %y : tensor<8xf32>
+    }""")
+    assert "kernel 1: neg, abs\n" in model.explain()
+
+
+def test_views_save_no_bytes():
+    case = trace(lambda w, x: w.neg(w.transpose(x, permutation=[1, 0])), [np.ones([3, 5])])
+    assert "saved by fusion: 0 bytes" in jit.load(case.graph).explain()

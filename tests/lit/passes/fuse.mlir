@@ -1,0 +1,138 @@
+// RUN: weft-opt %s --weft-fuse | FileCheck %s
+// RUN: weft-opt %s --weft-fuse=enabled=false | FileCheck %s --check-prefix=OFF
+
+!image = tensor<1x4x16x16xf32>
+!filter = tensor<4x4x1x1xf32>
+!grid = tensor<1x16x16x2xf32>
+
+// CHECK-LABEL: @resize_pad_conv
+// CHECK-NEXT: weft.kernel {{.*}} "it is output 'output0'"
+// CHECK-NEXT: weft.to
+// CHECK-NEXT: weft.resize
+// CHECK-NEXT: weft.pad
+// CHECK-NEXT: weft.conv
+// CHECK-NEXT: weft.abs
+// CHECK-NEXT: weft.yield
+// OFF-LABEL: @resize_pad_conv
+// OFF-COUNT-4: "fusion is off"
+// OFF: "it is output 'output0'"
+func.func @resize_pad_conv(%x: tensor<1x4x8x8xui8>, %w: tensor<4x4x3x3xf32>) -> !image {
+  %f = weft.to %x : (tensor<1x4x8x8xui8>) -> tensor<1x4x8x8xf32>
+  %r = weft.resize %f axes = [2, 3] scales = [2.0, 2.0] mode = bilinear
+      : (tensor<1x4x8x8xf32>) -> !image
+  %p = weft.pad %r low = [0, 0, 1, 1] high = [0, 0, 1, 1] mode = reflect
+      : (!image) -> tensor<1x4x18x18xf32>
+  %c = weft.conv %p, %w : (tensor<1x4x18x18xf32>, tensor<4x4x3x3xf32>) -> !image
+  %y = weft.abs %c : (!image) -> !image
+  return %y : !image
+}
+
+// CHECK-LABEL: @affine_grid_into_grid_sample
+// CHECK-NEXT: weft.kernel
+// CHECK-NEXT: weft.affine_grid
+// CHECK-NEXT: weft.grid_sample
+// CHECK-NEXT: weft.yield
+func.func @affine_grid_into_grid_sample(%x: !image, %theta: tensor<1x2x3xf32>) -> !image {
+  %g = weft.affine_grid %theta sizes = [16, 16] : (tensor<1x2x3xf32>) -> !grid
+  %y = weft.grid_sample %x, %g : (!image, !grid) -> !image
+  return %y : !image
+}
+
+// CHECK-LABEL: @sampler_of_a_sampler
+// CHECK-NEXT: weft.kernel {{.*}} "inlined, each element would be computed 4.0 times"
+// CHECK: weft.kernel {{.*}} "it is output 'output0'"
+func.func @sampler_of_a_sampler(%x: !image, %g: !grid) -> !image {
+  %once = weft.grid_sample %x, %g : (!image, !grid) -> !image
+  %twice = weft.grid_sample %once, %g : (!image, !grid) -> !image
+  return %twice : !image
+}
+
+// A cheap map is computed in each kernel that reads it.
+// CHECK-LABEL: @recomputed
+// CHECK-NEXT: weft.kernel
+// CHECK-NEXT: weft.neg
+// CHECK-NEXT: weft.abs
+// CHECK: weft.kernel
+// CHECK-NEXT: weft.neg
+// CHECK-NEXT: weft.mul
+func.func @recomputed(%x: !image) -> (!image, !image) {
+  %n = weft.neg %x : (!image) -> !image
+  %a = weft.abs %n : (!image) -> !image
+  %b = weft.mul %n, %n : (!image, !image) -> !image
+  return %a, %b : !image, !image
+}
+
+// The maps between two anchors go into the first one's stores.
+// CHECK-LABEL: @two_convs
+// CHECK-NEXT: weft.kernel {{.*}} "it comes from an anchor's loops, and its reader may not
+// CHECK-NEXT: weft.conv
+// CHECK-NEXT: weft.abs
+// CHECK-NEXT: weft.mul
+// CHECK-NEXT: weft.yield
+// CHECK: weft.kernel
+// CHECK-NEXT: weft.conv
+func.func @two_convs(%x: !image, %w: !filter) -> !image {
+  %c = weft.conv %x, %w : (!image, !filter) -> !image
+  %a = weft.abs %c : (!image) -> !image
+  %m = weft.mul %c, %a : (!image, !image) -> !image
+  %y = weft.conv %m, %w : (!image, !filter) -> !image
+  return %y : !image
+}
+
+// CHECK-LABEL: @one_anchor_in_a_kernel
+// CHECK-NEXT: weft.kernel {{.*}} has an anchor already"
+func.func @one_anchor_in_a_kernel(%x: !image, %v: !filter, %w: !filter) -> !image {
+  %a = weft.conv %x, %v : (!image, !filter) -> !image
+  %b = weft.conv %x, %w : (!image, !filter) -> !image
+  %y = weft.add %a, %b : (!image, !image) -> !image
+  return %y : !image
+}
+
+// CHECK-LABEL: @read_beside_its_transpose
+// CHECK-NEXT: weft.kernel {{.*}} is read in 2 places"
+// CHECK-NEXT: weft.conv
+// CHECK-NEXT: weft.yield
+func.func @read_beside_its_transpose(%x: !image, %w: !filter) -> !image {
+  %c = weft.conv %x, %w : (!image, !filter) -> !image
+  %t = weft.transpose %c [0, 1, 3, 2] : (!image) -> !image
+  %y = weft.add %c, %t : (!image, !image) -> !image
+  return %y : !image
+}
+
+// CHECK-LABEL: @epilogue_through_axes_of_size_one
+// CHECK-NEXT: weft.kernel
+// CHECK-NEXT: weft.conv
+// CHECK-NEXT: weft.reshape
+// CHECK-NEXT: weft.to
+func.func @epilogue_through_axes_of_size_one(%x: !image, %w: !filter) -> tensor<4x16x1x16xui8> {
+  %c = weft.conv %x, %w : (!image, !filter) -> !image
+  %r = weft.reshape %c to [4, 16, 1, 16] : (!image) -> tensor<4x16x1x16xf32>
+  %y = weft.to %r : (tensor<4x16x1x16xf32>) -> tensor<4x16x1x16xui8>
+  return %y : tensor<4x16x1x16xui8>
+}
+
+// CHECK-LABEL: @work_on_constants
+// CHECK: weft.kernel constant {{.*}} "it depends on constants alone"
+// CHECK-NEXT: weft.abs
+func.func @work_on_constants(%x: tensor<8x2xf32>) -> tensor<8x2xf32> {
+  %c = weft.constant dense<[1.0, -2.0]> : tensor<2xf32>
+  %a = weft.abs %c : (tensor<2xf32>) -> tensor<2xf32>
+  %y = weft.mul %x, %a : (tensor<8x2xf32>, tensor<2xf32>) -> tensor<8x2xf32>
+  return %y : tensor<8x2xf32>
+}
+
+// CHECK-LABEL: @input_as_output
+// CHECK-NEXT: weft.kernel
+// CHECK-NEXT: weft.to %arg0 copy
+func.func @input_as_output(%x: !image) -> !image {
+  return %x : !image
+}
+
+// CHECK-LABEL: @work_on_a_splat
+// CHECK-NOT: weft.kernel constant
+func.func @work_on_a_splat(%x: !image) -> !image {
+  %c = weft.constant dense<1.0> : !image
+  %n = weft.neg %c : (!image) -> !image
+  %y = weft.add %x, %n : (!image, !image) -> !image
+  return %y : !image
+}
