@@ -93,7 +93,7 @@ static int64_t evenPart(Index size, int64_t limit, int64_t step = 1) {
 
 /// A tile of about `pixels`, in rows long enough to stream and with little halo around it.
 static SmallVector<int64_t, 3> shapeTile(ArrayRef<Index> output, int64_t pixels, int64_t step) {
-  constexpr int64_t rowLength = 64, anySize = 1 << 12;
+  constexpr int64_t rowLength = 32, anySize = 1 << 12;
   int64_t rows = 1;
   for (Index size : output.drop_back())
     rows = std::min(rows * std::min(guess(size, anySize), anySize), pixels);
