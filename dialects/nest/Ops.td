@@ -78,6 +78,15 @@ def Nest_InsideOp : Nest_Op<"inside", [Pure]> {
   let hasFolder = 1;
 }
 
+def Nest_PermuteOp : Nest_Op<"permute", [Pure, AllTypesMatch<["source", "result"]>,
+                                         AllShapesMatch<["source", "picks"]>]> {
+  let summary = "Lane i of the result is lane picks[i] of the source";
+  let arguments = (ins FixedVectorOfRankAndType<[1], [I32, F32]>:$source,
+      FixedVectorOfRankAndType<[1], [I32]>:$picks);
+  let results = (outs AnyFixedVectorOfNonZeroRank:$result);
+  let assemblyFormat = "$source `[` $picks `]` attr-dict `:` type($source) `,` type($picks)";
+}
+
 def Nest_LaunchOp : Nest_Op<"launch", [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
   let summary = "Runs the body once for each task, on any threads";
   let description = "The body's arguments are the task's number and its worker's scratch.";

@@ -9,7 +9,7 @@ def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["v
   let summary = "A tensor known at compile time";
   let description = [{
     Work that depends on constants alone, such as packing a filter, is done once, before the first
-    call.
+    call. A `conv` is the exception, and runs on each call.
 
     - (C1) The value is a `dense` attribute.
 

@@ -94,6 +94,24 @@ struct HalfBits {
 };
 } // namespace
 
+static Value expandPermute(Builder &builder, nest::PermuteOp permute, const CpuTarget &target) {
+  VectorType type = permute.getSource().getType();
+  int64_t count = type.getNumElements();
+  if (count == target.permuteLanes) {
+    Type singles = type.clone(builder.getF32Type());
+    Value source = builder.pure<arith::BitcastOp>(singles, permute.getSource());
+    StringRef name = count == 8 ? "llvm.x86.avx2.permps" : "llvm.x86.avx512.permvar.sf.512";
+    auto call = LLVM::CallIntrinsicOp::create(builder, singles, builder.getStringAttr(name),
+                                              ValueRange{source, permute.getPicks()});
+    return builder.pure<arith::BitcastOp>(type, call.getResult(0));
+  }
+  auto lanes = llvm::map_to_vector(llvm::seq(count), [&](int64_t lane) -> Value {
+    Value pick = builder.pure<vector::ExtractOp>(permute.getPicks(), lane);
+    return LLVM::ExtractElementOp::create(builder, permute.getSource(), pick);
+  });
+  return vector::FromElementsOp::create(builder, type, lanes);
+}
+
 /// What replaces the op's result, or null to keep the op.
 static Value expand(Builder &builder, Operation *op, const CpuTarget &target) {
   auto lacksHalf = [&](Type type) {
@@ -112,6 +130,7 @@ static Value expand(Builder &builder, Operation *op, const CpuTarget &target) {
       .Case([&](nest::LoadOp load) {
         return loadAt(builder, load.getType(), load.getBase(), {builder, load.getOffset()});
       })
+      .Case([&](nest::PermuteOp permute) { return expandPermute(builder, permute, target); })
       .Case([&](math::FmaOp fma) -> Value {
         if (target.hasFma)
           return {};

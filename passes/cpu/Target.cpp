@@ -84,6 +84,7 @@ Expected<CpuTarget> CpuTarget::named(StringRef name) {
     bool hasAvx512 = info->checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");
     target->vectorBits = hasAvx512 ? 512 : info->checkFeatures("+avx2") ? 256 : 128;
     target->vectorRegisters = hasAvx512 ? 32 : 16;
+    target->permuteLanes = target->vectorBits >= 256 ? target->vectorBits / 32 : 0;
     target->hasFma = info->checkFeatures("+fma");
     target->hasRounding = info->checkFeatures("+sse4.1");
     target->hasHalfConversion = info->checkFeatures("+f16c");

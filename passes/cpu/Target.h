@@ -29,6 +29,8 @@ struct CpuTarget {
   bool hasRounding = false;
   /// Whether conversion between f16 and f32 is.
   bool hasHalfConversion = false;
+  /// How many 32-bit lanes it can load under a mask, and permute by a vector of indices, or 0.
+  int64_t permuteLanes = 0;
 };
 
 /// The target for which passes lay out vectors and registers: `name`, or the one in the

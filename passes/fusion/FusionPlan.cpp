@@ -91,26 +91,29 @@ Facts Planner::factsOf(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op))
     return {.isConstant = true,
             .sourceElements = constant.getValue().isSplat() ? 0 : type.getNumElements()};
-  if (isAnchor(op))
-    return {.canBeEpilogue = true};
-  auto map = cast<MapOp>(op);
-  bool isOutput = mustStore.contains(op->getResult(0));
-  Facts own{.cost = static_cast<double>(map.cost()),
-            .isConstant = type.hasStaticShape() && !isOutput};
+  if (mustStore.contains(op->getResult(0)))
+    return {};
+  auto map = isAnchor(op) ? MapOp() : cast<MapOp>(op);
+  Facts own{.cost = map ? static_cast<double>(map.cost()) : 0,
+            .canBeEpilogue = !map,
+            .isConstant = type.hasStaticShape()};
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isTensor(operand)) {
       own.isConstant &= matchPattern(operand.get(), m_Constant());
       continue;
     }
     Facts theirs = facts.lookup(operand.get());
-    if (!theirs.isConstant || own.isConstant)
-      own.cost += theirs.cost * map.footprint(operand, shapes).reads;
-    own.canBeEpilogue |= theirs.canBeEpilogue && hasOnlyAlignedUses(operand.get());
     own.isConstant &= theirs.isConstant;
-    own.sourceElements += theirs.sourceElements;
+    own.sourceElements = std::min(own.sourceElements + theirs.sourceElements, maxSize);
+    if (map) {
+      own.cost += theirs.cost * map.footprint(operand, shapes).reads;
+      own.canBeEpilogue |= theirs.canBeEpilogue && hasOnlyAlignedUses(operand.get());
+    } else {
+      // Kernels that run before the first call have no scratch.
+      own.isConstant &= cast<AnchorOp>(op).readOf(operand) != AnchorRead::Staged;
+    }
   }
-  own.sourceElements = std::min(own.sourceElements, maxSize);
-  return isOutput ? Facts() : own;
+  return own;
 }
 
 std::string Planner::reasonNotEpilogue(ArrayRef<Read> reads) {

@@ -259,7 +259,12 @@ void NestPlanner::chooseReuseAxis() {
   // A smaller saving does not pay for jumping between planes.
   int64_t best = std::max<int64_t>(plan.cost / 6, 8);
   for (unsigned axis : llvm::seq<unsigned>(axes.size())) {
-    if (int64_t saved = vectorCost(only(axis)); saved >= best) {
+    // The scalar work that belongs to the axis would move into the innermost loop.
+    int64_t added = llvm::count_if(analysis->neededOps(), [&](Operation *op) {
+      Axes own = op->getNumResults() == 1 ? analysis->axesOf(op->getResult(0)) : 0;
+      return (own & only(axis)) && !(own & only(plan.vectorAxis));
+    });
+    if (int64_t saved = vectorCost(only(axis)) - added; saved >= best) {
       best = saved;
       plan.reuseAxis = axis;
     }
@@ -281,6 +286,7 @@ void NestPlanner::chooseLanes(const CpuTarget &target) {
   plan.lanes = target.vectorBits / widest;
   if (axis.usual > 0)
     plan.lanes = std::min<int64_t>(plan.lanes, llvm::bit_floor<uint64_t>(axis.usual));
+  plan.permutes = target.permuteLanes > 0 && plan.lanes * 32 == target.vectorBits;
   if (axis.least < plan.lanes)
     plan.applies = plan.applies & (axis.extent >= plan.lanes);
 }

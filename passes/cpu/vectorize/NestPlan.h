@@ -18,6 +18,8 @@ struct NestPlan {
   std::optional<unsigned> reuseAxis;
   /// Whether loads run across the vector axis, so that long rows would evict each other.
   bool transposes = false;
+  /// Whether 32-bit lanes that lie within one vector of memory are best loaded whole, and permuted.
+  bool permutes = false;
   /// Roughly the instructions for one vector.
   int64_t cost = 1;
   /// Where this does not hold, an axis is too short for the plan.

@@ -1,5 +1,6 @@
 #include "passes/cpu/vectorize/Shuffles.h"
 
+#include "dialects/nest/Ops.h"
 #include "dialects/weft/DTypes.h"
 #include "passes/cpu/Memory.h"
 
@@ -65,6 +66,42 @@ SmallVector<Value> loadStrided(Builder &builder, VectorType type, Value base, In
       }));
   }
   return results;
+}
+
+Indices splitLanes(Builder &builder, Value integers) {
+  return llvm::map_to_vector<5>(llvm::seq(lanesOf(integers)), [&](int64_t lane) {
+    Value integer = builder.pure<vector::ExtractOp>(integers, lane);
+    return Index(builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(), integer));
+  });
+}
+
+Value laneNumbers(Builder &builder, VectorType type) {
+  auto numbers = llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t lane) {
+    return APInt(type.getElementTypeBitWidth(), lane);
+  });
+  return builder.constant(DenseElementsAttr::get(type, numbers));
+}
+
+Window::Window(Builder &builder, Value positions) {
+  auto type = cast<VectorType>(positions.getType());
+  Value least = builder.pure<vector::ReductionOp>(vector::CombiningKind::MINSI, positions);
+  start = builder.pure<arith::IndexCastOp>(builder.getIndexType(), least);
+  picks = builder.pure<arith::SubIOp>(positions, builder.pure<vector::BroadcastOp>(type, least));
+  Value last = builder.pure<vector::ReductionOp>(vector::CombiningKind::MAXUI, picks);
+  fits = builder.pure<arith::CmpIOp>(arith::CmpIPredicate::ult, last,
+                                     builder.integer(last.getType(), type.getNumElements()));
+  mask = builder.pure<arith::CmpIOp>(arith::CmpIPredicate::sle, laneNumbers(builder, type),
+                                     builder.pure<vector::BroadcastOp>(type, last));
+}
+
+SmallVector<Value> Window::load(Builder &builder, VectorType type, Value base,
+                                ArrayRef<int64_t> offsets) const {
+  return llvm::map_to_vector(offsets, [&](int64_t offset) -> Value {
+    Value address = elementAt(builder, type, base, Index(builder, start) + offset);
+    Value loaded =
+        LLVM::MaskedLoadOp::create(builder, type, address, mask, Value(), /*alignment=*/1);
+    return nest::PermuteOp::create(builder, type, loaded, picks);
+  });
 }
 
 namespace {

@@ -22,6 +22,24 @@ llvm::SmallVector<mlir::Value> loadScattered(Builder &builder, mlir::VectorType 
                                              mlir::Value base, llvm::ArrayRef<Index> positions,
                                              llvm::ArrayRef<int64_t> offsets);
 
+/// The vector of memory that starts at the least of the lanes' positions.
+struct Window {
+  Window(Builder &builder, mlir::Value positions);
+  /// Only where `fits` holds.
+  llvm::SmallVector<mlir::Value> load(Builder &builder, mlir::VectorType type, mlir::Value base,
+                                      llvm::ArrayRef<int64_t> offsets) const;
+
+  /// Whether every position is in the window.
+  mlir::Value fits;
+  /// `mask` ends at the greatest position, and `picks` holds each lane's place in the window.
+  mlir::Value start, mask, picks;
+};
+
+/// Each lane of a vector of integers.
+Indices splitLanes(Builder &builder, mlir::Value integers);
+/// 0, 1, 2 and so on.
+mlir::Value laneNumbers(Builder &builder, mlir::VectorType type);
+
 /// Lane 0 of each vector in turn, then lane 1, and so on.
 mlir::Value interleave(Builder &builder, llvm::ArrayRef<mlir::Value> vectors);
 

@@ -4,6 +4,7 @@
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -62,13 +63,8 @@ Value VectorBody::emitPositions(const Group &group, Indices &positions) {
   {
     OpBuilder::InsertionGuard guard(builder);
     scopes.moveTo(analysis.axesOf(rest));
-    Value offsets = indexVector(rest, indexType);
-    for (int64_t lane : llvm::seq(plan.lanes)) {
-      Value offset = builder.pure<vector::ExtractOp>(offsets, lane);
-      positions.push_back(
-          Index(builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(), offset)) -
-          firstOffset);
-    }
+    for (Index offset : splitLanes(builder, indexVector(rest, indexType)))
+      positions.push_back(offset - firstOffset);
   }
   return elementAt(builder, element, group.base, firstLane(along));
 }
@@ -103,6 +99,34 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
                              /*rw=*/0, /*hint=*/3, /*cache=*/1);
 }
 
+/// Such lanes, as under an upsampling or at a pad's edge, often lie within one vector of memory.
+SmallVector<Value> VectorBody::loadAlongRow(const Group &group, VectorType type,
+                                            ArrayRef<int64_t> offsets) {
+  auto own = llvm::filter_to_vector<1>(
+      group.position.terms, [&](const auto &term) { return varies(analysis.axesOf(term.first)); });
+  if (!plan.permutes || type.getElementTypeBitWidth() != 32 || !indexType.isInteger(32) ||
+      own.size() != 1 || own[0].first.size() != 1 || own[0].second != 1)
+    return {};
+  Polynomial column = Polynomial::ofAtom(own[0].first[0]);
+  Value row = elementAt(builder, type, group.base, firstLane(group.position - column));
+  Value columns = indexVector(column, indexType);
+  Window window = [&] {
+    OpBuilder::InsertionGuard guard(builder);
+    scopes.moveTo(analysis.axesOf(column));
+    return Window(builder, columns);
+  }();
+
+  auto branch = scf::IfOp::create(builder, SmallVector<Type>(offsets.size(), type), window.fits,
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(builder, window.load(builder, type, row, offsets));
+  builder.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(builder,
+                       loadScattered(builder, type, row, splitLanes(builder, columns), offsets));
+  return branch.getResults();
+}
+
 void VectorBody::emitLoads(const Group &group) {
   auto offsets = llvm::to_vector(llvm::make_first_range(group.members));
   offsets.erase(llvm::unique(offsets), offsets.end());
@@ -114,6 +138,9 @@ void VectorBody::emitLoads(const Group &group) {
   if (step != 0 && step >= -maxShuffledStride && step <= maxShuffledStride) {
     vectors = loadStrided(builder, type, group.base, firstLane(group.position), step, offsets);
   } else {
+    vectors = loadAlongRow(group, type, offsets);
+  }
+  if (vectors.empty()) {
     Indices positions;
     Value base = emitPositions(group, positions);
     vectors = loadScattered(builder, type, base, positions, offsets);

@@ -1,6 +1,7 @@
 // VectorBody's arithmetic.
 
 #include "passes/cpu/Edges.h"
+#include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -102,12 +103,6 @@ Value VectorBody::indexVector(const Polynomial &polynomial, Type integer) {
     scopes.moveTo(axes);
     return splat(builder.pure<arith::IndexCastOp>(integer, firstLane(part).value(builder)), axes);
   };
-  auto laneNumbers = [&] {
-    auto numbers = llvm::map_to_vector(llvm::seq(plan.lanes), [&](int64_t lane) {
-      return APInt(integer.getIntOrFloatBitWidth(), lane);
-    });
-    return builder.constant(DenseElementsAttr::get(vectorOf(integer), numbers));
-  };
 
   OpBuilder::InsertionGuard guard(builder);
   scopes.moveTo(analysis.axesOf(polynomial));
@@ -123,10 +118,10 @@ Value VectorBody::indexVector(const Polynomial &polynomial, Type integer) {
   for (const auto &[varying, coefficient] : llvm::reverse(byVarying)) {
     Value term = uniform(coefficient);
     for (unsigned number : varying) {
-      Value factor =
-          number == plan.vectorAxis
-              ? builder.pure<arith::AddIOp>(uniform(Polynomial::ofAtom(number)), laneNumbers())
-              : resized(get(analysis.atom(number)), integer);
+      Value factor = number == plan.vectorAxis
+                         ? builder.pure<arith::AddIOp>(uniform(Polynomial::ofAtom(number)),
+                                                       laneNumbers(builder, vectorOf(integer)))
+                         : resized(get(analysis.atom(number)), integer);
       term = builder.pure<arith::MulIOp>(factor, term);
     }
     sum = builder.pure<arith::AddIOp>(term, sum);

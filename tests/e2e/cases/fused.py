@@ -234,3 +234,14 @@ def fused_conv_squeeze_to(dice, channels, width):
         return w.neg(w.transpose(y, permutation=list(range(len(long), -1, -1))))
 
     return trace(function, [dice.array([1, 3, 37, width])])
+
+
+@cases(layout=["planar", "channels_last"])
+def fused_conv_of_joined_filters(dice, layout):
+    """The filters are joined and packed before the first call."""
+    filters = [weights_of(dice, layout, 3, channels, [3, 3]) for channels in (5, 12)]
+
+    def function(w, x):
+        return w.conv(x, w.concat(*map(w.constant, filters), axis=0), padding="same")
+
+    return trace(function, *images(dice, layout, 3))

@@ -136,3 +136,16 @@ func.func @work_on_a_splat(%x: !image) -> !image {
   %y = weft.add %x, %n : (!image, !image) -> !image
   return %y : !image
 }
+
+// CHECK-LABEL: @filter_joined_from_constants
+// CHECK: weft.kernel constant {{.*}} "an anchor reads it from memory"
+// CHECK-NEXT: weft.concat
+// CHECK-NEXT: weft.neg
+func.func @filter_joined_from_constants(%x: !image) -> tensor<1x8x16x16xf32> {
+  %a = weft.constant dense<1.0> : !filter
+  %b = weft.constant dense<2.0> : !filter
+  %both = weft.concat %a, %b axis = 0 : (!filter, !filter) -> tensor<8x4x1x1xf32>
+  %w = weft.neg %both : (tensor<8x4x1x1xf32>) -> tensor<8x4x1x1xf32>
+  %y = weft.conv %x, %w : (!image, tensor<8x4x1x1xf32>) -> tensor<1x8x16x16xf32>
+  return %y : tensor<1x8x16x16xf32>
+}

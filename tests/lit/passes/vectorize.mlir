@@ -98,3 +98,18 @@ func.func @may_be_shorter_than_a_vector(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = weft.neg %x : (tensor<?xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+
+// Lanes that lie within one vector of memory come in one load, masked so as not to pass their end.
+// CHECK-LABEL: weft.graph = "upsample"
+// CHECK: llvm.intr.masked.load
+// CHECK-NEXT: nest.permute {{.*}} : vector<8xf32>, vector<8xi32>
+// CHECK: } else {
+// CHECK: vector.from_elements
+// AVX512: nest.permute {{.*}} : vector<16xf32>, vector<16xi32>
+// NEON-NOT: nest.permute
+func.func @upsample(%x: tensor<100xf32>) -> tensor<250xf32> {
+  %y = weft.resize %x axes = [0] sizes = [250] : (tensor<100xf32>) -> tensor<250xf32>
+  return %y : tensor<250xf32>
+}
