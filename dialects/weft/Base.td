@@ -27,7 +27,8 @@ def Weft_Dialect : Dialect {
     `floordivsi`, `ceildivsi`, `minsi` and `maxsi`. A divisor must be positive.
 
     A negative axis counts from the end. A result's type may say `?` where the size is known, and a
-    number where it is not: that is checked at run time.
+    number where it is not: that is checked at run time. An attribute that the module or an op does
+    not define is an error. Brackets nest 64 deep at most.
   }];
   let cppNamespace = "::weft::ir";
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
