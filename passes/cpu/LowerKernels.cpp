@@ -15,8 +15,6 @@ static void emitConcat(ConcatOp concat, KernelEmitter &emitter) {
   Box box = wholeOf(emitter.shapes.of(concat));
   for (Value input : concat.getInputs()) {
     box[axis].extent = emitter.shapes.of(input)[axis];
-    if (box[axis].extent.is(0))
-      continue;
     emitter.emitResult(box, [&](ElementSource &source, ArrayRef<Index> at) {
       Indices own(at);
       own[axis] = own[axis] - box[axis].start;

@@ -175,17 +175,22 @@ void KernelEmitter::emitResult() { storeResult(wholeOf(shapes.of(kernel)), nullp
 void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
   // Fusion saw to it that every way from the anchor to the root permutes the axes alike.
   Box moved(box);
+  Condition hasPoints = true;
   for (Value value = anchor->getResult(0); value != kernel.root();) {
     OpOperand &use = *value.use_begin();
     Footprint footprint = cast<MapOp>(use.getOwner()).footprint(use, shapes);
     value = use.getOwner()->getResult(0);
     Box next = wholeOf(shapes.of(value));
-    for (auto [axis, range] : llvm::zip_equal(footprint.axes.value(), moved))
+    for (auto [axis, range] : llvm::zip_equal(footprint.axes.value(), moved)) {
+      // An axis of size 1 may go, but the box's part of it may be empty.
       if (axis >= 0)
         next[axis] = range;
+      else
+        hasPoints = hasPoints & (range.extent > 0);
+    }
     moved = next;
   }
-  storeResult(moved, anchorValue);
+  emitIf(builder, hasPoints, [&] { storeResult(moved, anchorValue); });
 }
 
 } // namespace weft::ir

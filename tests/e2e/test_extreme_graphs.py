@@ -102,3 +102,15 @@ def test_explain_names_ops_that_share_a_named_location():
 def test_views_save_no_bytes():
     case = trace(lambda w, x: w.neg(w.transpose(x, permutation=[1, 0])), [np.ones([3, 5])])
     assert "saved by fusion: 0 bytes" in jit.load(case.graph).explain()
+
+
+@pytest.mark.parametrize("full", [0, 1])
+def test_an_empty_input_of_a_concat_whose_axis_is_squeezed_away(full):
+    model = jit.load("""func.func @f(%a: tensor<?x9xi8>, %b: tensor<?x9xi8>) -> tensor<9xi8> {
+      %c = weft.concat %a, %b axis = 0 : (tensor<?x9xi8>, tensor<?x9xi8>) -> tensor<1x9xi8>
+      %y = weft.reshape %c to [9] : (tensor<1x9xi8>) -> tensor<9xi8>
+      return %y : tensor<9xi8>
+    }""")
+    parts = [np.full([3, 9], -1, np.int8)[1:1]] * 2
+    parts[full] = np.arange(9, dtype=np.int8)[None]
+    assert model(*parts).tolist() == list(range(9))
