@@ -42,7 +42,7 @@ static const StringMap<bool> &hostFeatures() {
   return features;
 }
 
-static CpuTarget host() {
+static CpuTarget describeHost() {
   std::vector<std::string> features;
   for (const auto &feature : hostFeatures())
     features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
@@ -50,14 +50,18 @@ static CpuTarget host() {
   return {Triple(sys::getProcessTriple()), sys::getHostCPUName().str(), join(features, ",")};
 }
 
+static const CpuTarget &host() {
+  static const CpuTarget thisMachine = describeHost();
+  return thisMachine;
+}
+
 static std::optional<CpuTarget> lookUp(StringRef name) {
-  static const CpuTarget thisMachine = host();
   if (name == "host")
-    return thisMachine;
+    return host();
   CpuTarget x86{Triple("x86_64-unknown-linux-gnu"), "x86-64"};
   CpuTarget arm{Triple("aarch64-unknown-linux-gnu"), "generic"};
   if (name == "generic")
-    return thisMachine.triple.isX86() ? x86 : arm;
+    return host().triple.isX86() ? x86 : arm;
   if (X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None)
     return CpuTarget{x86.triple, name.str()};
   if (subtargetOf(arm)->isCPUStringValid(name))
@@ -101,11 +105,10 @@ std::unique_ptr<TargetMachine> CpuTarget::createMachine() const {
 }
 
 std::string CpuTarget::missingOnHost() const {
-  if (triple.getArch() != Triple(sys::getProcessTriple()).getArch())
+  if (triple.getArch() != host().triple.getArch())
     return triple.getArchName().str();
   // LLVM reports the features that an x86 lacks, but for Arm only those that it has.
-  CpuTarget here = host();
-  std::unique_ptr<MCSubtargetInfo> present = subtargetOf(here);
+  std::unique_ptr<MCSubtargetInfo> present = subtargetOf(host());
   for (const SubtargetFeatureKV &feature : subtargetOf(*this)->getEnabledProcessorFeatures()) {
     bool isInstructionSet = !triple.isX86() || hostFeatures().contains(feature.Key);
     if (isInstructionSet && !present->hasFeature(feature.Value))

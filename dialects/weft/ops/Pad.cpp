@@ -19,8 +19,12 @@ static Extended extendedPart(PadMode mode, Index size, Index low, Index high) {
 
 FailureOr<Inferred> PadOp::infer(ShapeRule &rule) {
   Indices shape = rule.shapes.of(getInput());
-  if (failed(rule.list("low", getStaticLow(), getLow(), std::ssize(shape), "axis")) ||
-      failed(rule.list("high", getStaticHigh(), getHigh(), std::ssize(shape), "axis")))
+  FailureOr<Indices> lows = rule.list("low", getStaticLow(), getLow(), std::ssize(shape), "axis");
+  if (failed(lows))
+    return failure();
+  FailureOr<Indices> highs =
+      rule.list("high", getStaticHigh(), getHigh(), std::ssize(shape), "axis");
+  if (failed(highs))
     return failure();
   if (getValue() && getMode() != PadMode::Constant)
     return emitOpError() << "takes a value only in mode constant, got mode "
@@ -28,9 +32,7 @@ FailureOr<Inferred> PadOp::infer(ShapeRule &rule) {
   if (getValue() && getValue().getType().getRank() != 0)
     return emitOpError() << "value must have rank 0, got " << getValue().getType();
 
-  Indices lows = rule.shapes.mixed(getStaticLow(), getLow());
-  Indices highs = rule.shapes.mixed(getStaticHigh(), getHigh());
-  for (auto [axis, size, low, high] : llvm::enumerate(shape, lows, highs)) {
+  for (auto [axis, size, low, high] : llvm::enumerate(shape, *lows, *highs)) {
     if (low.is(0) && high.is(0))
       continue;
     rule.require(within(low, -maxSize, maxSize) & within(high, -maxSize, maxSize),

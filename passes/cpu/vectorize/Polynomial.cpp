@@ -28,6 +28,10 @@ std::optional<int64_t> Polynomial::constant() const {
   return constantTerm();
 }
 
+bool Polynomial::isAtom() const {
+  return terms.size() == 1 && terms.begin()->first.size() == 1 && terms.begin()->second == 1;
+}
+
 Polynomial Polynomial::coefficientOf(unsigned atom) const {
   Polynomial result;
   for (const auto &[monomial, coefficient] : terms) {

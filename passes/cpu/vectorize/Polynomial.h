@@ -20,6 +20,8 @@ struct Polynomial {
   int64_t constantTerm() const;
   /// Empty unless the constant term is the only one.
   std::optional<int64_t> constant() const;
+  /// Whether it is one atom and nothing more.
+  bool isAtom() const;
   /// What multiplies `atom`, in the terms that hold it.
   Polynomial coefficientOf(unsigned atom) const;
   /// Whether each term of `part` is a term of this.

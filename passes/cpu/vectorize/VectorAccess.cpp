@@ -102,12 +102,13 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
 /// Such lanes, as under an upsampling or at a pad's edge, often lie within one vector of memory.
 SmallVector<Value> VectorBody::loadAlongRow(const Group &group, VectorType type,
                                             ArrayRef<int64_t> offsets) {
-  auto own = llvm::filter_to_vector<1>(
-      group.position.terms, [&](const auto &term) { return varies(analysis.axesOf(term.first)); });
+  Polynomial column;
+  for (const auto &[monomial, coefficient] : group.position.terms)
+    if (varies(analysis.axesOf(monomial)))
+      column.add(monomial, coefficient);
   if (!plan.permutes || type.getElementTypeBitWidth() != 32 || !indexType.isInteger(32) ||
-      own.size() != 1 || own[0].first.size() != 1 || own[0].second != 1)
+      !column.isAtom())
     return {};
-  Polynomial column = Polynomial::ofAtom(own[0].first[0]);
   Value row = elementAt(builder, type, group.base, firstLane(group.position - column));
   Value columns = indexVector(column, indexType);
   Window window = [&] {

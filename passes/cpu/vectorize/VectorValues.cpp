@@ -131,10 +131,8 @@ Value VectorBody::indexVector(const Polynomial &polynomial, Type integer) {
 
 Type VectorBody::typeToHold(const Polynomial &index) {
   constexpr int64_t near = int64_t{1} << 20;
-  Polynomial rest = index - index.constantTerm();
-  bool isNearAtom = rest.terms.size() == 1 && rest.terms.begin()->first.size() == 1 &&
-                    rest.terms.begin()->second == 1 && index.constantTerm() > -near &&
-                    index.constantTerm() < near;
+  int64_t offset = index.constantTerm();
+  bool isNearAtom = (index - offset).isAtom() && offset > -near && offset < near;
   return isNearAtom ? indexType : builder.getI64Type();
 }
 
