@@ -42,7 +42,7 @@ struct DescriptorBuilder {
          int32(entry.type.getRank()), int32(WEFT_CPU),
          int32(static_cast<int32_t>(entry.layout.getPacking())),
          llvm::ConstantDataArray::get(module.getContext(), sizes),
-         llvm::ConstantDataArray::get(module.getContext(), order)});
+         llvm::ConstantDataArray::get(module.getContext(), order), int32(WEFT_PLAIN), int32(0)});
   }
 
   Constant *parameters(llvm::ArrayRef<ir::Signature::Entry> entries, llvm::StringRef name) {

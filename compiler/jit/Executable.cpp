@@ -11,7 +11,8 @@ static std::vector<Parameter> describe(const weft_parameter *list, int32_t count
     parameters.push_back({own.name,
                           static_cast<DType>(own.dtype),
                           {own.sizes, own.sizes + own.rank},
-                          {own.order, own.order + own.rank}});
+                          {own.order, own.order + own.rank},
+                          static_cast<Parameter::Role>(own.role)});
   return parameters;
 }
 

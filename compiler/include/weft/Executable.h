@@ -23,19 +23,28 @@ struct CompileOptions {
 };
 
 /// An input or output of a graph.
+///
+/// A masked one is two consecutive parameters of one shape: its data, named "x", and then its bool
+/// mask, named "x.mask". True means valid. Under a false mask, an input's data is ignored and an
+/// output's is set to 0.
 struct Parameter {
+  /// The values are those of weft_role in the C API.
+  enum class Role : int32_t { Plain, Data, Mask };
+
   std::string name;
   DType dtype = DType::F32;
   /// May hold `dynamic`.
   Shape shape;
   /// The layout that the graph gives it: the axes as they lie in memory, outermost first.
   std::vector<int32_t> order;
+  Role role = Role::Plain;
 };
 
 /// Machine code for one graph. Copies share it, and any number of threads may call it at once.
 ///
 /// Arguments are read and written in place, whatever their strides. The first call with a layout
-/// that the graph did not declare compiles a variant for it.
+/// that the graph did not declare compiles a variant for it. An input's mask may have any shape
+/// that broadcasts to its data's.
 class WEFT_EXPORT Executable {
 public:
   const std::vector<Parameter> &inputs() const;
@@ -44,7 +53,9 @@ public:
   /// Checks the inputs, and gives the outputs' shapes for them.
   Result<std::vector<Shape>> outputShapes(const std::vector<ArrayView> &inputs) const;
 
-  /// Writes into the host's buffers, which must overlap neither an input nor each other.
+  /// Writes into the host's buffers, which must overlap neither an input nor each other. Some
+  /// mistakes, such as masks that differ, show only as the graph runs. The buffers then hold
+  /// unspecified values.
   Status run(const std::vector<ArrayView> &inputs,
              const std::vector<MutableArrayView> &outputs) const;
 

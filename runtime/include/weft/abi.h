@@ -58,6 +58,14 @@ typedef enum weft_packing {
   WEFT_STRIDED = 2  /* Nothing: all strides are read at run time. */
 } weft_packing;
 
+/* A masked tensor is two consecutive parameters of one shape: its data, named "x", and then its
+ * mask, named "x.mask". */
+typedef enum weft_role {
+  WEFT_PLAIN = 0,
+  WEFT_DATA = 1, /* Under a false mask, an input's is ignored and an output's is set to 0. */
+  WEFT_MASK = 2  /* Bool. True means valid. */
+} weft_role;
+
 /* One input or output of a program. */
 typedef struct weft_parameter {
   const char *name;
@@ -67,6 +75,8 @@ typedef struct weft_parameter {
   int32_t packing;              /* A weft_packing. */
   int64_t sizes[WEFT_MAX_RANK]; /* A size, or WEFT_DYNAMIC. */
   int32_t order[WEFT_MAX_RANK]; /* The axes as they lie in memory, outermost first. */
+  int32_t role;                 /* A weft_role. */
+  int32_t reserved;
 } weft_parameter;
 
 /* Runs one task of a kernel. `scratch` belongs to the calling worker. */
@@ -112,7 +122,7 @@ typedef struct weft_program {
 } weft_program;
 
 static_assert(sizeof(weft_tensor) == 216, "weft_tensor is part of the ABI");
-static_assert(sizeof(weft_parameter) == 168, "weft_parameter is part of the ABI");
+static_assert(sizeof(weft_parameter) == 176, "weft_parameter is part of the ABI");
 static_assert(sizeof(weft_call) == 64, "weft_call is part of the ABI");
 static_assert(sizeof(weft_program) == 72, "weft_program is part of the ABI");
 
