@@ -9,6 +9,6 @@ if __name__ == "__main__":
     if not ALLOCATOR.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ALLOCATOR)
 
-    from benchmarks.cli import main
+    from benchmarks import cli, sweep
 
-    sys.exit(main())
+    sys.exit(sweep.main(sys.argv[2:]) if sys.argv[1:2] == ["reductions"] else cli.main())

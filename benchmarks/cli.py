@@ -13,7 +13,7 @@ from benchmarks.limits import measure_limits
 from benchmarks.peers import PEERS, Entry
 from benchmarks.race import WrongResult, race
 from benchmarks.report import FORMATS, Report, Row
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import WORKLOADS, Problem
 
 
 def _positive(text: str) -> int:
@@ -38,6 +38,21 @@ def _peers(text: str) -> list[str]:
     return names
 
 
+def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    cores = len(os.sched_getaffinity(0))
+    add("--threads", type=_positive, default=cores, help="for every engine (default: one a core)")
+    add("--dynamic", action="store_true", help="leave Weft's batch and spatial sizes open")
+    add("--save-graphs", type=Path, metavar="DIR", help="keep Weft's graphs as DIR/NAME.mlir")
+
+
+def write_graph(name: str, problem: Problem, options: argparse.Namespace, folder: Path) -> Path:
+    graph: Path = (options.save_graphs or folder) / f"{name}.mlir"
+    graph.parent.mkdir(parents=True, exist_ok=True)
+    graph.write_text(problem.graph(options.dynamic))
+    return graph
+
+
 def _parse() -> argparse.Namespace:
     listing = [
         f"  {name:22}{' '.join(f'{key}={size}' for key, size in workload.sizes.items())}"
@@ -45,7 +60,7 @@ def _parse() -> argparse.Namespace:
     ]
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description="Races Weft against its peers.",
+        description="Races Weft against its peers. See also: ./dev bench reductions --help",
         epilog="\n".join(["workloads and their sizes:", *listing]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -60,10 +75,7 @@ def _parse() -> argparse.Namespace:
         metavar="KEY=VALUE",
         help="set a size in each workload that has it",
     )
-    cores = len(os.sched_getaffinity(0))
-    add("--threads", type=_positive, default=cores, help="for every engine (default: one a core)")
-    add("--dynamic", action="store_true", help="leave Weft's batch and spatial sizes open")
-    add("--save-graphs", type=Path, metavar="DIR", help="keep Weft's graphs as DIR/NAME.mlir")
+    add_shared_options(parser)
     add("--format", choices=FORMATS, default="markdown")
     options = parser.parse_intermixed_args()
 
@@ -82,9 +94,7 @@ def _run(name: str, options: argparse.Namespace, folder: Path) -> Row:
     workload = WORKLOADS[name]
     sizes = {key: dict(options.size).get(key, size) for key, size in workload.sizes.items()}
     problem = workload.problem(**sizes)
-    graph = (options.save_graphs or folder) / f"{name}.mlir"
-    graph.parent.mkdir(parents=True, exist_ok=True)
-    graph.write_text(problem.graph(options.dynamic))
+    graph = write_graph(name, problem, options, folder)
     result = race(Entry(problem, options.threads, folder), graph, options.peers)
     return Row(name, sizes, workload.first, workload.goal, result)
 

@@ -34,11 +34,12 @@ class Tensor:
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int | None, ...]
+    masked: bool = False
 
     @property
     def type(self) -> str:
         sizes = "".join("?x" if size is None else f"{size}x" for size in self.shape)
-        return f"tensor<{sizes}{ELEMENT_TYPES[self.dtype]}>"
+        return f"{'!weft.masked' if self.masked else 'tensor'}<{sizes}{ELEMENT_TYPES[self.dtype]}>"
 
 
 def memory_order(array: NDArray[Any]) -> list[int]:
@@ -49,7 +50,7 @@ def memory_order(array: NDArray[Any]) -> list[int]:
 
 
 def _spell(value: object) -> str:
-    if isinstance(value, Scalar):
+    if isinstance(value, Scalar | Tensor):
         return value.name
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_spell, value))}]"
@@ -88,14 +89,15 @@ class GraphText:
         return name
 
     def argument(self, like: NDArray[Any], sizes: Sequence[str] = ()) -> Tensor:
-        """An argument with the dtype, shape and layout of `like`.
+        """An argument with the dtype, shape and layout of `like`, and masked if that is.
 
         `sizes` has an entry for each axis: "" keeps its size, "?" leaves it open, and a name leaves
         it open and equal to the others of that name.
         """
         sizes = sizes or [""] * like.ndim
         shape = tuple(None if name else size for name, size in zip(sizes, like.shape, strict=True))
-        tensor = Tensor(f"%arg{len(self._arguments)}", like.dtype, shape)
+        masked = isinstance(like, np.ma.MaskedArray)
+        tensor = Tensor(f"%arg{len(self._arguments)}", like.dtype, shape, masked)
         attributes = _layout(memory_order(like))
         if any(name.strip("?") for name in sizes):
             names = _spell([f'"{name.strip("?")}"' for name in sizes])
@@ -128,11 +130,13 @@ class GraphText:
         *operands: Tensor,
         dtype: DTypeLike | None = None,
         shape: Sequence[int | None] | None = None,
+        masked: bool | None = None,
         **attributes: object,
     ) -> Tensor:
         """Attributes come in the order of the op's syntax; None and False leave one out.
 
-        The result has the first operand's dtype and rank, and open sizes, unless told otherwise.
+        Unless told otherwise, the result has the first operand's dtype and rank and open sizes, and
+        is masked if an operand is.
         """
         words = [f"weft.{name}", ", ".join(operand.name for operand in operands)]
         types = [operand.type for operand in operands]
@@ -142,13 +146,14 @@ class GraphText:
             elif value is not None and value is not False:
                 lead = {"permutation": "", "to": "to "}.get(key, f"{key} = ")
                 words.append(lead + _spell(value))
-            if isinstance(value, list | tuple):
-                types += [entry.type for entry in value if isinstance(entry, Scalar)]
+            entries = value if isinstance(value, list | tuple) else [value]
+            types += [entry.type for entry in entries if isinstance(entry, Scalar | Tensor)]
         element = operands[0].dtype if dtype is None else np.dtype(dtype)
         sizes = (None,) * len(operands[0].shape) if shape is None else tuple(shape)
-        result = Tensor("", element, sizes).type
+        masked = any(operand.masked for operand in operands) if masked is None else masked
+        result = Tensor("", element, sizes, masked).type
         text = f"{' '.join(words)} : ({', '.join(types)}) -> {result}"
-        return Tensor(self._define(text), element, sizes)
+        return Tensor(self._define(text), element, sizes, masked)
 
     def text(self, *results: Tensor) -> str:
         types = ", ".join(result.type for result in results)

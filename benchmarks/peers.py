@@ -71,6 +71,17 @@ def eager(entry: Entry) -> Call:
     return lambda: entry.problem.function(*entry.problem.inputs)
 
 
+def masked(entry: Entry) -> Call:
+    function = entry.problem.on_masked_tensors
+    assert function
+    # Each op warns that the API is a prototype.
+    warnings.filterwarnings("ignore", "The PyTorch API of MaskedTensors")
+    *data, mask = entry.problem.inputs
+    # Ahead of the call, since this copies the data and the mask.
+    tensors = [torch.masked.masked_tensor(x, mask) for x in data]
+    return lambda: function(*tensors).to_tensor(0)
+
+
 def inductor(entry: Entry) -> Call:
     from torch._inductor import config
 
@@ -151,6 +162,7 @@ class Peer:
     title: str
     package: str
     prepare: Callable[[Entry], Call]
+    applies_to: Callable[[Problem], bool] = lambda problem: True
 
 
 PEERS = {
@@ -159,4 +171,5 @@ PEERS = {
     "onnxruntime": Peer("ONNX Runtime", "onnxruntime", onnxruntime),
     "openvino": Peer("OpenVINO", "openvino", openvino),
     "iree": Peer("IREE", "iree-base-compiler", iree),
+    "masked": Peer("torch.masked", "torch", masked, lambda p: p.on_masked_tensors is not None),
 }

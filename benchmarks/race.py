@@ -69,7 +69,12 @@ def check(result: Any, expected: NDArray[Any]) -> None:
         raise WrongResult(
             f"expected {expected.dtype}{expected.shape}, got {actual.dtype}{actual.shape}"
         )
-    error, allowed = np.abs(actual - expected).max(), TOLERANCE * np.abs(expected).max()
+    # Where a slice has too few valid elements, a mask written by hand gives NaN or an infinity.
+    defined = np.isfinite(expected)
+    error = np.abs(actual - expected).max(where=defined, initial=0)
+    allowed = TOLERANCE * np.abs(expected).max(where=defined, initial=0)
+    if expected.dtype.kind != "f":
+        allowed = 0
     if not error <= allowed:
         raise WrongResult(f"differs from eager by {error:.3g}, where {allowed:.3g} is allowed")
 
@@ -99,12 +104,12 @@ def _timed(call: Call) -> float:
     return time.perf_counter() - start
 
 
-def _turn(call: Call) -> list[float]:
+def turn(call: Call, seconds: float = TURN_SECONDS) -> list[float]:
     # The first call wakes the threads and refills the caches, which only a short call notices.
     first = _timed(call)
-    if first > 10 * TURN_SECONDS:
+    if first > 10 * seconds:
         return [first]
-    end = time.perf_counter() + TURN_SECONDS
+    end = time.perf_counter() + seconds
     times = [_timed(call)]
     while time.perf_counter() < end:
         times.append(_timed(call))
@@ -117,7 +122,7 @@ def take_turns(calls: dict[str, Call]) -> dict[str, Timing]:
         for name, call in calls.items():
             if len(calls) > 1:
                 time.sleep(PAUSE_SECONDS)
-            times[name] += _turn(call)
+            times[name] += turn(call)
     timings = {}
     for name, samples in times.items():
         median, lower, upper = np.percentile(samples, [50, 25, 75]).tolist()
@@ -144,6 +149,8 @@ def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
 
     absent = {}
     for name in peers:
+        if not PEERS[name].applies_to(entry.problem):
+            continue
         try:
             call = PEERS[name].prepare(entry)
             check(call(), expected)
@@ -151,6 +158,6 @@ def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
         except Exception as error:  # Each peer has its own ways to fail, and none ends the race.
             absent[name] = _reason(error)
 
-    moved_bytes = sum(array.nbytes for array in [*arrays, expected])
+    moved_bytes = sum(array.nbytes for array in [*arrays, expected]) - entry.problem.unread_bytes
     flops = entry.problem.flops_per_output * expected.size
     return Race(take_turns(calls), absent, compile_seconds, peak_bytes, moved_bytes, flops)

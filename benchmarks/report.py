@@ -52,12 +52,12 @@ def _versions(peers: Sequence[str]) -> dict[str, str]:
     return {package.name: package.version for package in found if package}
 
 
-def _milliseconds(seconds: float) -> str:
+def milliseconds(seconds: float) -> str:
     return f"{1e3 * seconds:.3g}" if seconds < 0.1 else f"{1e3 * seconds:.0f}"
 
 
 def _time_cell(timing: Timing | None) -> str:
-    return f"{_milliseconds(timing.median)} ±{timing.spread / 2:.0%}" if timing else DASH
+    return f"{milliseconds(timing.median)} ±{timing.spread / 2:.0%}" if timing else DASH
 
 
 def _cells(report: Report, row: Row) -> list[str]:
@@ -68,18 +68,21 @@ def _cells(report: Report, row: Row) -> list[str]:
         DASH if race.ratio is None else f"{race.ratio:.2f}",
         f"{row.first:g}",
         f"{row.goal:g}",
-        _milliseconds(report.limit_seconds(row)),
-        _milliseconds(race.compile_seconds),
+        milliseconds(report.limit_seconds(row)),
+        milliseconds(race.compile_seconds),
         DASH if race.peak_bytes is None else f"{race.peak_bytes / 1e6:.1f}",
     ]
+
+
+def markdown_table(header: list[str], rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    table = [header, ["-" * width for width in widths], *rows]
+    return [f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in table]
 
 
 def as_markdown(report: Report) -> str:
     header = ["workload", "Weft", *(PEERS[name].title for name in report.peers)]
     header += ["ratio", "first", "goal", "limit", "compile", "peak MB"]
-    table = [header, *(_cells(report, row) for row in report.rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    table.insert(1, ["-" * width for width in widths])
     versions = ", ".join(map(" ".join, _versions(report.peers).items()))
     lines = [
         f"{_processor()}, threads: {report.threads}. "
@@ -88,7 +91,7 @@ def as_markdown(report: Report) -> str:
         f"Times are in ms. Weft's graphs have {'dynamic' if report.dynamic else 'static'} sizes.",
         *([f"Peers: {versions}."] if versions else []),
         "",
-        *(f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in table),
+        *markdown_table(header, [_cells(report, row) for row in report.rows]),
     ]
     notes = [
         f"- {row.name}, {PEERS[name].title}: {reason}"

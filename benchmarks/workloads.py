@@ -8,6 +8,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,6 +30,10 @@ class Problem:
     axes: tuple[str, ...]
     # Twice the multiply-adds of the direct algorithm, for one element of the result.
     flops_per_output: int
+    # The bytes of the inputs that no result depends on.
+    unread_bytes: int = 0
+    # For torch.masked: takes the other inputs as MaskedTensors under the last, which is the mask.
+    on_masked_tensors: Callable[..., Any] | None = None
 
     def graph(self, dynamic: bool = False) -> str:
         graph = GraphText()
@@ -129,6 +134,40 @@ def spatial_transformer(n: int = 32, h: int = 224, w: int = 224) -> Problem:
     return Problem(transform, inputs, build, ("N.HW", "N.."), 8)
 
 
+@workload(first=3, goal=8)
+def deformable_attention(
+    heads: int = 8, c: int = 32, side: int = 80, queries: int = 8400
+) -> Problem:
+    """Each query sums four weighted samples from each of three levels of a feature pyramid."""
+
+    def attend(*inputs: torch.Tensor) -> torch.Tensor:
+        *levels, points, weights = inputs
+        taps = [
+            F.grid_sample(v, points[:, :, i], align_corners=False) for i, v in enumerate(levels)
+        ]
+        return (torch.stack(taps, -2).flatten(-2) * weights).sum(-1)
+
+    def build(graph: GraphText, *inputs: Tensor) -> Tensor:
+        *levels, points, weights = inputs
+        n, q = (points.shape[axis] or graph.size(points, axis) for axis in (0, 1))
+
+        def reshape(x: Tensor, *sizes: object) -> Tensor:
+            return graph.op("reshape", x, to=sizes, shape=[None] * len(sizes))
+
+        taps = []
+        for i, level in enumerate(levels):
+            grid = graph.op("slice", points, axes=[2], starts=[i], stops=[i + 1])
+            samples = graph.op("grid_sample", level, reshape(grid, n, q, 4, 2))
+            taps.append(reshape(samples, n, c, q, 1, 4))
+        stacked = reshape(graph.op("concat", *taps, axis=-2), n, c, q, 12)
+        return graph.op("sum", graph.op("mul", stacked, weights), axes=[-1], shape=[None] * 3)
+
+    levels = [randn(heads, c, *[max(side >> i, 1)] * 2) for i in range(3)]
+    points = 2 * torch.rand(heads, queries, 3, 4, 2) - 1
+    inputs = *levels, points, randn(heads, 1, queries, 12)
+    return Problem(attend, inputs, build, ("N.Aa", "N.Bb", "N.Cc", "NQ...", "N.Q."), 12 * (8 + 2))
+
+
 # Padding fused into convolution. The weights are constants, and the image is channels-last.
 
 
@@ -167,6 +206,85 @@ def pad_conv_9x9_out(c: int = 32, h: int = 512, w: int = 512) -> Problem:
 @workload(first=1.1, goal=2.5)
 def resize_pad_conv(c: int = 64, h: int = 256, w: int = 256) -> Problem:
     return pad_conv(c, max(c // 2, 1), 3, h, w, upsample=True)
+
+
+# Masks. The peers run them as written by hand with `where`, since none can trace torch.masked.
+
+
+def random_mask(*shape: int) -> torch.Tensor:
+    return torch.rand(shape) < 0.7
+
+
+def on_masked(build: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """Puts the other inputs under the last, and gives the peers' plain result: 0 where masked."""
+
+    def wrapped(graph: GraphText, *inputs: Tensor) -> Tensor:
+        *data, mask = inputs
+        result = build(graph, *[graph.op("masked_tensor", x, mask, masked=True) for x in data])
+        zero = graph.constant(np.zeros((), result.dtype))
+        return graph.op("to_tensor", result, zero, masked=False)
+
+    return wrapped
+
+
+@workload(first=4, goal=8)
+def masked_var(rows: int = 4096, cols: int = 4096) -> Problem:
+    def variance(x: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        count = mask.sum(1, keepdim=True)
+        mean = torch.where(mask, x, 0).sum(1, keepdim=True) / count
+        return torch.where(mask, (x - mean) ** 2, 0).sum(1) / (count[:, 0] - 1)
+
+    return Problem(
+        variance,
+        (randn(rows, cols), random_mask(rows, cols)),
+        on_masked(lambda graph, x: graph.op("var", x, axes=[1], shape=[None])),
+        ("RC",) * 2,
+        4 * cols,
+        on_masked_tensors=lambda x: x.var(1),
+    )
+
+
+def mean_of_chain(mask: torch.Tensor, unread_bytes: int = 0) -> Problem:
+    def mean(x: torch.Tensor, y: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return torch.where(mask, torch.tanh(x * y + x).exp(), 0).sum(1) / mask.sum(1)
+
+    def build(graph: GraphText, x: Tensor, y: Tensor) -> Tensor:
+        chain = graph.op("exp", graph.op("tanh", graph.op("add", graph.op("mul", x, y), x)))
+        return graph.op("mean", chain, axes=[1], shape=[None])
+
+    return Problem(
+        mean,
+        (randn(mask.shape), randn(mask.shape), mask),
+        on_masked(build),
+        ("RC",) * 3,
+        5 * mask.shape[1],
+        unread_bytes,
+        lambda x, y: torch.tanh(x * y + x).exp().mean(1),
+    )
+
+
+@workload(first=3, goal=6)
+def masked_chain(rows: int = 4096, cols: int = 4096) -> Problem:
+    return mean_of_chain(random_mask(rows, cols))
+
+
+@workload(first=8, goal=20)
+def masked_ragged(rows: int = 4096, cols: int = 4096) -> Problem:
+    """Padded sequences, which fill a tenth of the width on average."""
+    mask = torch.arange(cols) < torch.randint(1, max(cols // 5, 2), (rows, 1))
+    return mean_of_chain(mask, unread_bytes=2 * 4 * int((~mask).sum()))
+
+
+@workload(first=1.5, goal=3)
+def masked_softmax(n: int = 96, side: int = 256) -> Problem:
+    return Problem(
+        lambda x, mask: torch.softmax(x.masked_fill(~mask, -torch.inf), -1),
+        (randn(n, side, side), random_mask(n, side, side)),
+        on_masked(lambda graph, x: graph.op("softmax", x, axis=-1)),
+        ("NRC",) * 2,
+        5,
+        on_masked_tensors=lambda x: torch.softmax(x, -1),
+    )
 
 
 # Conversion

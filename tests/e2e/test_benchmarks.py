@@ -1,5 +1,6 @@
 """The benchmarks race the right graphs, and report what they measured."""
 
+import dataclasses
 import json
 import subprocess
 import sys
@@ -9,12 +10,13 @@ import numpy as np
 import pytest
 
 import weft
-from benchmarks import race
+from benchmarks import race, reductions
 from benchmarks.peers import PEERS, Entry, Peer
 from benchmarks.workloads import WORKLOADS
 from harness import jit
 
 SMALL = {"n": 2, "c": 6, "d": 5, "h": 13, "w": 37}
+SMALL |= {"rows": 5, "cols": 203, "side": 21, "heads": 2, "queries": 19}
 
 
 def small(name):
@@ -34,6 +36,37 @@ def test_the_graph_is_the_workload(name, dynamic):
     result = jit.load(problem.graph(dynamic))(*problem.inputs)
     expected = problem.function(*problem.inputs).numpy()
     np.testing.assert_allclose(result, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name in WORKLOADS if name.startswith("masked")])
+def test_torch_masked_runs_the_workload(name, tmp_path):
+    problem = small(name)
+    assert PEERS["masked"].applies_to(problem)
+    result = PEERS["masked"].prepare(Entry(problem, 1, tmp_path))()
+    np.testing.assert_allclose(result, problem.function(*problem.inputs), atol=1e-5)
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("name", reductions.NAMES)
+def test_the_graph_is_the_reduction(name, masked):
+    *_, slices = reductions.slices_for(name)
+    shape = tuple(min(size, 4 + axis) for axis, size in enumerate(slices.shape))
+    problem = reductions.problem(name, dataclasses.replace(slices, shape=shape), masked)
+    expected = problem.function(*problem.inputs).numpy()
+    result = jit.load(problem.graph(dynamic=masked))(*problem.inputs)
+    defined = ~np.isnan(expected)
+    assert defined.mean() > 0.9
+    np.testing.assert_allclose(result[defined], expected[defined], atol=1e-5)
+
+
+def test_only_what_eager_leaves_undefined_goes_unchecked():
+    expected = np.float32([np.nan, -np.inf, 1])
+    race.check(np.float32([0, 0, 1]), expected)
+    for wrong in 1.01, np.nan:
+        with pytest.raises(race.WrongResult):
+            race.check(np.float32([0, 0, wrong]), expected)
+    with pytest.raises(race.WrongResult):
+        race.check(np.int64([100_001]), np.int64([100_000]))
 
 
 def test_a_wrong_result_is_not_timed(tmp_path):
@@ -57,15 +90,27 @@ def test_a_peer_with_a_wrong_result_gets_a_reason(tmp_path, monkeypatch):
 
 
 def test_the_command(tmp_path):
-    options = ["--peers=eager", "--size=n=1", "--size=h=9", "--dynamic", "--format=json"]
+    options = ["--peers=eager,masked", "--size=n=1", "--size=h=9", "--dynamic", "--format=json"]
     done = bench("to_image", *options, "--save-graphs", tmp_path)
     assert done.returncode == 0, done.stderr
     (row,) = json.loads(done.stdout)["rows"]
     assert row["sizes"] == {"n": 1, "h": 9, "w": 224}
+    assert (list(row["timings"]), row["absent"]) == (["weft", "eager"], {})
     assert row["moved_bytes"] == 9 * 224 * 3 * (1 + 4)
     assert row["ratio"] == row["timings"]["eager"]["median"] / row["timings"]["weft"]["median"]
     saved = weft.load(tmp_path / "to_image.mlir")
     assert saved(np.zeros((2, 4, 5, 3), np.uint8)).shape == (2, 3, 4, 5)
+
+
+def test_the_sweep_of_reductions(tmp_path):
+    done = bench("reductions", "amax", "instance_norm", "--case=outer", "--save-graphs", tmp_path)
+    assert done.returncode == 0, done.stderr
+    cells = [cell.strip() for cell in done.stdout.splitlines()[-1].split("|")[1:-1]]
+    assert cells[:3] == ["amax", "outer", "2048x2048 over 0"]
+    for own, peer, ratio in np.reshape(np.float64(cells[3:]), (2, 3)):
+        assert ratio == pytest.approx(peer / own, rel=0.02, abs=0.01)
+    saved = sorted(path.name for path in tmp_path.iterdir())
+    assert saved == ["amax_outer.mlir", "masked_amax_outer.mlir"]
 
 
 def test_a_size_that_no_workload_has_is_refused():
