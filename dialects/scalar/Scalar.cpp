@@ -11,22 +11,12 @@ using arith::CmpIPredicate;
 
 namespace weft::ir {
 
-static bool isFloat(Scalar a) { return isa<FloatType>(a.dtype()); }
-static bool isComplex(Scalar a) { return isa<ComplexType>(a.dtype()); }
-static bool isBool(Scalar a) { return a.dtype().isInteger(1); }
-static bool isUnsigned(Scalar a) { return isBool(a) || a.dtype().isUnsignedInteger(); }
-
-template <typename Op, typename... Rest>
-static Scalar apply(Scalar a, Rest... rest) {
-  return {a.builder(), a.dtype(), a.builder().pure<Op>(a.value(), rest.value()...)};
-}
-
 static Scalar compare(Scalar a, Scalar b, CmpFPredicate floats, CmpIPredicate withSign,
                       CmpIPredicate withoutSign) {
   Builder &builder = a.builder();
-  Value result = isFloat(a) ? builder.pure<arith::CmpFOp>(floats, a.value(), b.value())
-                            : builder.pure<arith::CmpIOp>(isUnsigned(a) ? withoutSign : withSign,
-                                                          a.value(), b.value());
+  Value result = a.isFloat() ? builder.pure<arith::CmpFOp>(floats, a.value(), b.value())
+                             : builder.pure<arith::CmpIOp>(a.isUnsigned() ? withoutSign : withSign,
+                                                           a.value(), b.value());
   return {builder, result.getType(), result};
 }
 
@@ -98,24 +88,24 @@ Scalar makeComplex(Scalar real, Scalar imaginary) {
 }
 
 Scalar operator+(Scalar a, Scalar b) {
-  if (isComplex(a))
+  if (a.isComplex())
     return makeComplex(realPart(a) + realPart(b), imaginaryPart(a) + imaginaryPart(b));
-  if (isBool(a))
+  if (a.isBool())
     return a | b;
-  return isFloat(a) ? apply<arith::AddFOp>(a, b) : apply<arith::AddIOp>(a, b);
+  return a.isFloat() ? apply<arith::AddFOp>(a, b) : apply<arith::AddIOp>(a, b);
 }
 
 Scalar operator-(Scalar a, Scalar b) {
-  if (isComplex(a))
+  if (a.isComplex())
     return makeComplex(realPart(a) - realPart(b), imaginaryPart(a) - imaginaryPart(b));
-  return isFloat(a) ? apply<arith::SubFOp>(a, b) : apply<arith::SubIOp>(a, b);
+  return a.isFloat() ? apply<arith::SubFOp>(a, b) : apply<arith::SubIOp>(a, b);
 }
 
 Scalar operator*(Scalar a, Scalar b) {
-  if (isComplex(a))
+  if (a.isComplex())
     return makeComplex(realPart(a) * realPart(b) - imaginaryPart(a) * imaginaryPart(b),
                        realPart(a) * imaginaryPart(b) + imaginaryPart(a) * realPart(b));
-  return isFloat(a) ? apply<arith::MulFOp>(a, b) : apply<arith::MulIOp>(a, b);
+  return a.isFloat() ? apply<arith::MulFOp>(a, b) : apply<arith::MulIOp>(a, b);
 }
 
 /// Smith's method, which does not square the divisor's parts and so does not overflow early.
@@ -133,23 +123,23 @@ static Scalar divideComplex(Scalar dividend, Scalar divisor) {
 }
 
 Scalar operator/(Scalar a, Scalar b) {
-  return isComplex(a) ? divideComplex(a, b) : apply<arith::DivFOp>(a, b);
+  return a.isComplex() ? divideComplex(a, b) : apply<arith::DivFOp>(a, b);
 }
 
 Scalar operator-(Scalar a) {
-  if (isComplex(a))
+  if (a.isComplex())
     return makeComplex(-realPart(a), -imaginaryPart(a));
-  return isFloat(a) ? apply<arith::NegFOp>(a) : a.like(0) - a;
+  return a.isFloat() ? apply<arith::NegFOp>(a) : a.like(0) - a;
 }
 
 Scalar operator==(Scalar a, Scalar b) {
-  if (isComplex(a))
+  if (a.isComplex())
     return (realPart(a) == realPart(b)) & (imaginaryPart(a) == imaginaryPart(b));
   return compare(a, b, CmpFPredicate::OEQ, CmpIPredicate::eq, CmpIPredicate::eq);
 }
 
 Scalar operator!=(Scalar a, Scalar b) {
-  if (isComplex(a))
+  if (a.isComplex())
     return (realPart(a) != realPart(b)) | (imaginaryPart(a) != imaginaryPart(b));
   return compare(a, b, CmpFPredicate::UNE, CmpIPredicate::ne, CmpIPredicate::ne);
 }
@@ -164,9 +154,14 @@ Scalar operator<=(Scalar a, Scalar b) {
 
 Scalar operator&(Scalar a, Scalar b) { return apply<arith::AndIOp>(a, b); }
 Scalar operator|(Scalar a, Scalar b) { return apply<arith::OrIOp>(a, b); }
+Scalar operator^(Scalar a, Scalar b) { return apply<arith::XOrIOp>(a, b); }
+
+Scalar operator~(Scalar a) {
+  return a ^ Scalar(a.builder(), a.dtype(), a.builder().integer(a.value().getType(), -1));
+}
 
 Scalar select(Scalar condition, Scalar a, Scalar b) {
-  if (isComplex(a))
+  if (a.isComplex())
     return makeComplex(select(condition, realPart(a), realPart(b)),
                        select(condition, imaginaryPart(a), imaginaryPart(b)));
   Builder &builder = a.builder();
@@ -188,11 +183,11 @@ static Scalar hypotenuse(Scalar x, Scalar y) {
 }
 
 Scalar abs(Scalar a) {
-  if (isComplex(a))
+  if (a.isComplex())
     return hypotenuse(realPart(a), imaginaryPart(a));
-  if (isFloat(a))
+  if (a.isFloat())
     return apply<math::AbsFOp>(a);
-  return isUnsigned(a) ? a : select(a < 0, -a, a);
+  return a.isUnsigned() ? a : select(a < 0, -a, a);
 }
 
 // A select on one comparison is a single max or min instruction on x86, and gives `a` for a NaN
@@ -207,9 +202,28 @@ Scalar saturate(Scalar a, Scalar low, Scalar high) {
 
 Scalar isNan(Scalar a) { return a != a; }
 Scalar isFinite(Scalar a) { return abs(a) < INFINITY; }
-Scalar floor(Scalar a) { return apply<math::FloorOp>(a); }
-Scalar ceil(Scalar a) { return apply<math::CeilOp>(a); }
-Scalar roundEven(Scalar a) { return apply<math::RoundEvenOp>(a); }
+
+Scalar signBit(Scalar a) {
+  if (!a.isFloat())
+    return a < 0;
+  Builder &builder = a.builder();
+  Type integer = builder.getIntegerType(a.dtype().getIntOrFloatBitWidth());
+  return Scalar(builder, integer, builder.pure<arith::BitcastOp>(integer, a.value())) < 0;
+}
+
+Scalar copySign(Scalar size, Scalar sign) { return apply<math::CopySignOp>(size, sign); }
+Scalar floor(Scalar a) { return a.isFloat() ? apply<math::FloorOp>(a) : a; }
+Scalar ceil(Scalar a) { return a.isFloat() ? apply<math::CeilOp>(a) : a; }
+Scalar trunc(Scalar a) { return a.isFloat() ? apply<math::TruncOp>(a) : a; }
+Scalar roundEven(Scalar a) { return a.isFloat() ? apply<math::RoundEvenOp>(a) : a; }
 Scalar multiplyAdd(Scalar a, Scalar b, Scalar c) { return apply<math::FmaOp>(a, b, c); }
+
+Scalar fusedMultiplyAdd(Scalar a, Scalar b, Scalar c) {
+  Builder &builder = a.builder();
+  NamedAttribute mark = builder.getNamedAttr(mustFuse, builder.getUnitAttr());
+  return {builder, a.dtype(),
+          builder.pure<math::FmaOp>(TypeRange(a.dtype()),
+                                    ValueRange{a.value(), b.value(), c.value()}, ArrayRef(mark))};
+}
 
 } // namespace weft::ir

@@ -28,6 +28,11 @@ public:
 
   Builder &builder() const { return *owner; }
   mlir::Type dtype() const { return type; }
+  bool isFloat() const { return mlir::isa<mlir::FloatType>(type); }
+  bool isComplex() const { return mlir::isa<mlir::ComplexType>(type); }
+  bool isBool() const { return type.isInteger(1); }
+  /// Bool counts.
+  bool isUnsigned() const { return isBool() || type.isUnsignedInteger(); }
   mlir::Value value() const { return first; }
   mlir::Value imaginary() const { return second; }
   /// The value, then the imaginary part if there is one.
@@ -48,6 +53,12 @@ private:
 /// `f32` for `f16` and `bf16`, and any other dtype itself.
 mlir::Type arithmeticType(mlir::Type dtype);
 
+/// Emits `Op`, whose operands and result all have a's real dtype.
+template <typename Op, typename... Rest>
+Scalar apply(Scalar a, Rest... rest) {
+  return {a.builder(), a.dtype(), a.builder().pure<Op>(a.value(), rest.value()...)};
+}
+
 Scalar realPart(Scalar complex);
 Scalar imaginaryPart(Scalar complex);
 Scalar makeComplex(Scalar real, Scalar imaginary);
@@ -65,6 +76,8 @@ Scalar operator<=(Scalar a, Scalar b);
 /// For bools and integers.
 Scalar operator&(Scalar a, Scalar b);
 Scalar operator|(Scalar a, Scalar b);
+Scalar operator^(Scalar a, Scalar b);
+Scalar operator~(Scalar a);
 
 inline Scalar operator>(Scalar a, Scalar b) { return b < a; }
 inline Scalar operator>=(Scalar a, Scalar b) { return b <= a; }
@@ -73,6 +86,10 @@ inline Scalar operator-(Scalar a, double b) { return a - a.like(b); }
 inline Scalar operator-(double a, Scalar b) { return b.like(a) - b; }
 inline Scalar operator*(Scalar a, double b) { return a * a.like(b); }
 inline Scalar operator/(Scalar a, double b) { return a / a.like(b); }
+inline Scalar operator/(double a, Scalar b) { return b.like(a) / b; }
+inline Scalar operator==(Scalar a, double b) { return a == a.like(b); }
+inline Scalar operator!=(Scalar a, double b) { return a != a.like(b); }
+inline Scalar operator>=(Scalar a, double b) { return a >= a.like(b); }
 inline Scalar operator<(Scalar a, double b) { return a < a.like(b); }
 inline Scalar operator>(Scalar a, double b) { return a > a.like(b); }
 
@@ -86,10 +103,20 @@ Scalar minimum(Scalar a, Scalar b);
 Scalar saturate(Scalar a, Scalar low, Scalar high);
 Scalar isNan(Scalar a);
 Scalar isFinite(Scalar a);
+/// For real numbers. True for -0.0.
+Scalar signBit(Scalar a);
+Scalar copySign(Scalar size, Scalar sign);
+/// These four leave an integer as it is.
 Scalar floor(Scalar a);
 Scalar ceil(Scalar a);
+Scalar trunc(Scalar a);
 Scalar roundEven(Scalar a);
 /// a * b + c, rounded once where the target can and twice elsewhere.
 Scalar multiplyAdd(Scalar a, Scalar b, Scalar c);
+/// a * b + c for a sum that cancels: the product keeps all its digits on every target, at a cost
+/// where there is no such instruction. No operand or product may be within 2^-26 of overflow.
+Scalar fusedMultiplyAdd(Scalar a, Scalar b, Scalar c);
+/// The attribute that marks its `math.fma`.
+inline constexpr llvm::StringLiteral mustFuse = "must_fuse";
 
 } // namespace weft::ir

@@ -1,3 +1,4 @@
+#include "dialects/scalar/Scalar.h"
 #include "passes/Passes.h"
 #include "passes/cpu/Edges.h"
 #include "passes/cpu/Memory.h"
@@ -36,6 +37,45 @@ static Value roundTowardByAdding(Builder &builder, Value x, double direction) {
       direction < 0 ? CmpFPredicate::OGT : CmpFPredicate::OLT, nearest, x);
   Value next = builder.pure<arith::AddFOp>(nearest, builder.real(x.getType(), direction));
   return builder.pure<math::CopySignOp>(builder.pure<arith::SelectOp>(overshot, next, nearest), x);
+}
+
+static Value truncByAdding(Builder &builder, Value x) {
+  Value size = roundTowardByAdding(builder, builder.pure<math::AbsFOp>(x), -1);
+  return builder.pure<math::CopySignOp>(size, x);
+}
+
+/// An f64 as the sum of two with 26 digits each.
+static std::pair<Value, Value> splitDigits(Builder &builder, Value x) {
+  Type words = shapedLike(x, builder.getI64Type());
+  Value rounded = builder.pure<arith::AddIOp>(builder.pure<arith::BitcastOp>(words, x),
+                                              builder.integer(words, 1 << 26));
+  Value high = builder.pure<arith::BitcastOp>(
+      x.getType(), builder.pure<arith::AndIOp>(rounded, builder.integer(words, -(1 << 27))));
+  return {high, builder.pure<arith::SubFOp>(x, high)};
+}
+
+static Value expandFma(Builder &builder, math::FmaOp fma) {
+  auto unfused = [&](Value a, Value b, Value c) {
+    return builder.pure<arith::AddFOp>(builder.pure<arith::MulFOp>(a, b), c);
+  };
+  Value a = fma.getA(), b = fma.getB(), c = fma.getC();
+  if (!fma->hasAttr(mustFuse))
+    return unfused(a, b, c);
+  if (getElementTypeOrSelf(a).isF32()) {
+    auto wide = [&](Value x) {
+      return builder.pure<arith::ExtFOp>(shapedLike(x, builder.getF64Type()), x);
+    };
+    Value wideA = wide(a), wideB = wide(b);
+    return builder.pure<arith::TruncFOp>(a.getType(), unfused(wideA, wideB, wide(c)));
+  }
+  // Dekker's product: each of the four partial products is exact, and so is each sum.
+  auto [aHigh, aLow] = splitDigits(builder, a);
+  auto [bHigh, bLow] = splitDigits(builder, b);
+  Value lost = builder.pure<arith::NegFOp>(builder.pure<arith::MulFOp>(a, b));
+  for (Value left : {aHigh, aLow})
+    for (Value right : {bHigh, bLow})
+      lost = unfused(left, right, lost);
+  return builder.pure<arith::AddFOp>(unfused(a, b, c), lost);
 }
 
 namespace {
@@ -121,6 +161,8 @@ static Value expand(Builder &builder, Operation *op, const CpuTarget &target) {
     return roundEvenByAdding(builder, op->getOperand(0));
   if (!target.hasRounding && isa<math::FloorOp, math::CeilOp>(op))
     return roundTowardByAdding(builder, op->getOperand(0), isa<math::FloorOp>(op) ? -1 : 1);
+  if (!target.hasRounding && isa<math::TruncOp>(op))
+    return truncByAdding(builder, op->getOperand(0));
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](nest::FoldOp fold) {
         return emitFold(builder, fold.getEdge(), fold.getIndex(), fold.getSize());
@@ -131,12 +173,7 @@ static Value expand(Builder &builder, Operation *op, const CpuTarget &target) {
         return loadAt(builder, load.getType(), load.getBase(), {builder, load.getOffset()});
       })
       .Case([&](nest::PermuteOp permute) { return expandPermute(builder, permute, target); })
-      .Case([&](math::FmaOp fma) -> Value {
-        if (target.hasFma)
-          return {};
-        return builder.pure<arith::AddFOp>(builder.pure<arith::MulFOp>(fma.getA(), fma.getB()),
-                                           fma.getC());
-      })
+      .Case([&](math::FmaOp fma) { return target.hasFma ? nullptr : expandFma(builder, fma); })
       .Case([&](arith::ExtFOp widen) {
         Value half = widen.getIn();
         return lacksHalf(half.getType()) ? HalfBits(builder, half).widen(half) : nullptr;
