@@ -45,7 +45,8 @@ static list_text format_order(const weft_parameter *parameter) {
 static bool is_well_formed(const weft_parameter *parameter) {
   if (!parameter->name || !weft_dtype_bytes(parameter->dtype) || parameter->rank < 0 ||
       parameter->rank > WEFT_MAX_RANK || parameter->device_kind != WEFT_CPU ||
-      parameter->packing < WEFT_DENSE || parameter->packing > WEFT_STRIDED)
+      parameter->packing < WEFT_DENSE || parameter->packing > WEFT_STRIDED ||
+      parameter->role < WEFT_PLAIN || parameter->role > WEFT_MASK)
     return false;
   uint32_t seen = 0;
   for (int32_t place = 0; place < parameter->rank; ++place) {
@@ -57,13 +58,28 @@ static bool is_well_formed(const weft_parameter *parameter) {
   return seen == (1U << parameter->rank) - 1;
 }
 
-static weft_status check_parameters(const char *role, const weft_parameter *list, int32_t count) {
+static bool is_masked_pair(const weft_parameter *data, const weft_parameter *mask) {
+  return data->role == WEFT_DATA && mask->role == WEFT_MASK && mask->dtype == WEFT_BOOL &&
+         mask->rank == data->rank;
+}
+
+static weft_status check_roles(const char *side, const weft_parameter *list, int32_t count) {
+  for (int32_t i = 0; i < count; i += list[i].role == WEFT_PLAIN ? 1 : 2)
+    if (list[i].role != WEFT_PLAIN && !(i + 1 < count && is_masked_pair(&list[i], &list[i + 1])))
+      return weft_fail(WEFT_BAD_PROGRAM,
+                       "the program's %s '%s' is malformed: expected masked data, and then a bool "
+                       "mask of its rank",
+                       side, list[i].name);
+  return WEFT_OK;
+}
+
+static weft_status check_parameters(const char *side, const weft_parameter *list, int32_t count) {
   if (count < 0 || (count > 0 && !list))
-    return weft_fail(WEFT_BAD_PROGRAM, "the program's list of %ss is malformed", role);
+    return weft_fail(WEFT_BAD_PROGRAM, "the program's list of %ss is malformed", side);
   for (int32_t i = 0; i < count; ++i)
     if (!is_well_formed(&list[i]))
-      return weft_fail(WEFT_BAD_PROGRAM, "the program's %s %d is malformed", role, i);
-  return WEFT_OK;
+      return weft_fail(WEFT_BAD_PROGRAM, "the program's %s %d is malformed", side, i);
+  return check_roles(side, list, count);
 }
 
 weft_status weft_check_program(const weft_program *program) {
@@ -76,21 +92,27 @@ weft_status weft_check_program(const weft_program *program) {
   return status ? status : check_parameters("output", program->outputs, program->output_count);
 }
 
-static weft_status check_count(const char *role, const weft_tensor *list, int32_t count,
-                               int32_t expected) {
+static weft_status check_count(const char *side, const weft_tensor *list, int32_t count,
+                               const weft_parameter *parameters, int32_t expected) {
   const char *plural = expected == 1 ? "" : "s";
+  for (int32_t i = 0; i < expected && count != expected; ++i)
+    if (parameters[i].role == WEFT_DATA)
+      return weft_fail(WEFT_BAD_INPUT,
+                       "expected %d %ss, got %d; the masked %s '%s' is two arrays, its data and "
+                       "then its mask",
+                       expected, side, count, side, parameters[i].name);
   if (count != expected)
-    return weft_fail(WEFT_BAD_INPUT, "expected %d %s%s, got %d", expected, role, plural, count);
+    return weft_fail(WEFT_BAD_INPUT, "expected %d %s%s, got %d", expected, side, plural, count);
   if (count > 0 && !list)
-    return weft_fail(WEFT_BAD_INPUT, "expected %d %s%s, got a null pointer", count, role, plural);
+    return weft_fail(WEFT_BAD_INPUT, "expected %d %s%s, got a null pointer", count, side, plural);
   return WEFT_OK;
 }
 
-/* For functions with a `role` and a `parameter`. */
+/* For functions with a `side` and a `parameter`. */
 #define REFUSE(format, ...)                                                                        \
-  weft_fail(WEFT_BAD_INPUT, "%s '%s': " format, role, parameter->name, __VA_ARGS__)
+  weft_fail(WEFT_BAD_INPUT, "%s '%s': " format, side, parameter->name, __VA_ARGS__)
 
-static weft_status check_sizes(const char *role, const weft_parameter *parameter,
+static weft_status check_sizes(const char *side, const weft_parameter *parameter,
                                const weft_tensor *tensor) {
   if (weft_tensor_has_valid_sizes(tensor))
     return WEFT_OK;
@@ -98,7 +120,7 @@ static weft_status check_sizes(const char *role, const weft_parameter *parameter
                 format_shape(tensor).text);
 }
 
-static weft_status check_type(const char *role, const weft_parameter *parameter,
+static weft_status check_type(const char *side, const weft_parameter *parameter,
                               const int64_t *sizes, const weft_tensor *tensor) {
   int32_t rank = parameter->rank;
   if (tensor->dtype != parameter->dtype)
@@ -113,12 +135,12 @@ static weft_status check_type(const char *role, const weft_parameter *parameter,
     if (sizes[axis] != WEFT_DYNAMIC && sizes[axis] != tensor->sizes[axis])
       return REFUSE("expected shape %s, got %s", format_list(sizes, rank, true).text,
                     format_shape(tensor).text);
-  return check_sizes(role, parameter, tensor);
+  return check_sizes(side, parameter, tensor);
 }
 
-static weft_status check_tensor(const char *role, const weft_parameter *parameter,
+static weft_status check_tensor(const char *side, const weft_parameter *parameter,
                                 const int64_t *sizes, const weft_tensor *tensor) {
-  weft_status status = check_type(role, parameter, sizes, tensor);
+  weft_status status = check_type(side, parameter, sizes, tensor);
   if (status)
     return status;
   if (tensor->device_kind != WEFT_CPU || tensor->device_index != 0)
@@ -138,14 +160,33 @@ static weft_status check_tensor(const char *role, const weft_parameter *paramete
   return WEFT_OK;
 }
 
+/* `data` has passed its own checks. */
+static weft_status check_mask(const char *side, const weft_parameter *parameter,
+                              const weft_tensor *data, const weft_tensor *mask) {
+  bool has_shape = mask->rank >= 0 && mask->rank <= WEFT_MAX_RANK;
+  if (has_shape && mask->dtype != WEFT_BOOL)
+    return REFUSE("expected a bool mask for data of shape %s, got %s of shape %s",
+                  format_shape(data).text, weft_dtype_name(mask->dtype), format_shape(mask).text);
+  if (has_shape && (mask->rank != data->rank ||
+                    memcmp(mask->sizes, data->sizes, data->rank * sizeof *data->sizes) != 0))
+    return REFUSE("expected its data's shape %s, got %s", format_shape(data).text,
+                  format_shape(mask).text);
+  return check_tensor(side, parameter, parameter->sizes, mask);
+}
+
 weft_status weft_check_inputs(const weft_program *program, const weft_tensor *inputs,
                               int32_t input_count, const weft_tensor *outputs,
                               int32_t output_count) {
-  weft_status status = check_count("input", inputs, input_count, program->input_count);
+  weft_status status =
+      check_count("input", inputs, input_count, program->inputs, program->input_count);
   if (!status)
-    status = check_count("output", outputs, output_count, program->output_count);
-  for (int32_t i = 0; i < input_count && !status; ++i)
-    status = check_tensor("input", &program->inputs[i], program->inputs[i].sizes, &inputs[i]);
+    status = check_count("output", outputs, output_count, program->outputs, program->output_count);
+  for (int32_t i = 0; i < input_count && !status; ++i) {
+    const weft_parameter *parameter = &program->inputs[i];
+    status = parameter->role == WEFT_MASK
+                 ? check_mask("input", parameter, &inputs[i - 1], &inputs[i])
+                 : check_tensor("input", parameter, parameter->sizes, &inputs[i]);
+  }
   return status;
 }
 
@@ -186,11 +227,11 @@ static bool spans_meet(const weft_tensor *first, const weft_tensor *second) {
 
 weft_status weft_check_outputs(const weft_program *program, const weft_tensor *inputs,
                                const weft_tensor *outputs, const weft_tensor *planned) {
-  const char *role = "output";
+  const char *side = "output";
   for (int32_t i = 0; i < program->output_count; ++i) {
     const weft_parameter *parameter = &program->outputs[i];
     const weft_tensor *output = &outputs[i];
-    weft_status status = check_tensor(role, parameter, planned[i].sizes, output);
+    weft_status status = check_tensor(side, parameter, planned[i].sizes, output);
     if (status)
       return status;
     if (parameter->packing != WEFT_DENSE && !weft_tensor_has_nested_axes(output))

@@ -1,3 +1,4 @@
+#include "compiler/graph/ListText.h"
 #include "compiler/graph/Snapshot.h"
 #include "compiler/jit/ExecutableImpl.h"
 
@@ -56,14 +57,30 @@ Result<const Variant *> Executable::Impl::variantFor(const Layouts &layouts) con
 template <typename View>
 static Status convert(const std::vector<View> &views, const std::vector<Parameter> &parameters,
                       const char *kind, Executable::Impl::Tensors &tensors) {
-  if (views.size() != parameters.size())
-    return Error{llvm::formatv("expected {0} {1}{2}, got {3}", parameters.size(), kind,
-                               parameters.size() == 1 ? "" : "s", views.size())};
   for (auto [view, parameter] : llvm::zip_equal(views, parameters)) {
     Result<weft_tensor> tensor = toTensor(view);
     if (!tensor)
       return Error{std::string(kind) + " '" + parameter.name + "': " + tensor.error().message};
     tensors.push_back(*tensor);
+  }
+  return {};
+}
+
+static Shape shapeOf(const weft_tensor &tensor) {
+  return {tensor.sizes, tensor.sizes + tensor.rank};
+}
+
+static Status broadcastMasks(const std::vector<Parameter> &parameters,
+                             Executable::Impl::Tensors &inputs) {
+  for (auto [number, mask] : llvm::enumerate(inputs)) {
+    // The runtime refuses a mask that is not bool.
+    if (parameters[number].role != Parameter::Role::Mask || mask.dtype != WEFT_BOOL)
+      continue;
+    const weft_tensor &data = inputs[number - 1];
+    if (!broadcast(mask, data))
+      return Error{
+          llvm::formatv("input '{0}': expected a shape that broadcasts to its data's {1}, got {2}",
+                        parameters[number].name, listText(shapeOf(data)), listText(shapeOf(mask)))};
   }
   return {};
 }
@@ -77,8 +94,20 @@ static bool needsVariant(const weft_tensor &tensor, const weft_parameter &parame
 Result<Executable::Impl::Call>
 Executable::Impl::prepare(const std::vector<ArrayView> &inputViews,
                           const std::vector<MutableArrayView> *outputViews) const {
+  size_t outputCount = outputViews ? outputViews->size() : outputs.size();
+  // The runtime says what is wrong with the counts, before it looks at any tensor.
+  if (inputViews.size() != inputs.size() || outputCount != outputs.size()) {
+    weft_tensor unread{};
+    return toStatus(weft_module_plan(declared->module(), &unread,
+                                     static_cast<int32_t>(inputViews.size()), &unread,
+                                     static_cast<int32_t>(outputCount)))
+        .error();
+  }
+
   Call call;
   if (Status status = convert(inputViews, inputs, "input", call.inputs); !status)
+    return status.error();
+  if (Status status = broadcastMasks(inputs, call.inputs); !status)
     return status.error();
   if (outputViews)
     if (Status status = convert(*outputViews, outputs, "output", call.outputs); !status)
@@ -122,10 +151,6 @@ Status Executable::Impl::execute(const Call &call) const {
 
 const std::vector<Parameter> &Executable::inputs() const { return impl->inputs; }
 const std::vector<Parameter> &Executable::outputs() const { return impl->outputs; }
-
-static Shape shapeOf(const weft_tensor &tensor) {
-  return {tensor.sizes, tensor.sizes + tensor.rank};
-}
 
 Result<std::vector<Shape>> Executable::outputShapes(const std::vector<ArrayView> &inputs) const {
   Result<Impl::Call> call = impl->prepare(inputs);

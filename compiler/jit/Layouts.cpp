@@ -26,6 +26,22 @@ Result<weft_tensor> toTensor(const ArrayView &view) {
   return tensor;
 }
 
+bool broadcast(weft_tensor &tensor, const weft_tensor &like) {
+  if (tensor.rank > like.rank)
+    return false;
+  weft_tensor wide = tensor;
+  wide.rank = like.rank;
+  for (int32_t axis = 0, own = tensor.rank - like.rank; axis < like.rank; ++axis, ++own) {
+    bool agrees = own >= 0 && tensor.sizes[own] == like.sizes[axis];
+    if (own >= 0 && !agrees && tensor.sizes[own] != 1)
+      return false;
+    wide.sizes[axis] = like.sizes[axis];
+    wide.strides[axis] = agrees ? tensor.strides[own] : 0;
+  }
+  tensor = wide;
+  return true;
+}
+
 static bool fits(const weft_tensor &tensor, const Layout &layout) {
   weft_parameter parameter{.rank = tensor.rank, .packing = layout.packing};
   llvm::copy(layout.order, parameter.order);

@@ -23,6 +23,10 @@ using Layouts = std::vector<std::optional<Layout>>;
 
 Result<weft_tensor> toTensor(const ArrayView &view);
 
+/// Gives the tensor the shape of `like`, with strides of 0. False, and no change, if it does not
+/// broadcast to that.
+bool broadcast(weft_tensor &tensor, const weft_tensor &like);
+
 /// The layout that says the most about the tensor's strides.
 Layout layoutOf(const weft_tensor &tensor);
 

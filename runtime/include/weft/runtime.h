@@ -53,7 +53,10 @@ typedef struct weft_run_options {
 } weft_run_options;
 
 /* Computes the outputs, whose sizes must be those that weft_module_plan gives. The span of
- * addresses of an output may meet that of no other tensor. `options` may be null. */
+ * addresses of an output may meet that of no other tensor. `options` may be null.
+ *
+ * Some mistakes, such as masks that differ, show only as the kernels run. They too give
+ * WEFT_BAD_INPUT, and the outputs then hold unspecified values. */
 WEFT_MUST_USE weft_status weft_module_run(const weft_module *module, const weft_tensor *inputs,
                                           int32_t input_count, const weft_tensor *outputs,
                                           int32_t output_count, const weft_run_options *options);

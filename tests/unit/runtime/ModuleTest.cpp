@@ -45,12 +45,6 @@ protected:
     return weft_module_run(create(program).get(), &x, 1, &y, 1, options);
   }
 
-  static void expectError(weft_status status, const std::string &message,
-                          weft_status expected = WEFT_BAD_INPUT) {
-    EXPECT_EQ(status, expected);
-    EXPECT_EQ(weft_last_error(), message);
-  }
-
   weft_parameter input = parameter("x", {WEFT_DYNAMIC, 4});
   weft_parameter output = parameter("y", {WEFT_DYNAMIC, 4}, WEFT_STRIDED);
   weft_program program{WEFT_ABI_VERSION, 1, 1,       0,    "scale", &input,

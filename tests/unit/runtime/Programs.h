@@ -41,6 +41,12 @@ inline Module create(const weft_program &program) {
   return {module, weft_module_destroy};
 }
 
+inline void expectError(weft_status status, const std::string &message,
+                        weft_status expected = WEFT_BAD_INPUT) {
+  EXPECT_EQ(status, expected);
+  EXPECT_EQ(weft_last_error(), message);
+}
+
 inline weft_run_options onThreads(int32_t threads) { return {sizeof(weft_run_options), threads}; }
 
 /// A program whose one kernel is a C++ function. The job travels as the data of its one input.
