@@ -33,6 +33,18 @@ func.func @pair(%a: tensor<2x?xf32> {weft.name = "a", weft.sizes = ["", "N"]},
 }
 """
 
+MASKED_SUM = """\
+!m = !weft.masked<2x3xf32>
+func.func @masked(%a: !m {weft.name = "a"}, %scale: tensor<f32> {weft.name = "scale"},
+                  %b: !m {weft.name = "b"})
+    -> (!m {weft.name = "sum"}, tensor<2x3xf32> {weft.name = "scaled"}) {
+  %sum = weft.add %a, %b : (!m, !m) -> !m
+  %product = weft.mul %a, %scale : (!m, tensor<f32>) -> !m
+  %scaled = weft.get_data %product : (!m) -> tensor<2x3xf32>
+  return %sum, %scaled : !m, tensor<2x3xf32>
+}
+"""
+
 PAD_CONV = """\
 func.func @blur(%x: tensor<1x2x9x11xf32> {weft.name = "x"})
     -> (tensor<1x3x9x11xf32> {weft.name = "y"}) {
@@ -45,9 +57,9 @@ func.func @blur(%x: tensor<1x2x9x11xf32> {weft.name = "x"})
 """
 
 
-def copy_graph(tensor):
+def copy_graph(tensor, masked=False):
     """A graph that copies `x` to `y`, both of a type such as "?x3xf32"."""
-    t = f"tensor<{tensor}>"
+    t = f"!weft.masked<{tensor}>" if masked else f"tensor<{tensor}>"
     return f"""\
 func.func @copy(%x: {t} {{weft.name = "x"}}) -> ({t} {{weft.name = "y"}}) {{
   %y = weft.to %x copy : ({t}) -> {t}

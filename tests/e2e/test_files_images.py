@@ -184,7 +184,7 @@ BAD_FILES = {
     "rank": ("?xui8", PNG, "a picture fits HW, CHW, HWC, NCHW or NHWC"),
     "colour": ("?x?xui8", PNG, "in 8-bit RGB; a picture has 1 to 4 channels"),
     "alpha": ("?x?x3xui8", encoded(RGBA), "transparency are never dropped"),
-    "dtype": ("?x?x3xi32", PNG, "8-bit pictures fit u8 or a float dtype"),
+    "dtype": ("?x?x3xi32", PNG, "8-bit pictures fit u8, 16-bit ones u16"),
     "depth": ("?x?x3xui8", interlaced_png(DEEP), "in 16-bit RGB"),
     "cmyk": ("?x?x4xui8", encoded(Image.new("CMYK", (4, 4)), "JPEG"), "got CMYK"),
     "checksum": ("?x?x3xui8", flipped(PNG, 100), "bad PNG"),
@@ -207,7 +207,7 @@ def test_pictures_that_are_refused(weft, case):
 @pytest.mark.parametrize(
     ("tensor", "array", "name", "expected"),
     [
-        ("?x?xi32", GREY.astype(np.int32), "y.png", "expected u8, u16 or a float dtype"),
+        ("?x?xi32", GREY.astype(np.int32), "y.png", "expected bool, u8, u16 or a float dtype"),
         ("?xui8", GREY[0], "y.png", "got u8[13]; a .npy file holds any array"),
         ("?x?x?xui8", np.zeros((5, 5, 5), np.uint8), "y.png", "1 to 4 channels"),
         ("?x3x?x?xui8", np.stack([CHW, CHW]), "y.png", "with N = 1"),

@@ -14,6 +14,13 @@ std::string listNames(const std::vector<Parameter> &parameters) {
   return names.empty() ? "none" : names;
 }
 
+std::string hintForMasked(const std::vector<Parameter> &parameters, std::string_view side) {
+  auto data = std::ranges::find(parameters, Parameter::Role::Data, &Parameter::role);
+  return data == parameters.end() ? ""
+                                  : "; the masked " + std::string(side) + " '" + data->name +
+                                        "' is two files, its data and then its mask";
+}
+
 /// A name may itself hold '=' or '/', so the longest that matches wins.
 const Parameter *parameterNamedIn(const std::string &argument,
                                   const std::vector<Parameter> &parameters) {
@@ -28,7 +35,7 @@ const Parameter *parameterNamedIn(const std::string &argument,
 } // namespace
 
 std::vector<std::string> bindFiles(const std::vector<std::string> &arguments,
-                                   const std::vector<Parameter> &parameters, std::string_view role,
+                                   const std::vector<Parameter> &parameters, std::string_view side,
                                    bool mayOmit) {
   std::vector<std::string> paths(parameters.size()), unnamed;
   for (const std::string &argument : arguments) {
@@ -36,22 +43,22 @@ std::vector<std::string> bindFiles(const std::vector<std::string> &arguments,
     std::string path = argument.substr(parameter ? parameter->name.size() + 1 : 0);
     size_t equals = argument.find('=');
     if (path.empty())
-      fail("expected a file for an ", role, ", got '", argument, "'");
+      fail("expected a file for an ", side, ", got '", argument, "'");
     if (parameter) {
       std::string &slot = paths[parameter - parameters.data()];
       if (!slot.empty())
-        fail("expected one file for ", role, " '", parameter->name, "', got ", slot, " and ", path);
+        fail("expected one file for ", side, " '", parameter->name, "', got ", slot, " and ", path);
       slot = path;
     } else if (equals < argument.find('/')) {
-      fail("expected the name of an ", role, " (", listNames(parameters), "), got '",
+      fail("expected the name of an ", side, " (", listNames(parameters), "), got '",
            argument.substr(0, equals), "'; for a file of that name, write ./", argument);
     } else {
       unnamed.push_back(path);
     }
   }
   if (arguments.size() != parameters.size() && !(mayOmit && unnamed.empty()))
-    fail("expected ", parameters.size(), " ", role, parameters.size() == 1 ? " file (" : " files (",
-         listNames(parameters), "), got ", arguments.size());
+    fail("expected ", parameters.size(), " ", side, parameters.size() == 1 ? " file (" : " files (",
+         listNames(parameters), "), got ", arguments.size(), hintForMasked(parameters, side));
   for (const std::string &path : unnamed)
     *std::ranges::find(paths, "") = path;
   return paths;

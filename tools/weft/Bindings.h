@@ -7,9 +7,9 @@ namespace weft::cli {
 
 /// A path for each parameter. NAME=FILE arguments go by name, and the others take the remaining
 /// parameters in order. If all go by name and `mayOmit` is set, those left out have empty paths.
-/// `role` is "input" or "output".
+/// `side` is "input" or "output".
 std::vector<std::string> bindFiles(const std::vector<std::string> &arguments,
-                                   const std::vector<Parameter> &parameters, std::string_view role,
+                                   const std::vector<Parameter> &parameters, std::string_view side,
                                    bool mayOmit = false);
 
 } // namespace weft::cli

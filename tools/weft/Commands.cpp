@@ -20,13 +20,18 @@ namespace {
 /// The arrays for a graph's inputs or outputs, and where they came from.
 class Arguments {
 public:
-  Arguments(const std::vector<Parameter> &parameters, std::string role)
-      : parameters(parameters), role(std::move(role)) {}
+  Arguments(const std::vector<Parameter> &parameters, std::string side)
+      : parameters(parameters), side(std::move(side)) {}
 
   void read(const std::vector<std::string> &arguments, const Options &options) {
-    paths = aboutFile(options.model, [&] { return bindFiles(arguments, parameters, role); });
-    for (size_t i = 0; i < paths.size(); ++i)
-      add(readArray(paths[i], parameters[i], options.channels));
+    paths = aboutFile(options.model, [&] { return bindFiles(arguments, parameters, side); });
+    for (size_t i = 0; i < paths.size(); ++i) {
+      Parameter parameter = parameters[i];
+      // A picture of a mask is fitted to its data, whose sizes are all known.
+      if (parameter.role == Parameter::Role::Mask)
+        parameter.shape = arrays.back().shape();
+      add(readArray(paths[i], parameter, options.channels));
+    }
   }
 
   /// In the declared layout, so that the code that runs is the code that the graph asks for.
@@ -46,7 +51,7 @@ public:
     const std::string &message = result.error().message;
     std::string all;
     for (size_t i = 0; i < paths.size(); ++i) {
-      if (message.starts_with(role + " '" + parameters[i].name + "'"))
+      if (message.starts_with(side + " '" + parameters[i].name + "'"))
         fail(paths[i], ": ", message);
       all += (i ? ", " : "") + parameters[i].name + "=" + paths[i];
     }
@@ -55,7 +60,7 @@ public:
 
 private:
   const std::vector<Parameter> &parameters;
-  std::string role;
+  std::string side;
   std::vector<std::string> paths;
   std::vector<Array> arrays;
 };
@@ -64,15 +69,65 @@ Executable compileModel(const Options &options) {
   return orFail(compile(orFail(Graph::load(options.model)), options.compile));
 }
 
-Arguments givenOrRandomInputs(const Executable &executable, const Options &options) {
+Arguments givenInputs(const Executable &executable, const Options &options) {
   Arguments inputs(executable.inputs(), "input");
-  if (!options.inputs.empty())
-    inputs.read(options.inputs, options);
-  else
-    for (const Array &array :
-         aboutFile(options.model, [&] { return randomInputs(executable.inputs()); }))
-      inputs.add(array);
+  inputs.read(options.inputs, options);
   return inputs;
+}
+
+/// Only a run can tell whether the graph takes them.
+Arguments acceptedRandomInputs(const Executable &executable, const Options &options) {
+  const std::vector<Parameter> &parameters = executable.inputs();
+  bool hasFlags = std::ranges::count(parameters, DType::Bool, &Parameter::dtype) > 0;
+  Error error;
+  for (Flags flags : {Flags::Independent, Flags::OneForEachShape, Flags::AllTrue}) {
+    Arguments inputs(parameters, "input");
+    for (const Array &array :
+         aboutFile(options.model, [&] { return randomInputs(parameters, flags); }))
+      inputs.add(array);
+    Result<std::vector<Array>> results = executable.run(inputs.views());
+    if (results) {
+      if (flags != Flags::Independent)
+        std::cout << "masks: " << (flags == Flags::AllTrue ? "all true" : "one for each shape")
+                  << ", since the graph needs them to agree\n";
+      return inputs;
+    }
+    error = results.error();
+    if (error.kind != Error::Kind::BadInput || parameters.empty())
+      fail(error.message);
+    if (!hasFlags)
+      break;
+  }
+  fail(error.message, "; the inputs were random, so give your own with -i");
+}
+
+Arguments givenOrRandomInputs(const Executable &executable, const Options &options) {
+  return options.inputs.empty() ? acceptedRandomInputs(executable, options)
+                                : givenInputs(executable, options);
+}
+
+void printResults(const std::vector<Parameter> &parameters, const std::vector<Array> &results) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (parameters[i].role == Parameter::Role::Mask)
+      continue;
+    bool isMasked = parameters[i].role == Parameter::Role::Data;
+    std::cout << parameters[i].name << (isMasked ? ": masked " : ": ")
+              << formatType(results[i].dtype(), results[i].shape()) << '\n';
+    if (isMasked)
+      printMasked(std::cout, results[i], results[i + 1]);
+    else
+      printArray(std::cout, results[i]);
+    std::cout << '\n';
+  }
+}
+
+/// For data that was saved at `path` without its mask.
+void warnOfZeros(const std::string &path, const Parameter &parameter, const Array &mask) {
+  const char *flags = static_cast<const char *>(mask.data());
+  if (auto masked = std::count(flags, flags + mask.elementCount(), 0))
+    std::cerr << "weft: warning: " << path << ": " << masked << " of " << mask.elementCount()
+              << " values are masked, and were written as 0; -o " << parameter.name
+              << "=FILE saves the mask\n";
 }
 
 class Stopwatch {
@@ -128,22 +183,19 @@ void runCommand(const Options &options) {
       fail(path, ": expected a name that ends in .npy, .png, .jpg or .jpeg");
   OutputFiles files(wanted, options.model);
 
-  Arguments inputs(executable.inputs(), "input");
-  inputs.read(options.inputs, options);
+  Arguments inputs = givenInputs(executable, options);
   std::vector<Array> results = inputs.orBlame(executable.run(inputs.views()));
+  if (wanted.empty())
+    return printResults(parameters, results);
 
   std::vector<std::string> contents;
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (wanted.empty()) {
-      std::cout << parameters[i].name << ": " << formatType(results[i].dtype(), results[i].shape())
-                << '\n';
-      printArray(std::cout, results[i]);
-      std::cout << '\n';
-    } else if (!paths[i].empty()) {
+  for (size_t i = 0; i < results.size(); ++i)
+    if (!paths[i].empty())
       contents.push_back(encodeArray(paths[i], results[i], parameters[i], options.channels));
-    }
-  }
   files.write(contents);
+  for (size_t i = 0; i < results.size(); ++i)
+    if (parameters[i].role == Parameter::Role::Mask && paths[i].empty() && !paths[i - 1].empty())
+      warnOfZeros(paths[i - 1], parameters[i], results[i]);
 }
 
 void benchCommand(const Options &options) {
@@ -195,7 +247,7 @@ void explainCommand(const Options &options) {
   }
   // For this machine, whatever the target: only its parameters are wanted.
   Executable executable = orFail(compile(graph));
-  Arguments inputs = givenOrRandomInputs(executable, options);
+  Arguments inputs = givenInputs(executable, options);
   inputs.orBlame(executable.outputShapes(inputs.views()));
   std::cout << orFail(explain(graph, options.compile, inputs.views()));
 }

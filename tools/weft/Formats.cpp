@@ -72,6 +72,8 @@ std::string encodeArray(const std::string &path, const Array &array, const Param
     std::optional<Format> format = formatForName(path);
     if (format == Format::Npy)
       return encodeNpy(array);
+    if (format == Format::Jpeg && array.dtype() == DType::Bool)
+      fail("'", parameter.name, "': expected .png or .npy for bools, got JPEG, which blurs them");
     auto [pixels, clipped] = arrayToImage(array, parameter, channels);
     std::string file = format == Format::Png ? encodePng(pixels) : encodeJpeg(pixels);
     if (clipped > 0)

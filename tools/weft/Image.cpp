@@ -73,6 +73,30 @@ bool converts(const Array &pixels, int64_t channels) {
   return true;
 }
 
+/// Whether no pixel has colour or transparency, however the picture is stored.
+bool looksGrey(const Array &pixels) {
+  int64_t stored = pixels.shape()[2];
+  if (hasColour(stored))
+    for (int64_t i = 0, count = pixels.elementCount(); i < count; i += stored)
+      if (sampleOf(pixels, i) != sampleOf(pixels, i + 1) ||
+          sampleOf(pixels, i) != sampleOf(pixels, i + 2))
+        return false;
+  return converts(pixels, 3);
+}
+
+/// No threshold suits both masks of 0 and 1 and blurred ones, so only two levels are taken.
+void requireTwoLevels(const Array &pixels, const Parameter &parameter) {
+  unsigned bright = 0;
+  int64_t step = looksGrey(pixels) ? pixels.shape()[2] : 1;
+  for (int64_t i = 0, count = pixels.elementCount(); i < count; i += step) {
+    unsigned level = sampleOf(pixels, i);
+    if (level && bright && level != bright)
+      fail("'", parameter.name, "': expected a picture with black for false and one other level ",
+           "for true, got the levels ", bright, " and ", level);
+    bright = std::max(bright, level);
+  }
+}
+
 /// The shape of the picture under an arrangement, with the declared channels if there are any.
 Shape shapeFor(const Array &pixels, const Parameter &parameter, Arrangement arrangement) {
   Shape shape(parameter.shape.size(), 1);
@@ -98,7 +122,9 @@ void fill(const Array &array, Arrangement arrangement, const Array &pixels) {
   int64_t stored = pixels.shape()[2], channels = target.shape[2], bytes = bytesOf(target.dtype);
   unsigned full = fullScale(pixels);
   auto sample = [&](int64_t pixel, int64_t channel) {
-    if (hasAlpha(channels) && channel == channels - 1)
+    if (target.dtype == DType::Bool && channels != stored)
+      channel = 0;
+    else if (hasAlpha(channels) && channel == channels - 1)
       return hasAlpha(stored) ? sampleOf(pixels, pixel * stored + stored - 1) : full;
     return sampleOf(pixels, pixel * stored + (hasColour(stored) ? channel : 0));
   };
@@ -110,6 +136,8 @@ void fill(const Array &array, Arrangement arrangement, const Array &pixels) {
         unsigned value = sample(y * target.shape[1] + x, c);
         if (isFloat(target.dtype))
           storeFloat(target.dtype, address, static_cast<double>(value) / full);
+        else if (target.dtype == DType::Bool)
+          store<bool>(address, value != 0);
         else if (target.dtype == DType::U8)
           store<uint8_t>(address, value);
         else
@@ -122,7 +150,9 @@ Picture quantise(const Array &values) {
   const char *source = static_cast<const char *>(values.data());
   int64_t bytes = bytesOf(values.dtype());
   for (int64_t i = 0, count = values.elementCount(); i < count; ++i) {
-    double level = std::nearbyint(255 * loadFloat(values.dtype(), source + i * bytes));
+    double value = values.dtype() == DType::Bool ? source[i] != 0
+                                                 : loadFloat(values.dtype(), source + i * bytes);
+    double level = std::nearbyint(255 * value);
     double kept = level > 0 ? std::min(level, 255.0) : 0;
     picture.clipped += kept != level;
     static_cast<uint8_t *>(picture.pixels.data())[i] = static_cast<uint8_t>(kept);
@@ -137,8 +167,9 @@ Array imageToArray(const Array &pixels, const Parameter &parameter, Channels cha
     fail("'", parameter.name, "': expected ", formatType(parameter.dtype, parameter.shape),
          ", got ", describe(pixels), hint);
   };
-  if (parameter.dtype != pixels.dtype() && !isFloat(parameter.dtype))
-    refuse("; 8-bit pictures fit u8 or a float dtype, and 16-bit ones u16 or a float dtype");
+  bool isBool = parameter.dtype == DType::Bool;
+  if (parameter.dtype != pixels.dtype() && !isFloat(parameter.dtype) && !isBool)
+    refuse("; 8-bit pictures fit u8, 16-bit ones u16, and both fit bool or a float dtype");
 
   std::vector<Arrangement> fits = arrangementsOf(parameter.shape.size(), channels);
   std::erase_if(fits, [&](Arrangement arrangement) {
@@ -149,10 +180,16 @@ Array imageToArray(const Array &pixels, const Parameter &parameter, Channels cha
   if (fits.empty())
     refuse("; a picture fits HW, CHW, HWC, NCHW or NHWC with N = 1, and is never resized");
   std::erase_if(fits, [&](Arrangement arrangement) {
-    return !converts(pixels, channelsIn(shapeFor(pixels, parameter, arrangement), arrangement));
+    int64_t wanted = channelsIn(shapeFor(pixels, parameter, arrangement), arrangement);
+    return isBool ? wanted != pixels.shape()[2] && !looksGrey(pixels) : !converts(pixels, wanted);
   });
   if (fits.empty())
-    refuse("; a picture has 1 to 4 channels, and its colour and transparency are never dropped");
+    refuse(
+        isBool
+            ? "; a picture of bools is grey and opaque, or has each of the channels"
+            : "; a picture has 1 to 4 channels, and its colour and transparency are never dropped");
+  if (isBool)
+    requireTwoLevels(pixels, parameter);
 
   Arrangement chosen = chooseAmong(fits, parameter);
   Array array = orFail(Array::allocate(parameter.dtype, shapeFor(pixels, parameter, chosen)));
@@ -167,14 +204,15 @@ Picture arrayToImage(const Array &array, const Parameter &parameter, Channels ch
     fail("'", parameter.name, "': expected ", expected, " for a picture, got ",
          formatType(dtype, shape), "; a .npy file holds any array");
   };
-  if (dtype != DType::U8 && dtype != DType::U16 && !isFloat(dtype))
-    refuse("u8, u16 or a float dtype");
+  bool isScaled = isFloat(dtype) || dtype == DType::Bool;
+  if (dtype != DType::U8 && dtype != DType::U16 && !isScaled)
+    refuse("bool, u8, u16 or a float dtype");
   std::vector<Arrangement> fits = arrangementsOf(shape.size(), channels);
   std::erase_if(fits, [&](Arrangement a) { return channelsIn(shape, a) > 4; });
   if (fits.empty() || array.elementCount() == 0 || (shape.size() == 4 && shape[0] != 1))
     refuse("HW, CHW, HWC, NCHW or NHWC with N = 1, 1 to 4 channels and no size 0");
   Array values = copyOf(asPicture(array, chooseAmong(fits, parameter)));
-  return isFloat(dtype) ? quantise(values) : Picture{values};
+  return isScaled ? quantise(values) : Picture{values};
 }
 
 } // namespace weft::cli

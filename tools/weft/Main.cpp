@@ -127,6 +127,7 @@ int main(int argc, char **argv) {
   Options options;
   CLI::App app("Weft compiles tensor graphs into fused, vectorised, threaded kernels.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
+  app.footer("A masked input or output x is two files: its data, x, and then its mask, x.mask.");
   app.require_subcommand(0, 1);
   addCommands(app, options);
   try {

@@ -3,6 +3,8 @@
 #include "Elements.h"
 
 #include <charconv>
+#include <cmath>
+#include <functional>
 #include <ostream>
 
 namespace weft::cli {
@@ -12,7 +14,7 @@ constexpr int64_t mostPrintedInFull = 1000;
 constexpr int64_t printedAtEachEnd = 3;
 
 /// The shortest text that reads back as the same f32 or f64.
-std::string formatFloat(DType dtype, const char *address) {
+std::string shortest(DType dtype, const char *address) {
   double value = loadFloat(dtype, address);
   char text[32];
   auto result = dtype == DType::F64
@@ -21,7 +23,25 @@ std::string formatFloat(DType dtype, const char *address) {
   return {text, result.ptr};
 }
 
-std::string formatElement(DType dtype, const char *address) {
+std::string withFourDecimals(DType dtype, const char *address) {
+  double value = loadFloat(dtype, address), size = std::abs(value);
+  auto format = size == 0 || (size >= 1e-4 && size < 1e8) ? std::chars_format::fixed
+                                                          : std::chars_format::scientific;
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), value, format, 4).ptr};
+}
+
+const char *addressOf(const Array &array, const Shape &index) {
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < index.size(); ++axis)
+    offset += index[axis] * array.strides()[axis];
+  return static_cast<const char *>(array.data()) + offset * bytesOf(array.dtype());
+}
+
+std::string formatElement(const Array &array, const Shape &index,
+                          std::string (*formatFloat)(DType, const char *)) {
+  DType dtype = array.dtype();
+  const char *address = addressOf(array, index);
   switch (dtype) {
   case DType::Bool:
     return *address ? "true" : "false";
@@ -51,13 +71,16 @@ std::string formatElement(DType dtype, const char *address) {
   }
 }
 
-void printAxis(std::ostream &out, const Array &array, size_t axis, const char *address) {
-  size_t rank = array.shape().size();
-  if (axis == rank) {
-    out << formatElement(array.dtype(), address);
+/// Prints the part of `array` whose indices begin with `index`.
+void printPart(std::ostream &out, const Array &array, Shape index,
+               const std::function<std::string(const Shape &)> &textAt) {
+  size_t rank = array.shape().size(), axis = index.size();
+  if (array.elementCount() == 0 || axis == rank) {
+    out << (axis == rank ? textAt(index) : "[]");
     return;
   }
-  int64_t size = array.shape()[axis], step = array.strides()[axis] * bytesOf(array.dtype());
+  int64_t size = array.shape()[axis];
+  index.push_back(0);
   bool shorten = array.elementCount() > mostPrintedInFull && size > 2 * printedAtEachEnd;
   std::string separator = axis + 1 == rank ? ", " : ",\n" + std::string(axis + 1, ' ');
   out << '[';
@@ -68,7 +91,8 @@ void printAxis(std::ostream &out, const Array &array, size_t axis, const char *a
       out << "..." << separator;
       i = size - printedAtEachEnd;
     }
-    printAxis(out, array, axis + 1, address + i * step);
+    index.back() = i;
+    printPart(out, array, index, textAt);
   }
   out << ']';
 }
@@ -87,10 +111,14 @@ std::string formatType(DType dtype, const Shape &shape) {
 }
 
 void printArray(std::ostream &out, const Array &array) {
-  if (array.elementCount() == 0)
-    out << "[]";
-  else
-    printAxis(out, array, 0, static_cast<const char *>(array.data()));
+  printPart(out, array, {},
+            [&](const Shape &index) { return formatElement(array, index, shortest); });
+}
+
+void printMasked(std::ostream &out, const Array &data, const Array &mask) {
+  printPart(out, data, {}, [&](const Shape &index) {
+    return *addressOf(mask, index) ? formatElement(data, index, withFourDecimals) : "--";
+  });
 }
 
 } // namespace weft::cli

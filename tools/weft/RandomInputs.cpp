@@ -20,7 +20,7 @@ static void storeRandom(DType dtype, char *address, uint64_t bits) {
   std::memcpy(address, &bits, bytes);
 }
 
-std::vector<Array> randomInputs(const std::vector<Parameter> &parameters) {
+std::vector<Array> randomInputs(const std::vector<Parameter> &parameters, Flags flags) {
   std::mt19937_64 random(0);
   std::vector<Array> arrays;
   for (const Parameter &parameter : parameters) {
@@ -30,8 +30,11 @@ std::vector<Array> randomInputs(const std::vector<Parameter> &parameters) {
     Array array = orFail(Array::allocate(parameter.dtype, parameter.shape));
     DType part = partOf(parameter.dtype);
     int64_t step = bytesOf(part), bytes = array.elementCount() * bytesOf(parameter.dtype);
+    Flags kind = parameter.dtype == DType::Bool ? flags : Flags::Independent;
+    std::mt19937_64 restarted(1), &source = kind == Flags::Independent ? random : restarted;
     for (int64_t offset = 0; offset < bytes; offset += step)
-      storeRandom(part, static_cast<char *>(array.data()) + offset, random());
+      storeRandom(part, static_cast<char *>(array.data()) + offset,
+                  kind == Flags::AllTrue ? 1 : source());
     arrays.push_back(array);
   }
   return arrays;
