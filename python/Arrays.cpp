@@ -5,12 +5,16 @@
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <algorithm>
+
 namespace nb = nanobind;
 
 namespace weft::python {
 namespace {
 
 using Code = nb::dlpack::dtype_code;
+
+constexpr const char *maskedForms = "a numpy.ma.MaskedArray or a tuple (data, mask)";
 
 struct Spelling {
   int numpyNumber;
@@ -77,6 +81,38 @@ bool isReadableInPlace(PyArrayObject *array) {
   return PyArray_ISNOTSWAPPED(array);
 }
 
+nb::object share(Array array) {
+  int rank = static_cast<int>(array.shape().size());
+  npy_intp strides[NPY_MAXDIMS];
+  for (int axis = 0; axis < rank; ++axis)
+    strides[axis] = array.strides()[axis] * bytesOf(array.dtype());
+  nb::object result = checked(PyArray_NewFromDescr(&PyArray_Type, descriptorOf(array.dtype()), rank,
+                                                   array.shape().data(), strides, array.data(),
+                                                   NPY_ARRAY_WRITEABLE, nullptr));
+  nb::capsule owner(new Array(std::move(array)),
+                    [](void *pointer) noexcept { delete static_cast<Array *>(pointer); });
+  if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject *>(result.ptr()),
+                            owner.release().ptr()) < 0)
+    throw nb::python_error();
+  return result;
+}
+
+nb::object fromNumPy(const char *name) { return nb::module_::import_("numpy").attr(name); }
+nb::object fromNumPyMa(const char *name) { return nb::module_::import_("numpy.ma").attr(name); }
+
+bool isMaskedArray(nb::handle object) {
+  return PyArray_Check(object.ptr()) && nb::isinstance(object, fromNumPyMa("MaskedArray"));
+}
+
+void checkCount(size_t given, const std::vector<Parameter> &parameters) {
+  size_t masks = std::ranges::count(parameters, Parameter::Role::Mask, &Parameter::role);
+  size_t expected = parameters.size() - masks;
+  if (given != expected)
+    throw Error{"expected " + std::to_string(expected) + (expected == 1 ? " input" : " inputs") +
+                ", got " + std::to_string(given) +
+                (masks ? std::string("; a masked input is one argument, ") + maskedForms : "")};
+}
+
 } // namespace
 
 void importNumPy() {
@@ -85,27 +121,50 @@ void importNumPy() {
 }
 
 Inputs::Inputs(const nb::args &arguments, const std::vector<Parameter> &parameters) {
-  viewList.reserve(arguments.size());
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    try {
-      // The library refuses the count if there are too many.
-      viewList.push_back(i < parameters.size() ? viewOf(arguments[i]) : ArrayView{});
-    } catch (const Error &error) {
-      throw Error{"input '" + parameters[i].name + "': " + error.message};
+  checkCount(arguments.size(), parameters);
+  viewList.reserve(parameters.size());
+  try {
+    for (nb::handle argument : arguments) {
+      if (parameters[viewList.size()].role == Parameter::Role::Plain)
+        viewList.push_back(viewOf(argument));
+      else
+        for (nb::handle part : dataAndMask(argument))
+          viewList.push_back(viewOf(part));
     }
+  } catch (const Error &error) {
+    throw Error{"input '" + parameters[viewList.size()].name + "': " + error.message};
   }
+}
+
+nb::tuple Inputs::dataAndMask(nb::handle argument) {
+  if (nb::isinstance<nb::tuple>(argument)) {
+    auto pair = nb::borrow<nb::tuple>(argument);
+    if (pair.size() != 2)
+      throw Error{"expected a tuple (data, mask), got one of " + std::to_string(pair.size())};
+    return pair;
+  }
+  if (!isMaskedArray(argument))
+    throw Error{std::string("expected ") + maskedForms + ", got " +
+                textOf(nb::inst_name(argument))};
+  dtypeOf(reinterpret_cast<PyArrayObject *>(argument.ptr())); // A record's mask has no negation.
+  // In numpy.ma, true means masked.
+  nb::object valid = fromNumPy("logical_not")(fromNumPyMa("getmaskarray")(argument));
+  return nb::borrow<nb::tuple>(
+      copies.emplace_back(nb::make_tuple(fromNumPy("asarray")(argument), valid)));
 }
 
 ArrayView Inputs::viewOf(nb::handle argument) {
   if (PyArray_CheckExact(argument.ptr()))
     return viewOfNumPy(argument);
   if (PyArray_Check(argument.ptr())) {
-    if (nb::isinstance(argument, nb::module_::import_("numpy.ma").attr("MaskedArray")))
+    if (isMaskedArray(argument))
       throw Error{"expected a plain array, got a masked one; call its filled()"};
     return viewOfNumPy(argument);
   }
   if (PyArray_IsScalar(argument.ptr(), Generic))
     return viewOfNumPy(copies.emplace_back(checked(PyArray_FromScalar(argument.ptr(), nullptr))));
+  if (nb::hasattr(argument, "get_mask")) // PyTorch's MaskedTensor would share no data.
+    throw Error{"expected a plain tensor, got a masked one; call its to_tensor()"};
   if (nb::hasattr(argument, "__dlpack__"))
     return viewOfDLPack(argument);
   throw Error{"expected a NumPy array or a CPU tensor, got " + textOf(nb::inst_name(argument))};
@@ -158,20 +217,18 @@ ArrayView Inputs::viewOfDLPack(nb::handle argument) {
           {tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim()}};
 }
 
-nb::object toNumPy(Array array) {
-  int rank = static_cast<int>(array.shape().size());
-  npy_intp strides[NPY_MAXDIMS];
-  for (int axis = 0; axis < rank; ++axis)
-    strides[axis] = array.strides()[axis] * bytesOf(array.dtype());
-  nb::object result = checked(PyArray_NewFromDescr(&PyArray_Type, descriptorOf(array.dtype()), rank,
-                                                   array.shape().data(), strides, array.data(),
-                                                   NPY_ARRAY_WRITEABLE, nullptr));
-  nb::capsule owner(new Array(std::move(array)),
-                    [](void *pointer) noexcept { delete static_cast<Array *>(pointer); });
-  if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject *>(result.ptr()),
-                            owner.release().ptr()) < 0)
-    throw nb::python_error();
-  return result;
+nb::list toNumPy(std::vector<Array> results, const std::vector<Parameter> &parameters) {
+  nb::list list;
+  for (size_t i = 0; i < results.size(); ++i) {
+    nb::object result = share(std::move(results[i]));
+    if (parameters[i].role == Parameter::Role::Data) {
+      nb::object mask = share(std::move(results[++i]));
+      fromNumPy("logical_not")(mask, /*out=*/mask);
+      result = fromNumPyMa("MaskedArray")(result, mask);
+    }
+    list.append(result);
+  }
+  return list;
 }
 
 } // namespace weft::python

@@ -11,7 +11,8 @@ namespace weft::python {
 /// Once, before anything else here.
 void importNumPy();
 
-/// Views of a call's arguments, valid while this object lives. Throws Error.
+/// Views of a call's arguments, valid while this object lives: one for a plain argument, and two
+/// for a masked one. Throws Error.
 class Inputs {
 public:
   Inputs(const nanobind::args &arguments, const std::vector<Parameter> &parameters);
@@ -19,6 +20,7 @@ public:
   const std::vector<ArrayView> &views() const { return viewList; }
 
 private:
+  nanobind::tuple dataAndMask(nanobind::handle argument);
   ArrayView viewOf(nanobind::handle argument);
   ArrayView viewOfNumPy(nanobind::handle argument);
   ArrayView viewOfDLPack(nanobind::handle argument);
@@ -28,7 +30,7 @@ private:
   std::vector<nanobind::ndarray<nanobind::ro>> borrowed;
 };
 
-/// A NumPy array that shares the memory.
-nanobind::object toNumPy(Array array);
+/// NumPy arrays that take over the results' memory. Data and its mask become one MaskedArray.
+nanobind::list toNumPy(std::vector<Array> results, const std::vector<Parameter> &parameters);
 
 } // namespace weft::python

@@ -56,13 +56,10 @@ public:
         executable(released([&] { return compile(graph, options); })) {}
 
   nb::object call(const nb::args &arguments) const {
-    std::vector<Array> results = run(Inputs(arguments, executable.inputs()));
+    nb::list results = toNumPy(run(Inputs(arguments, executable.inputs())), executable.outputs());
     if (results.size() == 1)
-      return toNumPy(std::move(results[0]));
-    nb::list list;
-    for (Array &result : results)
-      list.append(toNumPy(std::move(result)));
-    return nb::tuple(list);
+      return results[0];
+    return nb::tuple(results);
   }
 
   std::vector<Comparison> verify(const nb::args &arguments) const {
@@ -73,7 +70,7 @@ public:
   }
 
   nb::str explain(const nb::args &arguments) const {
-    Inputs inputs(arguments, executable.inputs());
+    Inputs inputs(arguments, arguments.empty() ? std::vector<Parameter>() : executable.inputs());
     return decode(released([&] { return weft::explain(graph, options, inputs.views()); }));
   }
 
@@ -132,9 +129,13 @@ void defineModel(nb::module_ &module) {
                     "A compiled graph, from weft.load. Many threads may call it at once.")
       .def("__call__", &Model::call,
            "Runs the graph on NumPy arrays or CPU tensors, which are read in place. Gives a new "
-           "NumPy array, or a tuple of them.")
+           "NumPy array, or a tuple of them.\n\n"
+           "A masked input is a numpy.ma.MaskedArray, or a tuple (data, mask) whose bool mask is "
+           "true where the data is valid, and may broadcast. A masked output is a "
+           "numpy.ma.MaskedArray with 0 under its mask.")
       .def("verify", &Model::verify,
-           "Runs the graph, and compares each output with the reference interpreter's.")
+           "Runs the graph, and compares each output with the reference interpreter's. A masked "
+           "output x has two comparisons, x and x.mask.")
       .def("explain", &Model::explain,
            "Says which ops share a kernel, and what is stored and why. Arrays, if given, supply "
            "the dynamic sizes and the layouts.");

@@ -6,7 +6,9 @@ import numpy.typing as npt
 class _SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
-_Input: TypeAlias = npt.NDArray[Any] | np.generic | _SupportsDLPack
+_Array: TypeAlias = npt.NDArray[Any] | np.generic | _SupportsDLPack
+# The last two are for masked inputs. In the tuple (data, mask), true means valid.
+_Input: TypeAlias = _Array | np.ma.MaskedArray[Any, Any] | tuple[_Array, _Array]
 
 class Error(Exception): ...
 
@@ -33,7 +35,7 @@ class Comparison:
 
 @final
 class Model:
-    # An array or a tuple of arrays: only the graph knows which.
+    # An array, a MaskedArray or a tuple of them: only the graph knows which.
     def __call__(self, *arrays: _Input) -> Any: ...
     def verify(self, *arrays: _Input) -> list[Comparison]: ...
     def explain(self, *arrays: _Input) -> str: ...
