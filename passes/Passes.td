@@ -7,12 +7,24 @@ class Weft_CpuPass<string name, string root> : Pass<name, root> {
                            "::mlir::vector::VectorDialect", "::mlir::math::MathDialect"];
 }
 
+def SplitMaskedParameters : Pass<"weft-split-masked-parameters", "::mlir::func::FuncOp"> {
+  let summary = "Make each masked input and output two plain ones: its data and its mask";
+}
+
 def ResolveSizes : Pass<"weft-resolve-sizes", "::mlir::func::FuncOp"> {
   let summary = "Infer shapes, and turn the constraints that must wait into run-time checks";
   let description = [{
-    Runs first: later passes may drop an op, but never its checks. Afterwards every size is
+    Runs before any rewrite: later passes may drop an op, but never its checks. Afterwards every size is
     computed from the arguments alone.
   }];
+}
+
+def PropagateMasks : Pass<"weft-propagate-masks", "::mlir::func::FuncOp"> {
+  let summary = "Replace each masked value by plain data and a mask, shared where it can be";
+}
+
+def Decompose : Pass<"weft-decompose", "::mlir::func::FuncOp"> {
+  let summary = "Replace each op that is neither a map nor an anchor by ones that are";
 }
 
 def AssignLayouts : Pass<"weft-assign-layouts", "::mlir::func::FuncOp"> {
@@ -24,12 +36,17 @@ def AssignLayouts : Pass<"weft-assign-layouts", "::mlir::func::FuncOp"> {
 }
 
 def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
-  let summary = "Split each conv into maps and an unpadded conv with a packed filter";
+  let summary = "Split each conv and matrix product into maps and an unpadded conv with a packed filter";
 }
 
 def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
   let summary = "Decide which values are stored, and make one kernel for each";
   let options = [Option<"enabled", "enabled", "bool", "true", "If false, store every value">];
+}
+
+def GroupRows : Pass<"weft-group-rows", "::mlir::func::FuncOp"> {
+  let summary = "Group the kernels that work on the same rows, so that they run while those are in cache";
+  let options = [Option<"enabled", "enabled", "bool", "true", "If false, each reduction is alone">];
 }
 
 def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {

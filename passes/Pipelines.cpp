@@ -14,12 +14,16 @@ namespace weft::ir {
 
 void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   OpPassManager &graph = passes.nest<func::FuncOp>();
+  graph.addPass(createSplitMaskedParameters());
   graph.addPass(createResolveSizes());
+  graph.addPass(createPropagateMasks());
+  graph.addPass(createDecompose());
   graph.addPass(createAssignLayouts());
   graph.addPass(createPackConvs({options.target}));
   graph.addPass(createCanonicalizerPass());
   graph.addPass(createCSEPass());
   graph.addPass(createFuse({options.fuse}));
+  graph.addPass(createGroupRows({options.fuse}));
   graph.addPass(createPlanMemory());
 }
 

@@ -106,7 +106,7 @@ void Site::fail(Error error) {
 
 static LogicalResult inferAndVerify(Operation *op) {
   if (auto tensorOp = dyn_cast<ir::TensorOp>(op)) {
-    FailureOr<RankedTensorType> type = ir::inferType(tensorOp);
+    FailureOr<ShapedType> type = ir::inferType(tensorOp);
     if (failed(type))
       return failure();
     op->getResult(0).setType(*type);

@@ -29,7 +29,9 @@ Result<std::unique_ptr<Compilation>> Compilation::run(const std::string &snapsho
   if (!module)
     return module.error();
   compilation->current = std::move(*module);
-  applyLayouts(*compilation->module().getOps<mlir::func::FuncOp>().begin(), layouts);
+  mlir::func::FuncOp graph = *compilation->module().getOps<mlir::func::FuncOp>().begin();
+  ir::splitMaskedParameters(graph);
+  applyLayouts(graph, layouts);
   if (Status status = compilation->runPasses(options, last); !status)
     return status.error();
   return compilation;
@@ -85,10 +87,10 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, calls, modules);
   llvm::ModulePassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(
-      passes,
-      "function(simplifycfg,early-cse,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,"
-      "licm),simplifycfg)"));
+  llvm::cantFail(builder.parsePassPipeline(passes,
+                                           "function(mem2reg,simplifycfg,early-cse,instcombine<no-"
+                                           "verify-fixpoint>,loop-mssa(loop-rotate,"
+                                           "licm),simplifycfg)"));
   passes.run(module, modules);
 }
 

@@ -30,7 +30,7 @@ struct DescriptorBuilder {
                   "name" + llvm::Twine(texts++));
   }
 
-  Constant *parameter(const ir::Signature::Entry &entry) {
+  Constant *parameter(const ir::Signature::Entry &entry, weft_role role) {
     std::array<int64_t, WEFT_MAX_RANK> sizes{};
     std::array<int32_t, WEFT_MAX_RANK> order{};
     llvm::transform(entry.type.getShape(), sizes.begin(), [](int64_t size) {
@@ -42,11 +42,15 @@ struct DescriptorBuilder {
          int32(entry.type.getRank()), int32(WEFT_CPU),
          int32(static_cast<int32_t>(entry.layout.getPacking())),
          llvm::ConstantDataArray::get(module.getContext(), sizes),
-         llvm::ConstantDataArray::get(module.getContext(), order), int32(WEFT_PLAIN), int32(0)});
+         llvm::ConstantDataArray::get(module.getContext(), order), int32(role), int32(0)});
   }
 
   Constant *parameters(llvm::ArrayRef<ir::Signature::Entry> entries, llvm::StringRef name) {
-    auto all = llvm::map_to_vector(entries, [&](const auto &entry) { return parameter(entry); });
+    llvm::SmallVector<Constant *> all;
+    for (auto [number, entry] : llvm::enumerate(entries)) {
+      bool hasMask = number + 1 < entries.size() && entries[number + 1].isMask;
+      all.push_back(parameter(entry, entry.isMask ? WEFT_MASK : hasMask ? WEFT_DATA : WEFT_PLAIN));
+    }
     return global(llvm::ConstantStruct::getAnon(module.getContext(), all), name);
   }
 

@@ -29,7 +29,8 @@ def Nest_ForEachOp : Nest_Op<"for_each", [SingleBlock, NoTerminator, RecursiveMe
   let summary = "Runs a scalar body at each point of a box";
   let description = [{
     The axes are listed as the result lies in memory, outermost first. Points may run in any order,
-    and more than once: the body reads nothing that the nest writes. Each extent is at least
+    and more than once: the body reads nothing that the nest writes. Only `nest.accumulate` takes
+    effect once for each point, and a `scalar` nest in a `launch` runs each once, in order. Each extent is at least
     `least`, which is 1 or more, and is usually `usual`, or -1 if there is no telling.
 
     With `narrow`, every tensor that the body indexes spans less than 2^30 elements. A `scalar`
@@ -58,6 +59,27 @@ def Nest_StoreOp : Nest_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let arguments = (ins AnyTypeOf<[AnySignlessInteger, AnyFloat]>:$value, Nest_Pointer:$base,
       Index:$offset);
   let assemblyFormat = "$value `,` $base `[` $offset `]` attr-dict `:` type($value)";
+}
+
+def Nest_Combiner : Nest_Enum<"Combiner", ["Add", "Mul", "Max", "Min"]>;
+
+def Nest_AccumulateOp : Nest_Op<"accumulate", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Combines a value into the total at an offset, which has the dtype";
+  let description = [{
+    Only inside a `launch`. The offset is linear in the nest's indices. Values may be combined with
+    each other first, a few thousand at most, in their own type, which may be narrower.
+  }];
+  let arguments = (ins Nest_Combiner:$combiner, AnyTypeOf<[AnySignlessInteger, AnyFloat]>:$value,
+      Nest_Pointer:$base, Index:$offset, TypeAttr:$dtype);
+  let assemblyFormat = [{
+    $combiner $value `,` $base `[` $offset `]` attr-dict `:` type($value) `into` $dtype
+  }];
+}
+
+def Nest_ExpectOp : Nest_Op<"expect", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Sets the byte at `flag` unless the condition holds";
+  let arguments = (ins I1:$holds, Nest_Pointer:$flag);
+  let assemblyFormat = "$holds `,` $flag attr-dict";
 }
 
 def Nest_Edge : Nest_Enum<"Edge", ["Clamp", "Reflect", "Symmetric", "Wrap"]>;

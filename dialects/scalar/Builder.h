@@ -28,8 +28,10 @@ public:
   mlir::Value integer(mlir::Type type, int64_t value);
   mlir::Value real(mlir::Type type, double value);
 
-private:
+  /// What `pure` gives for `op`, which was just made.
   mlir::Value intern(mlir::Operation *op);
+
+private:
   bool isVisible(mlir::Operation *op) const;
 
   mlir::Block &entry;

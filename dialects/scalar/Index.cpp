@@ -244,4 +244,16 @@ Indices indicesOf(Builder &builder, ValueRange values) {
   return llvm::map_to_vector<5>(values, [&](Value value) { return Index(builder, value); });
 }
 
+Index productAlong(ArrayRef<Index> shape, ArrayRef<int64_t> axes) {
+  return product(llvm::map_to_vector(axes, [&](int64_t axis) { return shape[axis]; }));
+}
+
+bool isSameShape(ArrayRef<Index> a, ArrayRef<Index> b) {
+  return llvm::equal(a, b, [](Index x, Index y) { return x.sameAs(y); });
+}
+
+Type countingType(Builder &builder, Index limit) {
+  return builder.getIntegerType(limit.constant().value_or(INT64_MAX) < INT32_MAX ? 32 : 64);
+}
+
 } // namespace weft::ir

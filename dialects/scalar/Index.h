@@ -80,6 +80,8 @@ private:
   bool opaque = false;
 };
 
+Index select(Condition condition, Index a, Index b);
+
 using Indices = llvm::SmallVector<Index, 5>;
 
 /// For a >= 0 and b > 0.
@@ -88,6 +90,11 @@ inline Index roundUp(Index a, Index multiple) { return ceilDiv(a, multiple) * mu
 inline Index clamp(Index a, Index low, Index high) { return min(max(a, low), high); }
 inline Condition within(Index a, Index low, Index high) { return (a >= low) & (a <= high); }
 Index product(llvm::ArrayRef<Index> factors);
+/// The product of the sizes of `axes`.
+Index productAlong(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes);
+bool isSameShape(llvm::ArrayRef<Index> a, llvm::ArrayRef<Index> b);
+/// `i32` if it is sure to hold `limit`, and `i64` otherwise.
+mlir::Type countingType(Builder &builder, Index limit);
 /// The sum of each index times its stride.
 Index dot(llvm::ArrayRef<Index> indices, llvm::ArrayRef<Index> strides);
 /// The row-major position `linear` as one index for each of `sizes`.

@@ -2,6 +2,7 @@
 #define WEFT_BASE_TD
 
 include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/BuiltinTypeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -10,8 +11,8 @@ def Weft_Dialect : Dialect {
   let name = "weft";
   let summary = "Tensor ops that fuse";
   let description = [{
-    A graph is one `func.func` with a single block, whose arguments and results are ranked tensors
-    of rank 12 at most. The dtypes are `i1` (bool), `i8` to `i64`, `ui8` to `ui64`, `f16`, `bf16`,
+    A graph is one `func.func` with a single block, whose arguments and results are ranked tensors,
+    plain or masked, of rank 12 at most. The dtypes are `i1` (bool), `i8` to `i64`, `ui8` to `ui64`, `f16`, `bf16`,
     `f32`, `f64`, `complex<f32>` and `complex<f64>`. Any size may be `?`.
 
     Arguments and results take these attributes:
@@ -33,6 +34,8 @@ def Weft_Dialect : Dialect {
   let cppNamespace = "::weft::ir";
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];
   let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = "void addElementwiseOps();";
   let hasConstantMaterializer = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
@@ -65,8 +68,39 @@ def Weft_LayoutAttr : AttrDef<Weft_Dialect, "Layout"> {
   let genVerifyDecl = 1;
 }
 
-def Weft_Tensor : Type<CPred<"::llvm::isa<::mlir::RankedTensorType>($_self)">, "a ranked tensor",
-                       "::mlir::RankedTensorType">;
+def Weft_MaskedType : TypeDef<Weft_Dialect, "Masked", [ShapedTypeInterface]> {
+  let mnemonic = "masked";
+  let summary = "A tensor in which each element is valid or masked";
+  let description = [{
+    Data and a bool mask, in which true means valid. Data under a false mask is never observable: it
+    reaches no result, and `get_data` and a graph's outputs hold 0 there.
+
+    An op's result is masked if an operand is, unless the op says otherwise. Views and `to` move data
+    and mask alike. At a call, a masked input or output `x` is two tensors of one shape: its data
+    `x`, and then its mask `x.mask`. `weft.layout` applies to both.
+
+    ```mlir
+    !weft.masked<3x?xf32>
+    ```
+  }];
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::mlir::Type":$elementType);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    bool hasRank() const { return true; }
+    ::mlir::ShapedType cloneWith(std::optional<::llvm::ArrayRef<int64_t>> shape,
+                                 ::mlir::Type dtype) const {
+      return get(getContext(), shape.value_or(getShape()), dtype);
+    }
+  }];
+}
+
+def Weft_Tensor : Type<CPred<"::weft::ir::isTensor($_self)">, "a ranked tensor",
+                       "::mlir::ShapedType">;
+def Weft_Plain : Type<CPred<"::llvm::isa<::mlir::RankedTensorType>($_self)">,
+                      "a ranked tensor with no mask", "::mlir::ShapedType">;
+
+def Weft_Masks : Weft_Enum<"Masks", "how the masks of several operands combine",
+    ["Same", "Intersection", "Union"], ["same", "intersection", "union"]>;
 
 def Weft_TensorOpInterface : OpInterface<"TensorOp"> {
   let cppNamespace = "::weft::ir";
@@ -111,8 +145,26 @@ def Weft_AnchorOpInterface : OpInterface<"AnchorOp", [Weft_TensorOpInterface]> {
       "::weft::ir::AnchorRead", "readOf", (ins "::mlir::OpOperand &":$operand)>,
     InterfaceMethod<"False where the op is also a map, and is better used as one.",
       "bool", "ownsLoops", (ins "::weft::ir::Shapes &":$shapes), [{}], [{ return true; }]>,
+    InterfaceMethod<"False where it can only write its result to memory itself.",
+      "bool", "takesEpilogue", (ins), [{}], [{ return true; }]>,
   ];
 }
+
+def Weft_ExpandOpInterface : OpInterface<"ExpandOp", [Weft_TensorOpInterface]> {
+  let cppNamespace = "::weft::ir";
+  let description = [{
+    An op that can be written in simpler ops on plain tensors. For a map or an anchor this is its
+    mask rule, and is used only where a type is masked. Any other op is always expanded.
+  }];
+  let methods = [
+    InterfaceMethod<"Builds the result's data and mask from those of the operands.",
+      "::weft::ir::Parts", "expand", (ins "::weft::ir::Expander &":$ops)>,
+  ];
+}
+
+def Weft_Internal : NativeOpTrait<"Internal"> { let cppNamespace = "::weft::ir"; }
+
+def Weft_Expands : DeclareOpInterfaceMethods<Weft_ExpandOpInterface>;
 
 class Weft_Op<string mnemonic, list<Trait> traits = []> : Op<Weft_Dialect, mnemonic, traits>;
 

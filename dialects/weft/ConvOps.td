@@ -8,7 +8,7 @@ def Weft_ConvPadding : Weft_Enum<"ConvPadding", "how a convolution pads",
 def Weft_ConvFormat : Weft_Enum<"ConvFormat", "the order of a convolution's axes",
     ["NCHW", "NHWC"], ["nchw", "nhwc"]>;
 
-def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
+def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments, Weft_Expands,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
   let summary = "Convolution (cross-correlation) in 1 to 3 dimensions";
   let description = [{
@@ -27,6 +27,10 @@ def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
     `f16` and `bf16` accumulate in `f32`. The order of the sum is fixed for a compiled graph, and
     does not depend on the number of threads.
 
+    A masked input gives a partial convolution. A result is valid where any of its taps is, in any
+    channel of its group, and the op's own padding is not valid. A masked tap counts as 0, as padding
+    does. With `rescale`, the sum is multiplied by all taps over the valid ones, before the bias.
+
     - (C1) The input has rank 3 to 5, and the filter the same.
     - (C2) The operands have one float dtype.
     - (C3) `strides`, `dilations`, `low` and `high` have one entry for each spatial axis.
@@ -36,24 +40,25 @@ def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments,
     - (C7) No kernel size is 0, and the dilated kernel fits in the padded input.
     - (C8) `padding = same` does not come with `low` and `high`.
     - (C9) The padded input is no larger than a tensor may be.
+    - (C10) `rescale` comes only with a masked input.
 
     ```mlir
     %y = weft.conv %x, %w, %b low = [1, 1] high = [1, 1] strides = [2, 2]
         : (tensor<1x3x8x8xf32>, tensor<16x3x3x3xf32>, tensor<16xf32>) -> tensor<1x16x4x4xf32>
     ```
   }];
-  let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$filter, Optional<Weft_Tensor>:$bias,
+  let arguments = (ins Weft_Tensor:$input, Weft_Plain:$filter, Optional<Weft_Plain>:$bias,
       Variadic<Index>:$low, Variadic<Index>:$high,
       OptionalAttr<DenseI64ArrayAttr>:$static_low, OptionalAttr<DenseI64ArrayAttr>:$static_high,
       OptionalAttr<DenseI64ArrayAttr>:$strides, OptionalAttr<DenseI64ArrayAttr>:$dilations,
       DefaultValuedAttr<I64Attr, "1">:$groups,
       DefaultValuedAttr<Weft_ConvPadding, "ConvPadding::Valid">:$padding,
-      DefaultValuedAttr<Weft_ConvFormat, "ConvFormat::NCHW">:$format);
+      DefaultValuedAttr<Weft_ConvFormat, "ConvFormat::NCHW">:$format, UnitAttr:$rescale);
   let assemblyFormat = [{
     $input `,` $filter (`,` $bias^)? `` custom<ConvPads>($low, $static_low, $high, $static_high)
     oilist(`padding` `=` $padding | `strides` `=` custom<Array>($strides)
            | `dilations` `=` custom<Array>($dilations)
-           | `groups` `=` $groups | `format` `=` $format)
+           | `groups` `=` $groups | `format` `=` $format | `rescale` $rescale)
   }] # types;
   let extraClassDeclaration = [{
     int64_t spatialRank() { return getInput().getType().getRank() - 2; }

@@ -98,7 +98,7 @@ Type promote(Type a, Type b) {
 Type commonType(TypeRange tensors) {
   Type ofTensors, ofScalars;
   for (Type type : tensors) {
-    auto tensor = cast<RankedTensorType>(type);
+    auto tensor = cast<ShapedType>(type);
     Type &common = tensor.getRank() == 0 ? ofScalars : ofTensors;
     common = common ? promote(common, tensor.getElementType()) : tensor.getElementType();
     if (!common)

@@ -16,6 +16,9 @@ using namespace mlir;
 #define GET_ATTRDEF_CLASSES
 #include "dialects/weft/Attributes.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "dialects/weft/Types.cpp.inc"
+
 #define GET_OP_CLASSES
 #include "dialects/weft/Ops.cpp.inc"
 
@@ -23,6 +26,8 @@ namespace weft::ir {
 
 void WeftDialect::initialize() {
   addAttributes<LayoutAttr>();
+  addTypes<MaskedType>();
+  addElementwiseOps();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/weft/Ops.cpp.inc"

@@ -29,7 +29,7 @@ LayoutAttr layoutOf(Value stored) {
     if (auto layout = graph.getArgAttrOfType<LayoutAttr>(argument.getArgNumber(), layoutAttribute))
       return layout;
   }
-  int64_t rank = cast<RankedTensorType>(stored.getType()).getRank();
+  int64_t rank = cast<ShapedType>(stored.getType()).getRank();
   return LayoutAttr::get(stored.getContext(), Order::rowMajor(rank).axes, Packing::Dense);
 }
 
@@ -46,14 +46,20 @@ StringRef wholeName(Location location) {
 }
 
 std::string prefixFor(Location location) {
-  auto place = location->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "";
-  if (place.getLine() == 0)
-    return place.getFilename().str() + ": ";
-  return (place.getFilename().getValue() + ":" + Twine(place.getLine()) + ":" +
-          Twine(place.getColumn()) + ": ")
-      .str();
+  std::string prefix;
+  if (auto place = location->findInstanceOf<FileLineColLoc>()) {
+    prefix = place.getFilename().str();
+    if (place.getLine() != 0)
+      prefix += (":" + Twine(place.getLine()) + ":" + Twine(place.getColumn())).str();
+    prefix += ": ";
+  }
+  location->walk([&](Location inner) {
+    if (!isa<NameLoc>(inner) || !wholeName(inner).empty())
+      return WalkResult::advance();
+    prefix += cast<NameLoc>(inner).getName().str() + ": ";
+    return WalkResult::interrupt();
+  });
+  return prefix;
 }
 
 LogicalResult verifyParameterAttribute(Operation *function, NamedAttribute attribute, Type type,
@@ -61,8 +67,8 @@ LogicalResult verifyParameterAttribute(Operation *function, NamedAttribute attri
   StringRef key = attribute.getName();
   Attribute value = attribute.getValue();
   auto error = [&] { return emitError(function->getLoc()) << "'" << key << "' "; };
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor)
+  auto tensor = dyn_cast<ShapedType>(type);
+  if (!isTensor(type))
     return error() << "is for ranked tensors, got " << type;
   if (key == nameAttribute) {
     auto name = dyn_cast<StringAttr>(value);
@@ -77,7 +83,7 @@ LogicalResult verifyParameterAttribute(Operation *function, NamedAttribute attri
     if (!names || static_cast<int64_t>(names.size()) != tensor.getRank() ||
         !llvm::all_of(names, llvm::IsaPred<StringAttr>))
       return error() << "must be a list of " << tensor.getRank() << " strings, got " << value;
-  } else {
+  } else if (key != maskAttribute) {
     return error() << "is not an attribute of " << (isArgument ? "an argument" : "a result");
   }
   return success();
@@ -91,7 +97,8 @@ static LogicalResult verifyParameters(func::FuncOp graph, ArrayRef<Type> types, 
     std::string name = nameOf(graph, number);
     if (failed(verifyTensorType(type, kind + " '" + name + "'", error)))
       return failure();
-    if (!names.insert(name).second)
+    if (!names.insert(name).second ||
+        (isMasked(type) && !names.insert(name.append(".mask")).second))
       return error() << "two " << kind << "s are named '" << name << "'";
   }
   return success();
@@ -142,6 +149,10 @@ FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
   FailureOr<func::FuncOp> graph = onlyFunction(module);
   if (failed(graph) || failed(verifySignature(*graph)))
     return failure();
+  for (ArrayAttr list : {graph->getAllArgAttrs(), graph->getAllResultAttrs()})
+    for (Attribute own : list ? list.getValue() : ArrayRef<Attribute>())
+      if (cast<DictionaryAttr>(own).contains(maskAttribute))
+        return emitError(graph->getLoc()) << "'" << maskAttribute << "' is for passes alone";
   for (Operation &op : graph->front()) {
     bool isPublic = isa_and_nonnull<WeftDialect>(op.getDialect()) && !op.hasTrait<Internal>();
     if (!isPublic && !isa<func::ReturnOp>(op) && !isSizeArithmetic(op))

@@ -11,6 +11,8 @@ namespace weft::ir {
 inline constexpr llvm::StringLiteral nameAttribute = "weft.name";
 inline constexpr llvm::StringLiteral layoutAttribute = "weft.layout";
 inline constexpr llvm::StringLiteral sizesAttribute = "weft.sizes";
+/// Set by `splitMaskedParameters` on a mask. Its data is the parameter before it.
+inline constexpr llvm::StringLiteral maskAttribute = "weft.mask";
 
 /// Fails, after a diagnostic, unless the module has exactly one function.
 mlir::FailureOr<mlir::func::FuncOp> onlyFunction(mlir::ModuleOp module);
@@ -22,6 +24,9 @@ llvm::LogicalResult verifySignature(mlir::func::FuncOp function);
 llvm::LogicalResult verifyParameterAttribute(mlir::Operation *function,
                                              mlir::NamedAttribute attribute, mlir::Type type,
                                              bool isArgument);
+
+/// Makes each masked argument and result two plain ones: its data, and then its mask.
+void splitMaskedParameters(mlir::func::FuncOp graph);
 
 std::string inputName(mlir::func::FuncOp graph, unsigned number);
 std::string outputName(mlir::func::FuncOp graph, unsigned number);
@@ -36,7 +41,7 @@ mlir::Location partOf(llvm::StringRef name, mlir::Location whole);
 /// The `name` given to `partOf`, or nothing for any other location.
 llvm::StringRef wholeName(mlir::Location location);
 
-/// "FILE:LINE:COLUMN: ", or nothing for a location with no file.
+/// "FILE:LINE:COLUMN: ", if the location has a file, and then "NAME: " if it has a name.
 std::string prefixFor(mlir::Location location);
 
 } // namespace weft::ir

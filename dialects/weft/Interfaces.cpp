@@ -16,15 +16,16 @@ Order Order::channelsLast(int64_t rank) {
 }
 
 Order inheritedOrder(Operation *op, OrderOf orderOf) {
-  int64_t rank = cast<RankedTensorType>(op->getResult(0).getType()).getRank();
+  int64_t rank = cast<ShapedType>(op->getResult(0).getType()).getRank();
   Value best;
-  int64_t fewestOnes = rank + 1;
+  std::pair<int64_t, bool> least = {rank + 1, true};
   for (Value operand : op->getOperands()) {
-    auto type = cast<RankedTensorType>(operand.getType());
-    if (int64_t ones = llvm::count(type.getShape(), 1);
-        type.getRank() == rank && ones < fewestOnes) {
+    auto type = cast<ShapedType>(operand.getType());
+    std::pair<int64_t, bool> own = {llvm::count(type.getShape(), 1),
+                                    type.getElementType().isInteger(1)};
+    if (type.getRank() == rank && own < least) {
       best = operand;
-      fewestOnes = ones;
+      least = own;
     }
     if (!op->hasTrait<Elementwise>())
       break;

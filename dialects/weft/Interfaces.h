@@ -1,6 +1,7 @@
 // The vocabulary in which maps and anchors describe themselves.
 #pragma once
 
+#include "dialects/weft/Expander.h"
 #include "dialects/weft/ShapeRule.h"
 
 #include "mlir/IR/OpDefinition.h"
@@ -21,6 +22,7 @@ struct Order {
 using OrderOf = llvm::function_ref<Order(mlir::Value)>;
 
 /// The order of the first operand, or for an elementwise op, of the first that is least broadcast.
+/// Data goes before a mask.
 Order inheritedOrder(mlir::Operation *op, OrderOf orderOf);
 
 /// How a map reads one operand, which decides whether the operand's producer is inlined.
@@ -32,6 +34,14 @@ struct Footprint {
   /// Set if each element is read exactly once, with the operand's axis `i` at the index of the
   /// result's axis `axes[i]`. An axis of size 1 may have -1 instead.
   std::optional<llvm::SmallVector<int64_t>> axes;
+  /// The same where every element is read, but not one for one. An axis that takes no index of the
+  /// result has -1.
+  std::optional<llvm::SmallVector<int64_t>> follows;
+
+  /// `axes` or `follows`, whichever is set.
+  const std::optional<llvm::SmallVector<int64_t>> &followed() const {
+    return axes ? axes : follows;
+  }
 
   static Footprint identity(int64_t rank);
   /// `reads` elements of a tensor of shape `from`, for each element of one of shape `to`.
@@ -40,7 +50,8 @@ struct Footprint {
 
 enum class AnchorRead {
   Inlined, ///< Each element once, where it is needed.
-  Staged,  ///< A tile at a time, into scratch.
+  Swept,   ///< Every element, a tile at a time, with scratch.
+  Staged,  ///< The elements that it needs, a tile at a time, with scratch.
   Stored,  ///< From memory.
 };
 
@@ -54,6 +65,11 @@ public:
   virtual ~ElementSource() = default;
 
   virtual Scalar element(mlir::Value tensor, llvm::ArrayRef<Index> at) = 0;
+  /// The element at `at` of `tensor` broadcast to `shape`.
+  Scalar broadcastElement(mlir::Value tensor, llvm::ArrayRef<Index> shape,
+                          llvm::ArrayRef<Index> at);
+  /// Fails the call, with the message of the `weft.check`, unless `holds`.
+  virtual void expect(Scalar holds, mlir::Operation *check) = 0;
 
   /// Bounds logic goes through these two, so that a target can drop it in the interior.
   virtual Index fold(Index index, Index size, Edge edge) = 0;
@@ -68,24 +84,23 @@ public:
   Builder &builder;
 };
 
-/// What an elementwise op takes and gives.
-struct TypeRule {
-  enum Gives { Common, Real, Bool };
-  bool takesBool = true;
+/// What a reduction takes and gives.
+struct ReductionRule {
+  /// `Wide` widens integers. `Float` makes them f32, and `Real` also makes complex numbers real.
+  enum Gives { Same, Wide, Float, Real, Bool, Position };
+  Gives gives = Same;
   bool takesComplex = true;
-  /// Integers and bools are computed as f32.
-  bool toFloat = false;
-  /// The first operand is a bool that takes no part in promotion.
-  bool hasCondition = false;
-  Gives gives = Common;
+  /// Whether an empty slice of a plain tensor has a result.
+  bool takesEmpty = true;
+  bool isOfMatrices = false;
 };
 
-mlir::FailureOr<Inferred> inferElementwise(mlir::Operation *op, TypeRule types, ShapeRule &rule);
-llvm::SmallVector<Scalar> promotedOperands(mlir::Operation *op, TypeRule types,
-                                           ElementSource &source, llvm::ArrayRef<Index> at);
+mlir::FailureOr<Inferred> inferReduction(mlir::Operation *op,
+                                         std::optional<llvm::ArrayRef<int64_t>> given, bool keepdim,
+                                         ReductionRule reduction, ShapeRule &rule);
+
+/// For an operand that broadcasts to the result.
 Footprint broadcastFootprint(mlir::OpOperand &operand, Shapes &shapes);
-mlir::OpFoldResult foldNeutral(mlir::Operation *op, llvm::ArrayRef<mlir::Attribute> constants,
-                               std::optional<double> neutral);
 
 /// The op's first operand if it has the result's type, so that a folder may return it, or null.
 mlir::OpFoldResult inputIfSameType(mlir::Operation *op);

@@ -5,17 +5,18 @@
 
 include "dialects/weft/Base.td"
 
-def Weft_Internal : NativeOpTrait<"Internal"> { let cppNamespace = "::weft::ir"; }
-
 def Weft_RequireOp : Weft_Op<"require", [Weft_Internal]> {
   let summary = "Fails the call unless a condition on sizes holds";
-  let description = "Each `{}` in the message stands for the next of the values.";
-  let arguments = (ins I1:$condition, Variadic<Index>:$values, StrAttr:$message);
-  let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
+  let description = [{
+    Each `{}` in the message stands for the next of the values. A `late` one is on what a kernel
+    found, and waits until the call runs.
+  }];
+  let arguments = (ins I1:$condition, Variadic<Index>:$values, StrAttr:$message, UnitAttr:$late);
+  let assemblyFormat = "(`late` $late^)? $condition `,` $message (`(` $values^ `)`)? attr-dict";
 }
 
 def Weft_Home : Weft_Enum<"Home", "the memory that holds a kernel's result",
-    ["Output", "Arena", "Constants"], ["output", "arena", "constants"]>;
+    ["Output", "Arena", "Constants", "Tile"], ["output", "arena", "constants", "tile"]>;
 
 def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, SingleBlock,
                                        NoRegionArguments]> {
@@ -24,13 +25,20 @@ def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, Si
     The region holds maps and at most one anchor, and only what it yields is stored. `reason` says
     why that is. A `constant` kernel runs once, before the first call. The memory plan sets `home`
     and `slot`: the output's number, or a part of the arena that kernels use in turn.
+
+    Neighbouring kernels with one `group` run together, a tile of rows at a time. The rows are the
+    slices of the group's first `reduce`, and `rows` has an entry for each axis of its input: the axis
+    of this kernel's result that runs with it, or -1. A result that only its group reads lives in
+    the `tile`.
   }];
   let arguments = (ins Weft_LayoutAttr:$layout, StrAttr:$reason, UnitAttr:$constant,
-      OptionalAttr<Weft_Home>:$home, OptionalAttr<I64Attr>:$slot);
+      OptionalAttr<Weft_Home>:$home, OptionalAttr<I64Attr>:$slot,
+      OptionalAttr<I64Attr>:$group, OptionalAttr<DenseI64ArrayAttr>:$rows);
   let results = (outs Weft_Tensor:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    (`constant` $constant^)? qualified($layout) (`in` $home^ $slot)? `because` $reason $region
+    (`constant` $constant^)? qualified($layout) (`in` $home^ $slot)?
+    (`group` $group^ `rows` custom<Array>($rows))? `because` $reason $region
     attr-dict `:` type($result)
   }];
   let hasRegionVerifier = 1;
@@ -52,11 +60,12 @@ def Weft_PackFilterOp : Weft_MapOp<"pack_filter", [Weft_Internal], ["preferredOr
   let summary = "A filter in the order in which a register tile reads it";
   let description = [{
     (O, I, kernel...) becomes (groups, blocks, I, kernel..., block) in the dtype that accumulates.
-    Each group's output channels are cut into blocks, and the last block is filled with zeros.
+    Each group's output channels are cut into blocks, and the last block is filled with zeros. The
+    first `batch` axes come before all these, and stay as they are.
   }];
   let arguments = (ins Weft_Tensor:$filter, ConfinedAttr<I64Attr, [IntPositive]>:$groups,
-      ConfinedAttr<I64Attr, [IntPositive]>:$block);
-  let assemblyFormat = "$filter `groups` `=` $groups `block` `=` $block" # types;
+      ConfinedAttr<I64Attr, [IntPositive]>:$block, DefaultValuedAttr<I64Attr, "0">:$batch);
+  let assemblyFormat = "$filter `groups` `=` $groups `block` `=` $block (`batch` `=` $batch^)?" # types;
 }
 
 def Weft_ConvLanes : Weft_Enum<"ConvLanes", "what the lanes of a vector hold",
@@ -64,9 +73,13 @@ def Weft_ConvLanes : Weft_Enum<"ConvLanes", "what the lanes of a vector hold",
 
 def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
-  let summary = "An unpadded convolution of (N, C, spatial...) with a packed filter";
+  let summary = "An unpadded convolution of (batch..., C, spatial...) with a packed filter";
   let description = [{
-    The result is in the dtype that accumulates, and has `channels` output channels.
+    The result is in the dtype that accumulates, and has `channels` output channels. The filter
+    may have the batch axes too, each of size 1 or the input's.
+  }];
+  let extraClassDeclaration = [{
+    int64_t channelAxis() { return getInput().getType().getRank() - 1 - std::ssize(getStrides()); }
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$filter, Index:$channels,
       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes);

@@ -1,4 +1,4 @@
-// The weft dialect and its ops.
+// The weft dialect and its ops, but for the elementwise ones, which passes know by their traits.
 #pragma once
 
 #include "dialects/weft/Interfaces.h"
@@ -16,5 +16,21 @@
 #define GET_ATTRDEF_CLASSES
 #include "dialects/weft/Attributes.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "dialects/weft/Types.h.inc"
+
 #define GET_OP_CLASSES
 #include "dialects/weft/Ops.h.inc"
+
+namespace weft::ir {
+
+/// The value that changes nothing. For integers it is to be saturated.
+double identityOf(Combiner combiner);
+Scalar combine(Combiner combiner, Scalar a, Scalar b);
+
+/// An optional attribute's number.
+inline double numberOr(const std::optional<llvm::APFloat> &given, double otherwise) {
+  return given ? given->convertToDouble() : otherwise;
+}
+
+} // namespace weft::ir

@@ -7,11 +7,12 @@ include "dialects/weft/Base.td"
 def Weft_SampleMode : Weft_Enum<"SampleMode", "interpolation",
     ["Bilinear", "Nearest", "Bicubic"], ["bilinear", "nearest", "bicubic"]>;
 def Weft_SamplePadding : Weft_Enum<"SamplePadding", "what lies outside the image",
-    ["Zeros", "Border", "Reflection", "Wrap"], ["zeros", "border", "reflection", "wrap"]>;
+    ["Zeros", "Border", "Reflection", "Wrap", "Masked"],
+    ["zeros", "border", "reflection", "wrap", "masked"]>;
 def Weft_GridKind : Weft_Enum<"GridKind", "what the grid holds",
     ["Normalized", "Pixels", "Flow"], ["normalized", "pixels", "flow"]>;
 
-def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [], ["cost"]> {
+def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [Weft_Expands], ["cost"]> {
   let summary = "Samples an image at the points of a grid";
   let description = [{
     Input (N, C, H, W) with grid (N, Ho, Wo, 2) gives (N, C, Ho, Wo). Input (N, C, D, H, W) with
@@ -21,7 +22,7 @@ def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [], ["cost"]> {
     | attribute | values, the default first |
     |---|---|
     | `mode` | `bilinear`, `nearest` (ties to even), `bicubic` (alpha -0.75) |
-    | `padding` | `zeros`, `border`, `reflection`, `wrap` |
+    | `padding` | `zeros`, `border`, `reflection`, `wrap`, `masked` |
     | `grid_kind` | `normalized` (-1 to 1), `pixels` (0 is the first pixel's centre), `flow` (pixels added to the output's index) |
     | `fill` | what `zeros` pads with: 0 |
     | `align_corners` | -1 and 1 are the corner pixels' centres; `pixels` and `flow` ignore it |
@@ -45,6 +46,11 @@ def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [], ["cost"]> {
     each tap under `border` and reflects it under `reflection`. Any other tap outside the image is
     dropped, whatever its weight. If taps of non-zero weight were dropped, `fill` times the weight
     that is missing from 1 is added.
+
+    The input and the grid may be masked. A result is valid where every coordinate of its grid point
+    is, and every tap of non-zero weight. Along an axis those are all the taps, but only `floor(x)`
+    if `x - floor(x)` is 0, and only the next if it rounds to 1. A dropped tap is valid under `zeros`.
+    `masked` is `zeros` with dropped taps not valid, and gives a masked result even for plain operands.
 
     - (C1) The input has rank 4 or 5, and the grid the same.
     - (C2) The grid's last size is 2 for rank 4, and 3 for rank 5.
@@ -88,7 +94,7 @@ def Weft_AffineGridOp : Weft_MapOp<"affine_grid", [], ["cost", "preferredOrder"]
     %g = weft.affine_grid %theta sizes = [8, 9] : (tensor<1x2x3xf32>) -> tensor<1x8x9x2xf32>
     ```
   }];
-  let arguments = (ins Weft_Tensor:$theta, Variadic<Index>:$sizes, DenseI64ArrayAttr:$static_sizes,
+  let arguments = (ins Weft_Plain:$theta, Variadic<Index>:$sizes, DenseI64ArrayAttr:$static_sizes,
       UnitAttr:$align_corners);
   let assemblyFormat = [{
     $theta `sizes` `=` custom<DynamicIndexList>($sizes, $static_sizes)
@@ -152,7 +158,7 @@ def Weft_ResizeOp : Weft_MapOp<"resize", [AttrSizedOperandSegments], ["cost"]> {
     ```
   }];
   // In `static_scales`, NaN marks an entry that is the next of the `scales` operands.
-  let arguments = (ins Weft_Tensor:$input, Variadic<Index>:$sizes, Variadic<F64>:$scales,
+  let arguments = (ins Weft_Plain:$input, Variadic<Index>:$sizes, Variadic<F64>:$scales,
       DenseI64ArrayAttr:$axes, OptionalAttr<DenseI64ArrayAttr>:$static_sizes,
       OptionalAttr<DenseF64ArrayAttr>:$static_scales,
       DefaultValuedAttr<Weft_ResizeMode, "ResizeMode::Nearest">:$mode,

@@ -11,6 +11,9 @@ namespace weft::ir {
 /// With 16 bytes each, and a sum of many such tensors, still far from 2^63.
 static constexpr double maxElements = 0x1p48;
 
+bool isTensor(Type type) { return isa<RankedTensorType, MaskedType>(type); }
+bool isMasked(Type type) { return isa<MaskedType>(type); }
+
 std::string shapePlaceholders(size_t rank) {
   return "[" + llvm::join(SmallVector<StringRef>(rank, "{}"), ", ") + "]";
 }
@@ -58,6 +61,18 @@ Index ShapeRule::agree(Index a, Index b, const Twine &message) {
   return b.constant() ? b : a;
 }
 
+void ShapeRule::requireShape(StringRef what, ArrayRef<Index> expected, ArrayRef<Index> given) {
+  Condition fits = given.size() == expected.size();
+  for (auto [own, wanted] : llvm::zip(given, expected))
+    fits = fits & (own == wanted);
+  Indices shown(expected);
+  llvm::append_range(shown, given);
+  require(fits,
+          what + " must have shape " + shapePlaceholders(expected.size()) + ", got " +
+              shapePlaceholders(given.size()),
+          shown);
+}
+
 static double staticCount(ArrayRef<Index> sizes) {
   double count = 1;
   for (Index size : sizes)
@@ -82,8 +97,13 @@ void ShapeRule::requireCountable(StringRef what, ArrayRef<Index> sizes) {
 }
 
 FailureOr<int64_t> ShapeRule::axis(int64_t axis, int64_t rank) {
-  if (axis < -rank || axis >= rank)
-    return op->emitOpError() << "axis " << axis << " is out of range for rank " << rank;
+  if (axis < -rank || axis >= rank) {
+    InFlightDiagnostic error = op->emitOpError();
+    error << "axis " << axis << " is out of range for rank " << rank;
+    if (op->getNumOperands() > 0 && isTensor(op->getOperand(0).getType()))
+      error << ", that of " << op->getOperand(0).getType();
+    return error;
+  }
   return positiveAxis(axis, rank);
 }
 
@@ -114,8 +134,9 @@ FailureOr<Indices> ShapeRule::list(StringRef name, ArrayRef<int64_t> numbers, Va
 
 LogicalResult verifyTensorType(Type type, const Twine &what,
                                function_ref<InFlightDiagnostic()> emitError) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.getEncoding())
+  auto tensor = dyn_cast<ShapedType>(type);
+  if (auto plain = dyn_cast<RankedTensorType>(type);
+      plain ? plain.getEncoding() != nullptr : !isMasked(type))
     return emitError() << what << " must be a ranked tensor with no encoding, got " << type;
   if (!dtypeOf(tensor.getElementType()))
     return emitError() << what << " must have dtype i1, i8 to i64, ui8 to ui64, f16, bf16, f32, "
@@ -131,16 +152,18 @@ LogicalResult verifyTensorType(Type type, const Twine &what,
   return success();
 }
 
-RankedTensorType tensorType(ArrayRef<Index> shape, Type dtype) {
+ShapedType tensorType(ArrayRef<Index> shape, Type dtype, bool masked) {
   auto sizes = llvm::map_to_vector(
       shape, [](Index size) { return size.constant().value_or(ShapedType::kDynamic); });
+  if (masked)
+    return MaskedType::get(dtype.getContext(), sizes, dtype);
   return RankedTensorType::get(sizes, dtype);
 }
 
 static FailureOr<Inferred> applyRule(TensorOp op, ShapeRule &rule) {
   auto emitError = [&] { return op->emitOpError(); };
   for (OpOperand &operand : op->getOpOperands())
-    if (isa<TensorType>(operand.get().getType()) &&
+    if (isa<ShapedType>(operand.get().getType()) &&
         failed(verifyTensorType(operand.get().getType(),
                                 "operand " + Twine(operand.getOperandNumber()), emitError)))
       return failure();
@@ -150,9 +173,8 @@ static FailureOr<Inferred> applyRule(TensorOp op, ShapeRule &rule) {
 
   // A shape that an operand has too was checked there.
   bool isNew = llvm::none_of(op->getOperands(), [&](Value operand) {
-    return isa<TensorType>(operand.getType()) &&
-           llvm::equal(rule.shapes.of(operand), inferred->shape,
-                       [](Index a, Index b) { return a.sameAs(b); });
+    return isa<ShapedType>(operand.getType()) &&
+           isSameShape(rule.shapes.of(operand), inferred->shape);
   });
   if (isNew) {
     for (auto [axis, size] : llvm::enumerate(inferred->shape))
@@ -167,25 +189,32 @@ static FailureOr<Inferred> applyRule(TensorOp op, ShapeRule &rule) {
   return inferred;
 }
 
-FailureOr<RankedTensorType> inferType(TensorOp op) {
+static ShapedType typeOf(TensorOp op, const Inferred &inferred) {
+  bool masked = inferred.masking == Inferred::AsOperands
+                    ? llvm::any_of(op->getOperandTypes(), isMasked)
+                    : inferred.masking == Inferred::Masked;
+  return tensorType(inferred.shape, inferred.dtype, masked);
+}
+
+FailureOr<ShapedType> inferType(TensorOp op) {
   Shapes shapes;
   ShapeRule rule(shapes, op);
   FailureOr<Inferred> inferred = applyRule(op, rule);
   if (failed(inferred))
     return failure();
-  return tensorType(inferred->shape, inferred->dtype);
+  return typeOf(op, *inferred);
 }
 
 FailureOr<Indices> declaredShape(TensorOp op, Shapes &shapes) {
   ShapeRule rule(shapes, op);
-  auto declared = cast<RankedTensorType>(op->getResult(0).getType());
+  auto declared = cast<ShapedType>(op->getResult(0).getType());
   if (failed(verifyTensorType(declared, "result", [&] { return op->emitOpError(); })))
     return failure();
   FailureOr<Inferred> inferred = applyRule(op, rule);
   if (failed(inferred))
     return failure();
-  RankedTensorType expected = tensorType(inferred->shape, inferred->dtype);
-  if (declared.getElementType() != inferred->dtype ||
+  ShapedType expected = typeOf(op, *inferred);
+  if (declared.getElementType() != inferred->dtype || isMasked(declared) != isMasked(expected) ||
       failed(verifyCompatibleShape(declared, expected)))
     return op->emitOpError() << "result type must be " << expected << ", got " << declared;
   for (auto [axis, size] : llvm::enumerate(inferred->shape))

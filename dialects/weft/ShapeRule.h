@@ -9,9 +9,16 @@ namespace weft::ir {
 
 class TensorOp;
 
+/// Whether it is a ranked tensor, plain or masked.
+bool isTensor(mlir::Type type);
+bool isMasked(mlir::Type type);
+
 struct Inferred {
+  /// By default a result is masked if any operand is.
+  enum Masking { AsOperands, Masked, Plain };
   mlir::Type dtype;
   Indices shape;
+  Masking masking = AsOperands;
 };
 
 class ShapeRule {
@@ -25,6 +32,12 @@ public:
   Index agree(Index a, Index b, const llvm::Twine &message);
   /// Requires that the product of `sizes`, each at most maxSize, is far from overflow.
   void requireCountable(llvm::StringRef what, llvm::ArrayRef<Index> sizes);
+  void requireShape(llvm::StringRef what, llvm::ArrayRef<Index> expected,
+                    llvm::ArrayRef<Index> given);
+  void requireBroadcasts(llvm::StringRef what, llvm::ArrayRef<Index> from,
+                         llvm::ArrayRef<Index> to);
+  /// Requires that the two broadcast, and gives the shape to which they do.
+  Indices broadcast(Indices a, Indices b, llvm::StringRef what = "shapes");
   bool hasFailed() const { return failed; }
 
   /// These fail after a diagnostic.
@@ -51,7 +64,7 @@ std::string escapeBraces(llvm::StringRef text);
 
 /// The result type that the operands imply. The op's own need not be right, except for the dtype
 /// of `to`. Fails after a diagnostic.
-mlir::FailureOr<mlir::RankedTensorType> inferType(TensorOp op);
+mlir::FailureOr<mlir::ShapedType> inferType(TensorOp op);
 /// The result's shape, with what its declared type adds. Fails after a diagnostic.
 mlir::FailureOr<Indices> declaredShape(TensorOp op, Shapes &shapes);
 llvm::LogicalResult verifyByRule(mlir::Operation *op);
@@ -59,6 +72,6 @@ llvm::LogicalResult verifyByRule(mlir::Operation *op);
 llvm::LogicalResult verifyTensorType(mlir::Type type, const llvm::Twine &what,
                                      llvm::function_ref<mlir::InFlightDiagnostic()> emitError);
 /// `dtype` with those sizes that are constant.
-mlir::RankedTensorType tensorType(llvm::ArrayRef<Index> shape, mlir::Type dtype);
+mlir::ShapedType tensorType(llvm::ArrayRef<Index> shape, mlir::Type dtype, bool masked = false);
 
 } // namespace weft::ir

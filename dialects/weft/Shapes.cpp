@@ -43,7 +43,7 @@ Shapes::Shapes(func::FuncOp graph, Checks checks)
     Value result = op->getResult(0);
     if (!isValid)
       break;
-    if (isa<RankedTensorType>(result.getType()))
+    if (isTensor(result.getType()))
       of(result);
     else if (result.getType().isIndex())
       index(result);
@@ -66,7 +66,7 @@ void Shapes::resolveArguments() {
   // The first static size with a name, or else the first size with it, stands for all.
   llvm::StringMap<Symbol> symbols;
   for (BlockArgument argument : graph.getArguments()) {
-    auto type = cast<RankedTensorType>(argument.getType());
+    auto type = cast<ShapedType>(argument.getType());
     Indices &shape = shapes[argument];
     for (int64_t axis : llvm::seq(type.getRank())) {
       shape.push_back({*emitter, emitter->pure<SizeOp>(emitter->getIndexType(), argument, axis)});
@@ -100,7 +100,7 @@ void Shapes::resolveArguments() {
 }
 
 static Indices shapeOfType(Type type) {
-  return llvm::map_to_vector<5>(cast<RankedTensorType>(type).getShape(), [](int64_t size) {
+  return llvm::map_to_vector<5>(cast<ShapedType>(type).getShape(), [](int64_t size) {
     return ShapedType::isDynamic(size) ? Index::unknown() : Index(size);
   });
 }
@@ -150,6 +150,18 @@ Index Shapes::resolveIndex(Operation *op) {
   };
   return llvm::TypeSwitch<Operation *, Index>(op)
       .Case([&](SizeOp size) { return of(size.getInput())[size.positiveAxis()]; })
+      .Case([&](WithinOp check) {
+        Index size = operand(0), low = operand(1), high = operand(2);
+        std::string subject = escapeBraces(check.getWhat()) + " must be ";
+        ShapeRule rule(*this, op);
+        if (low.sameAs(high))
+          rule.require(size == low, subject + "{}, got {}", {low, size});
+        else
+          rule.require(within(size, low, high), subject + "from {} to {}, got {}",
+                       {low, high, size});
+        isValid &= !rule.hasFailed();
+        return size;
+      })
       .Case([&](arith::AddIOp) { return operand(0) + operand(1); })
       .Case([&](arith::SubIOp) { return operand(0) - operand(1); })
       .Case([&](arith::MulIOp) { return operand(0) * operand(1); })

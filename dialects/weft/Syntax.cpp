@@ -5,6 +5,7 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
+#include <charconv>
 #include <cmath>
 
 using namespace mlir;
@@ -29,12 +30,12 @@ static void printOptionalList(OpAsmPrinter &printer, Operation *op, StringRef na
 /// `[1, %x]`. Calls `markOperand` after it has added an entry to `values`.
 static ParseResult parseMixedList(OpAsmParser &parser, ParsedOperands &values,
                                   function_ref<void()> markOperand,
-                                  function_ref<ParseResult()> parseNumber) {
+                                  function_ref<ParseResult()> parseEntry) {
   return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
     OpAsmParser::UnresolvedOperand operand;
     OptionalParseResult isOperand = parser.parseOptionalOperand(operand);
     if (!isOperand.has_value())
-      return parseNumber();
+      return parseEntry();
     values.push_back(operand);
     markOperand();
     return *isOperand;
@@ -137,6 +138,53 @@ LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (!llvm::equal(llvm::seq(std::ssize(order)), sorted))
     return emitError() << "a layout must name each axis once, got [" << order << "]";
   return success();
+}
+
+ParseResult parseNumber(OpAsmParser &parser, FloatAttr &number) {
+  double sign = succeeded(parser.parseOptionalMinus()) ? -1 : 1, value = 0;
+  APInt whole;
+  if (succeeded(parser.parseOptionalKeyword("inf")))
+    value = INFINITY;
+  else if (succeeded(parser.parseOptionalKeyword("nan")))
+    value = NAN;
+  else if (OptionalParseResult isWhole = parser.parseOptionalDecimalInteger(whole);
+           isWhole.has_value() && succeeded(*isWhole))
+    value = whole.signedRoundToDouble();
+  else if (isWhole.has_value() || parser.parseFloat(value))
+    return failure();
+  number = parser.getBuilder().getF64FloatAttr(sign * value);
+  return success();
+}
+
+void printNumber(OpAsmPrinter &printer, Operation *, FloatAttr number) {
+  double value = number.getValueAsDouble();
+  if (std::isnan(value)) {
+    printer << "nan";
+  } else if (std::isinf(value)) {
+    printer << (value < 0 ? "-inf" : "inf");
+  } else {
+    // MLIR prints some floats as their bits, which would be read back as a whole number.
+    std::array<char, 32> buffer{};
+    std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value).ptr);
+    if (text.find('.') == std::string::npos)
+      text.insert(std::min(text.find('e'), text.size()), ".0");
+    printer << text;
+  }
+}
+
+Type MaskedType::parse(AsmParser &parser) {
+  SmallVector<int64_t> shape;
+  Type dtype;
+  if (parser.parseLess() || parser.parseDimensionList(shape) || parser.parseType(dtype) ||
+      parser.parseGreater())
+    return {};
+  return get(parser.getContext(), shape, dtype);
+}
+
+void MaskedType::print(AsmPrinter &printer) const {
+  printer << "<";
+  printer.printDimensionList(getShape());
+  printer << (getShape().empty() ? "" : "x") << getElementType() << ">";
 }
 
 } // namespace weft::ir

@@ -17,6 +17,10 @@ void printArray(mlir::OpAsmPrinter &printer, mlir::Operation *, Array array) {
   printer.printStrippedAttrOrType(array);
 }
 
+/// `2`, `-0.5`, `1.0e-6`, `inf`, `-inf` or `nan`.
+mlir::ParseResult parseNumber(mlir::OpAsmParser &parser, mlir::FloatAttr &number);
+void printNumber(mlir::OpAsmPrinter &printer, mlir::Operation *op, mlir::FloatAttr number);
+
 /// A slice's starts or stops. The most negative number, which marks an operand in the attribute, is
 /// read as the next one up: both lie before any axis.
 mlir::ParseResult parseBounds(mlir::OpAsmParser &parser, ParsedOperands &values,

@@ -25,7 +25,7 @@ def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["v
 def Weft_MemoryFormat : Weft_Enum<"MemoryFormat", "memory format",
     ["Preserve", "Contiguous", "ChannelsLast"], ["preserve", "contiguous", "channels_last"]>;
 
-def Weft_ToOp : Weft_MapOp<"to", [], ["cost", "preferredOrder"]> {
+def Weft_ToOp : Weft_MapOp<"to", [Weft_Expands], ["cost", "preferredOrder"]> {
   let summary = "Converts the dtype or the memory format";
   let description = [{
     The result's type gives the dtype.
@@ -59,6 +59,23 @@ def Weft_ToOp : Weft_MapOp<"to", [], ["cost", "preferredOrder"]> {
   let hasFolder = 1;
 }
 
+def Weft_IotaOp : Weft_MapOp<"iota", [], ["cost", "preferredOrder"]> {
+  let summary = "Each element's own index along an axis";
+  let description = [{
+    The result's type gives the dtype, to which the index is converted as by `to`.
+
+    - (C1) The axis is in range, and no size is negative.
+
+    ```mlir
+    %i = weft.iota sizes = [1, %n] axis = 1 : (index) -> tensor<1x?xi64>
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$sizes, DenseI64ArrayAttr:$static_sizes, I64Attr:$axis);
+  let assemblyFormat = [{
+    `sizes` `=` custom<DynamicIndexList>($sizes, $static_sizes) `axis` `=` $axis
+  }] # types;
+}
+
 def Weft_SizeOp : Weft_Op<"size", [Pure]> {
   let summary = "The size of one axis";
   let description = [{
@@ -76,6 +93,20 @@ def Weft_SizeOp : Weft_Op<"size", [Pure]> {
   let extraClassDeclaration = "int64_t positiveAxis();";
 }
 
+def Weft_WithinOp : Weft_Op<"within", [Pure]> {
+  let summary = "A size, which must lie in a range";
+  let description = [{
+    Gives `size`. Unless it is from `low` to `high`, the graph fails with a message about `what`.
+
+    ```mlir
+    %i = weft.within %index, %low, %high "the index" : (index, index, index) -> index
+    ```
+  }];
+  let arguments = (ins Index:$size, Index:$low, Index:$high, StrAttr:$what);
+  let results = (outs Index:$result);
+  let assemblyFormat = "operands $what attr-dict `:` functional-type(operands, results)";
+}
+
 def Weft_ItemOp : Weft_Op<"item", [Pure]> {
   let summary = "One element of an argument, as a size or a scale";
   let description = [{
@@ -89,7 +120,7 @@ def Weft_ItemOp : Weft_Op<"item", [Pure]> {
     %left = weft.item %pads[0] : tensor<2xi64> -> index
     ```
   }];
-  let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$position);
+  let arguments = (ins Weft_Plain:$input, DenseI64ArrayAttr:$position);
   let results = (outs AnyTypeOf<[Index, F64]>:$result);
   let assemblyFormat = "$input `` $position attr-dict `:` type($input) `->` type($result)";
   let hasVerifier = 1;

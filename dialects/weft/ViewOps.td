@@ -6,7 +6,7 @@ include "dialects/weft/Base.td"
 
 def Weft_View : NativeOpTrait<"View"> { let cppNamespace = "::weft::ir"; }
 
-def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_View], ["preferredOrder"]> {
+def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_View, Weft_Expands], ["preferredOrder"]> {
   let summary = "The same elements, in row-major order, under another shape";
   let description = [{
     - (C1) No size is negative, but one may be the number -1, which stands for what is left.
@@ -22,7 +22,7 @@ def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_View], ["preferredOrder"]> {
   let hasFolder = 1;
 }
 
-def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_View], ["preferredOrder"]> {
+def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_View, Weft_Expands], ["preferredOrder"]> {
   let summary = "Permutes the axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the input, as in `torch.permute`.
@@ -38,7 +38,7 @@ def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_View], ["preferredOrder"]> 
   let hasFolder = 1;
 }
 
-def Weft_SliceOp : Weft_MapOp<"slice", [Weft_View, AttrSizedOperandSegments]> {
+def Weft_SliceOp : Weft_MapOp<"slice", [Weft_View, Weft_Expands, AttrSizedOperandSegments]> {
   let summary = "Every step-th element from start to before stop";
   let description = [{
     `x[start:stop:step]` as in Python, along each of `axes`: a negative start or stop counts from
@@ -63,10 +63,30 @@ def Weft_SliceOp : Weft_MapOp<"slice", [Weft_View, AttrSizedOperandSegments]> {
   let hasFolder = 1;
 }
 
-def Weft_ConcatOp : Weft_MapOp<"concat", [
+def Weft_BroadcastToOp : Weft_MapOp<"broadcast_to", [Weft_View, Weft_Expands]> {
+  let summary = "Repeats the axes of size 1, and adds axes in front";
+  let description = [{
+    The number -1 keeps the input's size, as in `torch.Tensor.expand`.
+
+    - (C1) There are at least as many sizes as the input has axes. None is negative, but for a -1
+      at an axis that the input has.
+    - (C2) Counted from the last, each size of the input is 1 or the result's.
+
+    ```mlir
+    %y = weft.broadcast_to %x sizes = [%n, -1, 4] : (tensor<3x1xf32>, index) -> tensor<?x3x4xf32>
+    ```
+  }];
+  let arguments = (ins Weft_Tensor:$input, Variadic<Index>:$sizes, DenseI64ArrayAttr:$static_sizes);
+  let assemblyFormat = "$input `sizes` `=` custom<DynamicIndexList>($sizes, $static_sizes)" # types;
+  let hasFolder = 1;
+}
+
+def Weft_ConcatOp : Weft_MapOp<"concat", [Weft_Expands,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface, ["ownsLoops"]>]> {
   let summary = "Joins tensors along an axis";
   let description = [{
+    Beside a masked input, every element of a plain one is valid.
+
     - (C1) There is at least one input, and all have one rank and one dtype.
     - (C2) The axis is in range.
     - (C3) The inputs agree in every other size.
@@ -82,10 +102,10 @@ def Weft_ConcatOp : Weft_MapOp<"concat", [
 }
 
 def Weft_PadMode : Weft_Enum<"PadMode", "what lies beyond an edge",
-    ["Constant", "Reflect", "Symmetric", "Replicate", "Wrap"],
-    ["constant", "reflect", "symmetric", "replicate", "wrap"]>;
+    ["Constant", "Reflect", "Symmetric", "Replicate", "Wrap", "Masked"],
+    ["constant", "reflect", "symmetric", "replicate", "wrap", "masked"]>;
 
-def Weft_PadOp : Weft_MapOp<"pad", [AttrSizedOperandSegments], ["cost"]> {
+def Weft_PadOp : Weft_MapOp<"pad", [Weft_Expands, AttrSizedOperandSegments], ["cost"]> {
   let summary = "Extends or crops each axis at both ends";
   let description = [{
     Along each axis, element `i` of the result is element `i - low` of the input, extended without
@@ -98,13 +118,16 @@ def Weft_PadOp : Weft_MapOp<"pad", [AttrSizedOperandSegments], ["cost"]> {
     | `symmetric` | `2 1 1 2 3 3 2` |
     | `replicate` | `1 1 1 2 3 3 3` |
     | `wrap` | `2 3 1 2 3 1 2` |
+    | `masked` | `-- -- 1 2 3 -- --` |
 
     As in PyTorch, `wrap` crops first and repeats what is left; the other modes extend the uncropped
-    input. `value` is 0 by default, and is converted to the input's dtype as by `to`.
+    input. `value` is 0 by default, and is converted to the input's dtype as by `to`. The mask is
+    padded as the data is, and `constant` adds valid elements unless `value` is masked. With `masked`
+    the result is masked even for a plain input.
 
     - (C1) `low` and `high` have one entry for each axis.
     - (C2) No size of the result is negative, and no amount is beyond 2^40 in magnitude.
-    - (C3) Only `constant` can extend an empty axis.
+    - (C3) Only `constant` and `masked` can extend an empty axis.
     - (C4) `value` has rank 0, and comes only with `constant`.
 
     ```mlir

@@ -30,16 +30,17 @@ public:
         registers(RegisterTile::forBlock(
             conv.getLanes(), conv.getFilter().getType().getShape().back(), dtype, target)),
         tiling(geometry, registers, bytesOf(dtype)),
-        isPlanar(conv.getLanes() == ConvLanes::Width || (conv.getLanes() == ConvLanes::Channels &&
-                                                         !orders.isChannelsLast(conv.getInput()))) {
-  }
+        isPlanar(conv.getLanes() == ConvLanes::Width ||
+                 (conv.getLanes() == ConvLanes::Channels &&
+                  !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))) {}
 
   void emit();
 
 private:
   /// One task's part of the output, and its scratch.
   struct Task {
-    Index image, group;
+    Indices image;
+    Index group;
     Range blocks, channels;
     Box pixels;
     /// The tile's size in the register tile's pixels.
@@ -131,15 +132,17 @@ void ConvEmitter::layOutScratch() {
 }
 
 ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
-  Task task{.image = at[0],
-            .group = at[1],
+  Indices image(at.take_front(geometry.batch.size()));
+  at = at.drop_front(image.size());
+  Task task{.image = image,
+            .group = at[0],
             .blocks = pieceOf(geometry.blocks, tiling.blocks, at.back()),
             .channels = pieceOf(geometry.outputChannels, taskChannels(), at.back()),
             .patch = scratch,
             .table = advance(builder, scratch, tableStart),
             .sums = advance(builder, scratch, sumsStart)};
   for (auto [axis, size] : llvm::enumerate(geometry.output)) {
-    task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 2]));
+    task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 1]));
     task.steps.push_back(task.pixels.back().extent);
   }
   task.steps.back() = ceilDiv(task.steps.back(), registers.pixelWidth());
@@ -178,7 +181,8 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
     std::rotate(order.begin(), order.begin() + 1, order.end());
 
   emitter.forEach(box, order, [&](ElementSource &source, ArrayRef<Index> at) {
-    Indices from = {task.image, firstChannel + at[0]};
+    Indices from = task.image;
+    from.push_back(firstChannel + at[0]);
     for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
       Index tap = at[2 * axis + 1], position = at[2 * axis + 2];
       int64_t stride = geometry.strides[axis];
@@ -190,7 +194,12 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
 }
 
 void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
-  const Buffer &filter = *emitter.buffers.find(conv.getFilter());
+  Buffer filter = *emitter.buffers.find(conv.getFilter());
+  size_t batchRank = filter.strides.size() - geometry.kernel.size() - 4;
+  for (auto [index, size, stride] : llvm::zip(ArrayRef(task.image).take_front(batchRank),
+                                              emitter.shapes.of(conv.getFilter()), filter.strides))
+    filter.base = skip(filter.base, size.is(1) ? 0 : index * stride);
+  filter.strides.erase(filter.strides.begin(), filter.strides.begin() + batchRank);
   SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filter.strides[2]}};
   for (auto [axis, taps] : llvm::enumerate(geometry.kernel))
     loops.push_back({taps, tapSteps[axis], filter.strides[axis + 3]});
@@ -227,12 +236,14 @@ void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFir
 }
 
 void ConvEmitter::storeResult(const Task &task) {
-  Box box = {{task.image, 1}, task.channels};
-  box[1].start = task.group * geometry.outputChannels + task.channels.start;
+  Box box = llvm::map_to_vector<5>(task.image, [](Index index) { return Range{index, 1}; });
+  box.push_back(task.channels);
+  box.back().start = task.group * geometry.outputChannels + task.channels.start;
   box.append(task.pixels);
   Indices row = task.steps;
   row.back() = row.back() * registers.pixelWidth();
-  Buffer sums{task.sums, dtype, {0, sumChannelStep}};
+  Buffer sums{task.sums, dtype, Indices(task.image.size())};
+  sums.strides.push_back(sumChannelStep);
   for (Index step : rowMajorStrides(row))
     sums.strides.push_back(step * sumPixelStep);
 
@@ -245,7 +256,8 @@ void ConvEmitter::storeResult(const Task &task) {
 }
 
 void ConvEmitter::emit() {
-  Indices counts = {geometry.batch, geometry.groups};
+  Indices counts = geometry.batch;
+  counts.push_back(geometry.groups);
   for (auto [size, tile] : llvm::zip_equal(geometry.output, tiling.tile))
     counts.push_back(ceilDiv(size, tile));
   counts.push_back(ceilDiv(geometry.blocks, tiling.blocks));

@@ -71,12 +71,14 @@ RegisterTile RegisterTile::choose(Index outputs, Index width, bool isDepthwiseCh
 ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
     : strides(conv.getStrides()), dilations(conv.getDilations()) {
   Indices result = shapes.of(conv), filter = shapes.of(conv.getFilter());
-  batch = result[0];
+  filter.erase(filter.begin(), filter.end() - strides.size() - 4);
+  auto *channels = result.begin() + conv.channelAxis();
+  batch.assign(result.begin(), channels);
   groups = filter[0];
   blocks = filter[1];
   inputChannels = filter[2];
-  outputChannels = result[1] / groups;
-  output.assign(result.begin() + 2, result.end());
+  outputChannels = *channels / groups;
+  output.assign(channels + 1, result.end());
   kernel.assign(filter.begin() + 3, filter.end() - 1);
 }
 
@@ -126,7 +128,7 @@ ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registe
     tile = shapeTile(geometry.output, pixels, registers.pixelWidth());
     isUnfolded.clear();
     double patch = 1, area = 1;
-    auto tasks = static_cast<double>(guess(geometry.batch, 1) * guess(geometry.groups, 1) *
+    auto tasks = static_cast<double>(guess(product(geometry.batch), 1) * guess(geometry.groups, 1) *
                                      llvm::divideCeil(guess(geometry.blocks, 1), blocks));
     for (auto [axis, size] : llvm::enumerate(tile)) {
       int64_t kernel = guess(geometry.kernel[axis], usualKernel), stride = geometry.strides[axis];

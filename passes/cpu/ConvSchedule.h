@@ -33,7 +33,8 @@ struct RegisterTile {
 struct ConvGeometry {
   ConvGeometry(PackedConvOp conv, Shapes &shapes);
 
-  Index batch, groups;
+  Indices batch;
+  Index groups;
   /// In each group.
   Index inputChannels, outputChannels, blocks;
   Indices output, kernel;

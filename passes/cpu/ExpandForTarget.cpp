@@ -3,6 +3,8 @@
 #include "passes/cpu/Edges.h"
 #include "passes/cpu/Memory.h"
 #include "passes/cpu/Target.h"
+#include "passes/cpu/Totals.h"
+#include "passes/lowering/Loops.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -206,6 +208,17 @@ struct ExpandForTarget : impl::ExpandForTargetBase<ExpandForTarget> {
       builder.setLoc(op->getLoc());
       if (auto store = dyn_cast<nest::StoreOp>(op)) {
         storeAt(builder, store.getValue(), store.getBase(), {builder, store.getOffset()});
+        op->erase();
+      } else if (auto total = dyn_cast<nest::AccumulateOp>(op)) {
+        accumulateAt(builder, total, total.getValue(), {builder, total.getOffset()});
+        op->erase();
+      } else if (auto check = dyn_cast<nest::ExpectOp>(op)) {
+        emitIf(builder, !Condition(builder, check.getHolds()), [&] {
+          // Several tasks may set it at once.
+          LLVM::StoreOp::create(builder, builder.integer(builder.getI8Type(), 1), check.getFlag(),
+                                /*alignment=*/1)
+              .setOrdering(LLVM::AtomicOrdering::monotonic);
+        });
         op->erase();
       } else if (Value replacement = expand(builder, op, *cpu)) {
         op->getResult(0).replaceAllUsesWith(replacement);

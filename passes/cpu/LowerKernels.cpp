@@ -1,5 +1,7 @@
 #include "passes/Passes.h"
 #include "passes/cpu/ConvEmitter.h"
+#include "passes/cpu/rows/Rows.h"
+#include "passes/lowering/Loops.h"
 #include "passes/lowering/Signature.h"
 
 using namespace mlir;
@@ -24,16 +26,42 @@ static void emitConcat(ConcatOp concat, KernelEmitter &emitter) {
   }
 }
 
-static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, const Buffers &buffers,
+/// Entries may share a place, so one task adds them all, in order.
+static void emitScatterAdd(ScatterAddOp scatter, KernelOp kernel, KernelEmitter &emitter) {
+  Builder &builder = emitter.builder;
+  Buffer result = *emitter.buffers.find(kernel);
+  emitter.forEach(wholeOf(emitter.shapes.of(kernel)), kernel.getLayout().getOrder(),
+                  [&](ElementSource &, ArrayRef<Index> at) {
+                    result.store(Scalar::constant(builder, result.dtype, 0), at);
+                  });
+  Box entries = wholeOf(emitter.shapes.of(scatter.getValues()));
+  auto add = [&](ElementSource &source, ArrayRef<Index> at) {
+    Value place = source.element(scatter.getPlaces(), at.front()).value();
+    Indices to(at);
+    to[0] = {builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(), place)};
+    result.store(result.load(builder, to) + source.element(scatter.getValues(), at), to);
+  };
+  emitTasks(builder, {}, [&](ArrayRef<Index>, Value) {
+    emitter.forEachInOrder(entries, Order::rowMajor(std::ssize(entries)).axes, add);
+  });
+}
+
+static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, Buffers &buffers,
                                 const Orders &orders, const CpuTarget &target) {
   KernelEmitter emitter(kernel, shapes, buffers);
   Operation *anchor = kernel.anchor(shapes);
   if (!anchor)
-    emitter.emitResult();
+    emitter.emitResult(wholeOf(shapes.of(kernel)));
   else if (auto conv = dyn_cast<PackedConvOp>(anchor))
     emitConv(conv, emitter, orders, target);
   else if (auto concat = dyn_cast<ConcatOp>(anchor))
     emitConcat(concat, emitter);
+  else if (auto sum = dyn_cast<RunningSumOp>(anchor))
+    emitRunningSum(sum, emitter, orders);
+  else if (auto kth = dyn_cast<KthOp>(anchor))
+    emitKth(kth, emitter, orders);
+  else if (auto scatter = dyn_cast<ScatterAddOp>(anchor))
+    emitScatterAdd(scatter, kernel, emitter);
   else
     return anchor->emitOpError("has no schedule for the CPU");
   return success();
@@ -42,7 +70,7 @@ static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, const Buffers &
 static LogicalResult verifyPlanned(func::FuncOp graph) {
   for (Operation &op : graph.front()) {
     auto kernel = dyn_cast<KernelOp>(op);
-    if (isa<MapOp, AnchorOp>(op) || (kernel && !kernel.getHome()))
+    if ((isa<TensorOp>(op) && !isa<ConstantOp>(op)) || (kernel && !kernel.getHome()))
       return op.emitOpError("must go through weft-fuse and weft-plan-memory first");
   }
   for (Value output : graph.front().getTerminator()->getOperands())
@@ -76,6 +104,24 @@ static void lowerArgumentReads(func::FuncOp graph) {
   }
 }
 
+/// Runs `body`, which emits `kernels`, and then fails the call if one of their checks did.
+static void emitChecked(ArrayRef<KernelOp> kernels, Shapes &shapes, const Buffers &buffers,
+                        function_ref<void()> body) {
+  Builder &builder = *shapes.builder();
+  SmallVector<CheckOp> checks;
+  for (KernelOp kernel : kernels)
+    llvm::append_range(checks, kernel.getBody()->getOps<CheckOp>());
+  Value clear = builder.integer(builder.getI8Type(), 0), offset = Index(0).value(builder);
+  for (CheckOp check : checks)
+    nest::StoreOp::create(builder, clear, buffers.flagOf(check), offset);
+  body();
+  for (CheckOp check : checks) {
+    Value flag = nest::LoadOp::create(builder, clear.getType(), buffers.flagOf(check), offset);
+    Value holds = builder.pure<arith::CmpIOp>(arith::CmpIPredicate::eq, flag, clear);
+    RequireOp::create(builder, holds, check.getValues(), check.getMessage(), /*late=*/true);
+  }
+}
+
 static LogicalResult emitKernels(func::FuncOp graph, const CpuTarget &target) {
   Shapes shapes(graph);
   if (failed(shapes.status()))
@@ -85,17 +131,28 @@ static LogicalResult emitKernels(func::FuncOp graph, const CpuTarget &target) {
   builder.setInsertionPoint(end);
   Buffers buffers(graph, shapes);
   Orders orders(graph);
-  for (KernelOp kernel : graph.getOps<KernelOp>()) {
-    builder.setLoc(kernel.getLoc());
-    builder.setInsertionPoint(end);
-    if (kernel.getConstant())
+  auto kernels = llvm::to_vector(graph.getOps<KernelOp>());
+  LogicalResult status = success();
+  for (ArrayRef<KernelOp> left = kernels; !left.empty() && succeeded(status);) {
+    KernelOp first = left.front();
+    auto isInGroup = [&](KernelOp kernel) { return kernel.getGroup() == first.getGroup(); };
+    ArrayRef<KernelOp> unit = first.getGroup() ? left.take_while(isInGroup) : left.take_front();
+    left = left.drop_front(unit.size());
+    builder.setLoc(first.getLoc());
+    if (first.getConstant())
       builder.createBlock(&nest::PrepareOp::create(builder).getRegion());
-    if (failed(emitKernel(kernel, shapes, buffers, orders, target)))
-      return failure();
+    emitChecked(unit, shapes, buffers, [&] {
+      if (first.getGroup())
+        emitRowGroup(unit, shapes, buffers, orders);
+      else
+        status = emitKernel(first, shapes, buffers, orders, target);
+    });
+    builder.setInsertionPoint(end);
   }
+  buffers.reserveArena();
   // The kernels are now unused, and go with `shapes`.
   end->setOperands({});
-  return success();
+  return status;
 }
 
 namespace {

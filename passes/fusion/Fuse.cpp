@@ -59,16 +59,19 @@ struct Fuse : impl::FuseBase<Fuse> {
     for (const PlannedKernel &planned : planFusion(graph, shapes, enabled)) {
       Value root = planned.ops.back()->getResult(0);
       OpBuilder builder(planned.ops.back());
-      auto kernel =
-          KernelOp::create(builder, root.getLoc(), root.getType(), layoutFor(root, graph, orders),
-                           planned.reason, planned.isConstant, HomeAttr(), IntegerAttr());
+      auto kernel = KernelOp::create(
+          builder, root.getLoc(), root.getType(), layoutFor(root, graph, orders), planned.reason,
+          planned.isConstant, HomeAttr(), IntegerAttr(), IntegerAttr(), DenseI64ArrayAttr());
       builder.createBlock(&kernel.getRegion());
       IRMapping mapping;
       for (Operation *op : planned.ops) {
         for (Value operand : op->getOperands())
           if (Value result = stored.lookup(operand))
             mapping.map(operand, result);
-        builder.clone(*op, mapping);
+        if (llvm::is_contained(planned.madeElsewhere, op))
+          mapping.map(op->getResult(0), mapping.lookupOrDefault(op->getOperand(0)));
+        else
+          builder.clone(*op, mapping);
       }
       YieldOp::create(builder, root.getLoc(), mapping.lookup(root));
       stored[root] = kernel;

@@ -1,6 +1,6 @@
 // One walk forward finds what each value would cost to compute in place. One walk backward then
 // carries each kernel's reads up through the maps, and starts a new kernel wherever storing a value
-// is cheaper than computing it at every read. No op is known by name.
+// is cheaper than computing it at every read. No op is known by name but `check`.
 
 #include "passes/fusion/FusionPlan.h"
 
@@ -14,6 +14,10 @@ namespace weft::ir {
 
 /// About the vector instructions that a core runs while a vector goes to memory and comes back.
 static constexpr double roundTripCost = 64;
+/// The same for a value that stays in cache between two passes over its rows.
+static constexpr double cachedTripCost = 12;
+/// A mask that takes no more than this to compute is hardly cheaper to load and widen.
+static constexpr double cheapMaskCost = 12;
 /// These bound a kernel's code, and so its compile time and the depth to which emitters recurse.
 static constexpr int maxCopies = 64;
 static constexpr int maxKernelOps = 256;
@@ -29,6 +33,8 @@ struct Read {
   int copies = 1;
   /// Whether the value's elements and the kernel's correspond one to one.
   bool isAligned = true;
+  /// Whether the kernel computes every element of the value.
+  bool isComplete = true;
 };
 
 struct Facts {
@@ -36,6 +42,8 @@ struct Facts {
   double cost = 0;
   /// Whether an anchor before it could compute it as it stores its own result.
   bool canBeEpilogue = false;
+  /// Whether it is computed from the result of a pass over rows, which it may then run beside.
+  bool followsRows = false;
   bool isConstant = false;
   /// For a constant: how many elements it is computed from.
   int64_t sourceElements = 0;
@@ -58,6 +66,7 @@ private:
   Facts factsOf(Operation *op);
   std::string reasonToStore(Operation *op, ArrayRef<Read> reads);
   std::string reasonNotEpilogue(ArrayRef<Read> reads);
+  void checkOnce(Operation *check, ArrayRef<Read> reads);
   void passReadsToOperands(Operation *op, ArrayRef<Read> reads);
 
   func::FuncOp graph;
@@ -72,7 +81,7 @@ private:
 
 } // namespace
 
-static bool isTensor(OpOperand &operand) { return isa<TensorType>(operand.get().getType()); }
+static bool holdsTensor(OpOperand &operand) { return isTensor(operand.get().getType()); }
 
 bool Planner::isAnchor(Operation *op) {
   auto anchor = dyn_cast<AnchorOp>(op);
@@ -86,19 +95,26 @@ bool Planner::hasOnlyAlignedUses(Value value) {
   });
 }
 
+static bool isCheapMask(Value value, const Facts &own) {
+  return getElementTypeOrSelf(value).isInteger(1) && own.cost <= cheapMaskCost;
+}
+
 Facts Planner::factsOf(Operation *op) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   if (auto constant = dyn_cast<ConstantOp>(op))
     return {.isConstant = true,
             .sourceElements = constant.getValue().isSplat() ? 0 : type.getNumElements()};
+  if (isAnchor(op) && !cast<AnchorOp>(op).takesEpilogue())
+    mustStore.try_emplace(op->getResult(0), "its anchor writes it in no fixed order");
   if (mustStore.contains(op->getResult(0)))
     return {};
   auto map = isAnchor(op) ? MapOp() : cast<MapOp>(op);
   Facts own{.cost = map ? static_cast<double>(map.cost()) : 0,
             .canBeEpilogue = !map,
-            .isConstant = type.hasStaticShape()};
+            // Kernels that run before the first call cannot fail.
+            .isConstant = type.hasStaticShape() && !isa<CheckOp>(op)};
   for (OpOperand &operand : op->getOpOperands()) {
-    if (!isTensor(operand)) {
+    if (!holdsTensor(operand)) {
       own.isConstant &= matchPattern(operand.get(), m_Constant());
       continue;
     }
@@ -106,11 +122,20 @@ Facts Planner::factsOf(Operation *op) {
     own.isConstant &= theirs.isConstant;
     own.sourceElements = std::min(own.sourceElements + theirs.sourceElements, maxSize);
     if (map) {
-      own.cost += theirs.cost * map.footprint(operand, shapes).reads;
-      own.canBeEpilogue |= theirs.canBeEpilogue && hasOnlyAlignedUses(operand.get());
+      Footprint footprint = map.footprint(operand, shapes);
+      bool isEpilogue = theirs.canBeEpilogue && hasOnlyAlignedUses(operand.get());
+      bool isStoredAnyway = theirs.canBeEpilogue
+                                ? !footprint.axes
+                                : (footprint.repeats - 1) * theirs.cost > roundTripCost &&
+                                      !isCheapMask(operand.get(), theirs);
+      own.cost += isStoredAnyway ? 0 : theirs.cost * footprint.reads;
+      own.canBeEpilogue |= isEpilogue;
+      own.followsRows |= theirs.followsRows && footprint.followed();
     } else {
       // Kernels that run before the first call have no scratch.
-      own.isConstant &= cast<AnchorOp>(op).readOf(operand) != AnchorRead::Staged;
+      AnchorRead read = cast<AnchorOp>(op).readOf(operand);
+      own.isConstant &= read == AnchorRead::Inlined || read == AnchorRead::Stored;
+      own.followsRows = isa<MapOp>(op) && read != AnchorRead::Inlined;
     }
   }
   return own;
@@ -136,6 +161,9 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
   if (!isEnabled)
     return "fusion is off";
 
+  if (isa<CheckOp>(op) && llvm::none_of(reads, [](const Read &read) { return read.isComplete; }))
+    return "its check must see every element";
+
   double repeats = 0;
   int copies = 0;
   bool runsEachCall = false;
@@ -153,18 +181,34 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
     if (elements > 1 && elements <= 2 * own.sourceElements)
       return "it depends on constants alone";
   }
-  if ((repeats - 1) * own.cost > roundTripCost)
+  bool staysInCache = own.followsRows && repeats <= static_cast<double>(reads.size());
+  if ((repeats - 1) * own.cost > (staysInCache ? cachedTripCost : roundTripCost) &&
+      !isCheapMask(value, own))
     return llvm::formatv("inlined, each element would be computed {0:F1} times", repeats);
   if (copies > maxCopies)
     return llvm::formatv("inlined, its code would be emitted {0} times", copies);
   return "";
 }
 
+/// Leaves the check to the first kernel that computes all of its elements.
+void Planner::checkOnce(Operation *check, ArrayRef<Read> reads) {
+  size_t first = 0;
+  for (const Read &read : reads)
+    first = read.isComplete ? std::max(first, read.kernel) : first;
+  for (const Read &read : reads)
+    if (read.kernel != first)
+      kernels[read.kernel].madeElsewhere.push_back(check);
+}
+
 void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
-  for (OpOperand &operand : llvm::make_filter_range(op->getOpOperands(), isTensor)) {
+  for (OpOperand &operand : llvm::make_filter_range(op->getOpOperands(), holdsTensor)) {
     Footprint footprint;
+    bool isComplete = false;
     if (!isAnchor(op)) {
       footprint = cast<MapOp>(op).footprint(operand, shapes);
+      isComplete = footprint.followed().has_value();
+    } else if (cast<AnchorOp>(op).readOf(operand) == AnchorRead::Swept) {
+      isComplete = true;
     } else if (cast<AnchorOp>(op).readOf(operand) == AnchorRead::Stored) {
       mustStore.try_emplace(operand.get(), "an anchor reads it from memory");
       continue;
@@ -173,6 +217,10 @@ void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
     bool keepsIndices = footprint.axes == Footprint::identity(rank).axes;
     SmallVector<Read, 1> &theirs = readsOf[operand.get()];
     for (Read read : reads) {
+      if (operand.getOperandNumber() > 0 &&
+          llvm::is_contained(kernels[read.kernel].madeElsewhere, op))
+        continue;
+      read.isComplete &= isComplete;
       read.path = keepsIndices ? read.path : ++paths;
       read.repeats *= footprint.repeats;
       read.copies *= footprint.reads;
@@ -208,6 +256,8 @@ std::vector<PlannedKernel> Planner::run() {
       kernel.size += read.copies;
       kernel.hasAnchor |= isAnchor(op);
     }
+    if (isa<CheckOp>(op))
+      checkOnce(op, reads);
     passReadsToOperands(op, reads);
   }
 

@@ -11,6 +11,8 @@ struct PlannedKernel {
   /// Why that result is stored.
   std::string reason;
   bool isConstant = false;
+  /// Those of `ops` that are checks which another kernel makes. Here they give their input.
+  llvm::SmallVector<mlir::Operation *> madeElsewhere = {};
 };
 
 /// The kernels, in an order in which they can run. Each output must be the result of its own op.

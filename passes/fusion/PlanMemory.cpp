@@ -11,12 +11,24 @@ namespace weft::ir {
 #include "passes/Passes.h.inc"
 
 /// Only to choose between slots: a slot's real size is the largest of its tenants'.
-static double estimatedBytes(RankedTensorType type) {
+static double estimatedBytes(ShapedType type) {
   constexpr double guess = 64;
   auto bytes = static_cast<double>(bytesOf(type.getElementType()));
   for (int64_t size : type.getShape())
     bytes *= ShapedType::isDynamic(size) ? guess : static_cast<double>(size);
   return bytes;
+}
+
+/// The first or the last kernel that runs together with `kernel`.
+static Operation *endOfGroup(Operation *op, bool isLast) {
+  auto kernel = dyn_cast<KernelOp>(op);
+  while (kernel && kernel.getGroup()) {
+    auto next = dyn_cast_or_null<KernelOp>(isLast ? kernel->getNextNode() : kernel->getPrevNode());
+    if (!next || next.getGroup() != kernel.getGroup())
+      return kernel;
+    kernel = next;
+  }
+  return op;
 }
 
 static Operation *lastReader(KernelOp kernel) {
@@ -25,7 +37,7 @@ static Operation *lastReader(KernelOp kernel) {
     if (Operation *reader = kernel->getBlock()->findAncestorOpInBlock(*user);
         last->isBeforeInBlock(reader))
       last = reader;
-  return last;
+  return endOfGroup(last, /*isLast=*/true);
 }
 
 namespace {
@@ -53,10 +65,14 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
         place(Home::Constants, constants++);
         continue;
       }
+      if (kernel.getGroup() && lastReader(kernel) == endOfGroup(kernel, /*isLast=*/true)) {
+        place(Home::Tile, 0);
+        continue;
+      }
       double bytes = estimatedBytes(kernel.getType());
       Slot *best = nullptr;
       for (Slot &slot : slots)
-        if (slot.lastReader->isBeforeInBlock(kernel) &&
+        if (slot.lastReader->isBeforeInBlock(endOfGroup(kernel, /*isLast=*/false)) &&
             (!best || std::abs(slot.bytes - bytes) < std::abs(best->bytes - bytes)))
           best = &slot;
       if (!best)

@@ -25,7 +25,8 @@ struct ResolveSizes : impl::ResolveSizesBase<ResolveSizes> {
         if (operand.get().getType().isIndex())
           operand.set(shapes.index(operand.get()).value(builder));
       Value result = op->getResult(0);
-      result.setType(tensorType(shapes.of(result), getElementTypeOrSelf(result)));
+      result.setType(
+          tensorType(shapes.of(result), getElementTypeOrSelf(result), isMasked(result.getType())));
     }
     graph.setType(builder.getFunctionType(graph.getArgumentTypes(),
                                           graph.front().getTerminator()->getOperandTypes()));

@@ -18,9 +18,16 @@ static Type storageType(Type dtype) {
   return dtype.isInteger(1) ? IntegerType::get(dtype.getContext(), 8) : dtype;
 }
 
+Index Buffer::offsetOf(ArrayRef<Index> at) const {
+  Indices own(at);
+  for (auto [index, start] : llvm::zip(own, origin))
+    index = index - start;
+  return dot(own, strides);
+}
+
 Scalar Buffer::load(Builder &builder, ArrayRef<Index> at) const {
   Type stored = storageType(dtype);
-  Index offset = dot(at, strides);
+  Index offset = offsetOf(at);
   // Nothing that a nest reads changes while it runs, so equal loads can be one.
   auto part = [&](Index position) {
     return builder.pure<nest::LoadOp>(Scalar::partType(stored), base, position.value(builder));
@@ -34,10 +41,26 @@ Scalar Buffer::load(Builder &builder, ArrayRef<Index> at) const {
 void Buffer::store(Scalar value, ArrayRef<Index> at) const {
   Builder &builder = value.builder();
   auto parts = value.to(storageType(dtype)).parts();
-  Index offset = dot(at, strides) * std::ssize(parts);
+  Index offset = offsetOf(at) * std::ssize(parts);
   for (auto [number, part] : llvm::enumerate(parts))
     nest::StoreOp::create(builder, part, base,
                           (offset + static_cast<int64_t>(number)).value(builder));
+}
+
+void Buffer::accumulate(Combiner combiner, Scalar value, ArrayRef<Index> at) const {
+  Builder &builder = value.builder();
+  auto complex = dyn_cast<ComplexType>(dtype);
+  // The parts of a product do not accumulate apart.
+  if (complex && combiner == Combiner::Mul) {
+    cast<nest::ForEachOp>(builder.getBlock()->getParentOp()).setScalar(true);
+    return store(load(builder, at) * value, at);
+  }
+  auto parts = value.parts();
+  Index offset = offsetOf(at) * std::ssize(parts);
+  for (auto [number, part] : llvm::enumerate(parts))
+    nest::AccumulateOp::create(builder, static_cast<nest::Combiner>(combiner), part, base,
+                               (offset + static_cast<int64_t>(number)).value(builder),
+                               complex ? complex.getElementType() : dtype);
 }
 
 Value advance(Builder &builder, Value pointer, Index bytes) {
@@ -62,6 +85,11 @@ Buffer parameterBuffer(Builder &builder, Value tensor, ArrayRef<Index> shape, bo
           getElementTypeOrSelf(tensor), strides};
 }
 
+static Value startOf(Builder &builder, Home home) {
+  nest::Memory memory = home == Home::Arena ? nest::Memory::Arena : nest::Memory::Constants;
+  return builder.pure<nest::AddressOp>(pointerType(builder), memory, 0);
+}
+
 Buffers::Buffers(func::FuncOp graph, Shapes &shapes) : shapes(shapes), builder(*shapes.builder()) {
   for (BlockArgument argument : graph.getArguments())
     buffers[argument] = parameterBuffer(builder, argument, shapes.of(argument), /*isInput=*/true,
@@ -74,8 +102,24 @@ Buffers::Buffers(func::FuncOp graph, Shapes &shapes) : shapes(shapes), builder(*
   }
   for (auto [number, constant] : llvm::enumerate(graph.getOps<ConstantOp>()))
     addConstant(constant, static_cast<int64_t>(number));
-  addSlots(graph, Home::Arena);
-  addSlots(graph, Home::Constants);
+  if (Index bytes = addSlots(graph, Home::Constants); !bytes.is(0))
+    nest::ReserveOp::create(builder, nest::Memory::Constants, 0, bytes.value(builder));
+  Index used = addSlots(graph, Home::Arena);
+  graph.walk([&](CheckOp check) {
+    flags[check] = advance(builder, startOf(builder, Home::Arena), used);
+    used = used + 1;
+  });
+  workspaceStart = flags.empty() ? used : roundUp(used, WEFT_ALIGNMENT);
+}
+
+Value Buffers::workspace(Index bytes) {
+  workspaceBytes = workspaceBytes.is(0) ? bytes : max(workspaceBytes, bytes);
+  return advance(builder, startOf(builder, Home::Arena), workspaceStart);
+}
+
+void Buffers::reserveArena() {
+  if (Index bytes = workspaceStart + workspaceBytes; !bytes.is(0))
+    nest::ReserveOp::create(builder, nest::Memory::Arena, 0, bytes.value(builder));
 }
 
 const Buffer *Buffers::find(Value tensor) const {
@@ -104,7 +148,7 @@ void Buffers::addConstant(ConstantOp constant, int64_t number) {
   add(constant, LLVM::AddressOfOp::create(builder, global), rowMajorStrides(shapes.of(constant)));
 }
 
-void Buffers::addSlots(func::FuncOp graph, Home home) {
+Index Buffers::addSlots(func::FuncOp graph, Home home) {
   auto tenants = llvm::filter_to_vector(graph.getOps<KernelOp>(),
                                         [&](KernelOp kernel) { return kernel.getHome() == home; });
   std::map<uint64_t, Index> bytes;
@@ -113,19 +157,16 @@ void Buffers::addSlots(func::FuncOp graph, Home home) {
     auto [slot, isNew] = bytes.try_emplace(kernel.getSlot().value_or(0), needed);
     slot->second = max(slot->second, needed);
   }
-  nest::Memory memory = home == Home::Arena ? nest::Memory::Arena : nest::Memory::Constants;
-  Value start = builder.pure<nest::AddressOp>(pointerType(builder), memory, 0);
   std::map<uint64_t, Value> bases;
   Index total = 0;
   for (auto [slot, size] : bytes) {
-    bases[slot] = advance(builder, start, total);
+    bases[slot] = advance(builder, startOf(builder, home), total);
     total = total + roundUp(size, WEFT_ALIGNMENT);
   }
-  if (!total.is(0))
-    nest::ReserveOp::create(builder, memory, 0, total.value(builder));
   for (KernelOp kernel : tenants)
     add(kernel, bases[kernel.getSlot().value_or(0)],
         denseStrides(shapes.of(kernel), kernel.getLayout().getOrder()));
+  return total;
 }
 
 } // namespace weft::ir

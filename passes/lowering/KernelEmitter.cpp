@@ -31,6 +31,10 @@ public:
     return known[key] = value;
   }
 
+  void expect(Scalar holds, Operation *check) override {
+    nest::ExpectOp::create(builder, holds.value(), owner.buffers.flagOf(check));
+  }
+
   Index fold(Index index, Index size, Edge edge) override {
     SmallVector<Value> operands = valuesOf(builder, {index, size});
     return {builder, builder.pure<nest::FoldOp>(builder.getIndexType(), operands[0], operands[1],
@@ -85,7 +89,7 @@ Box wholeOf(ArrayRef<Index> shape) {
   return llvm::map_to_vector<5>(shape, [](Index size) { return Range{0, size}; });
 }
 
-KernelEmitter::KernelEmitter(KernelOp kernel, Shapes &shapes, const Buffers &buffers)
+KernelEmitter::KernelEmitter(KernelOp kernel, Shapes &shapes, Buffers &buffers)
     : shapes(shapes), builder(*shapes.builder()), buffers(buffers), kernel(kernel),
       anchor(kernel.anchor(shapes)) {}
 
@@ -116,18 +120,23 @@ static nest::ForEachOp emitNest(ElementSource &source, ArrayRef<Range> box, Arra
 /// empty tensor, and needs no vector of indices.
 static bool isLinear(nest::ForEachOp nest) {
   return llvm::all_of(*nest.getBody(), [](Operation &op) {
-    return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, nest::LoadOp, nest::StoreOp>(op) ||
+    return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, nest::LoadOp, nest::StoreOp,
+               nest::AccumulateOp>(op) ||
            llvm::none_of(op.getOperandTypes(), llvm::IsaPred<IndexType>);
   });
 }
 
-void KernelEmitter::emitNests(ArrayRef<Range> box, ArrayRef<int64_t> order, Body body,
-                              AnchorValue anchorValue) {
-  Condition hasPoints = true;
+static Condition hasPoints(ArrayRef<Range> box) {
+  Condition all = true;
   for (const Range &range : box)
     if (range.least < 1)
-      hasPoints = hasPoints & (range.extent > 0);
-  emitIf(builder, hasPoints, [&] {
+      all = all & (range.extent > 0);
+  return all;
+}
+
+void KernelEmitter::emitNests(ArrayRef<Range> box, ArrayRef<int64_t> order, Body body,
+                              AnchorValue anchorValue) {
+  emitIf(builder, hasPoints(box), [&] {
     Elements elements(*this, anchorValue, /*branches=*/false);
     nest::ForEachOp nest = emitNest(elements, box, order, body);
     if (isLinear(nest))
@@ -163,6 +172,24 @@ void KernelEmitter::forEach(ArrayRef<Range> box, ArrayRef<int64_t> order, Body b
   emitNests(box, order, body, nullptr);
 }
 
+void KernelEmitter::forEachInOrder(ArrayRef<Range> box, ArrayRef<int64_t> order, Body body) {
+  emitIf(builder, hasPoints(box), [&] {
+    Elements careful(*this, nullptr, /*branches=*/true);
+    emitNest(careful, box, order, body).setScalar(true);
+  });
+}
+
+Condition KernelEmitter::holdsAnywhere(ArrayRef<Range> box, ArrayRef<int64_t> order, Value scratch,
+                                       AnchorValue test) {
+  Buffer found{scratch, builder.getI32Type(), Indices(box.size())};
+  found.store(Scalar::constant(builder, found.dtype, 0), Indices(box.size()));
+  forEach(box, order, [&](ElementSource &source, ArrayRef<Index> at) {
+    found.accumulate(Combiner::Max, test(source, at).to(found.dtype), at);
+  });
+  Value flag = nest::LoadOp::create(builder, found.dtype, scratch, Index(0).value(builder));
+  return {builder, Scalar(builder, found.dtype, flag).to(builder.getI1Type()).value()};
+}
+
 void KernelEmitter::storeResult(ArrayRef<Range> box, AnchorValue anchorValue) {
   auto store = [&](ElementSource &source, ArrayRef<Index> at) {
     buffers.find(kernel)->store(source.element(kernel.root(), at), at);
@@ -170,12 +197,12 @@ void KernelEmitter::storeResult(ArrayRef<Range> box, AnchorValue anchorValue) {
   emitNests(box, kernel.getLayout().getOrder(), store, anchorValue);
 }
 
-void KernelEmitter::emitResult() { storeResult(wholeOf(shapes.of(kernel)), nullptr); }
+void KernelEmitter::emitResult(ArrayRef<Range> box) { storeResult(box, nullptr); }
 
 void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
   // Fusion saw to it that every way from the anchor to the root permutes the axes alike.
   Box moved(box);
-  Condition hasPoints = true;
+  Condition isLeft = true;
   for (Value value = anchor->getResult(0); value != kernel.root();) {
     OpOperand &use = *value.use_begin();
     Footprint footprint = cast<MapOp>(use.getOwner()).footprint(use, shapes);
@@ -186,11 +213,11 @@ void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
       if (axis >= 0)
         next[axis] = range;
       else
-        hasPoints = hasPoints & (range.extent > 0);
+        isLeft = isLeft & (range.extent > 0);
     }
     moved = next;
   }
-  emitIf(builder, hasPoints, [&] { storeResult(moved, anchorValue); });
+  emitIf(builder, isLeft, [&] { storeResult(moved, anchorValue); });
 }
 
 } // namespace weft::ir

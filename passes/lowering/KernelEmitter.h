@@ -21,20 +21,26 @@ public:
   using Body = llvm::function_ref<void(ElementSource &, llvm::ArrayRef<Index> at)>;
   using AnchorValue = llvm::function_ref<Scalar(ElementSource &, llvm::ArrayRef<Index> at)>;
 
-  KernelEmitter(KernelOp kernel, Shapes &shapes, const Buffers &buffers);
+  KernelEmitter(KernelOp kernel, Shapes &shapes, Buffers &buffers);
 
   /// Runs `body` at each point of `box`, which may be empty. `order` lists the axes as what `body`
   /// writes lies in memory. `body` may be emitted more than once.
   void forEach(llvm::ArrayRef<Range> box, llvm::ArrayRef<int64_t> order, Body body);
 
-  /// Computes and stores the whole result of a kernel with no anchor.
-  void emitResult();
+  /// The same, but each point once and in order, in the task that encloses it.
+  void forEachInOrder(llvm::ArrayRef<Range> box, llvm::ArrayRef<int64_t> order, Body body);
+  /// Whether `test` gives true at any point of `box`. Uses the four bytes at `scratch`.
+  Condition holdsAnywhere(llvm::ArrayRef<Range> box, llvm::ArrayRef<int64_t> order,
+                          mlir::Value scratch, AnchorValue test);
+
+  /// Computes and stores `box` of the result of a kernel with no anchor.
+  void emitResult(llvm::ArrayRef<Range> box);
   /// Computes and stores the part of the result that follows from `box` of the anchor's.
   void emitResult(llvm::ArrayRef<Range> box, AnchorValue anchorValue);
 
   Shapes &shapes;
   Builder &builder;
-  const Buffers &buffers;
+  Buffers &buffers;
 
 private:
   class Elements;

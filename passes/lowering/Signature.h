@@ -10,6 +10,8 @@ struct Signature {
     mlir::StringAttr name;
     mlir::RankedTensorType type;
     LayoutAttr layout;
+    /// Whether it is the mask of the entry before it.
+    bool isMask;
   };
   mlir::StringAttr name;
   llvm::SmallVector<Entry> inputs, outputs;

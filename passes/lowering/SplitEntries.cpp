@@ -236,7 +236,10 @@ void Entry::lower() {
   }
 }
 
-static bool isForPlan(Operation *op) { return isa<RequireOp, nest::ReserveOp>(op); }
+static bool isForPlan(Operation *op) {
+  auto require = dyn_cast<RequireOp>(op);
+  return require ? !require.getLate() : isa<nest::ReserveOp>(op);
+}
 static bool isForPrepare(Operation *op) { return isa<nest::PrepareOp>(op); }
 static bool isForRun(Operation *op) { return !isForPlan(op) && !isForPrepare(op); }
 

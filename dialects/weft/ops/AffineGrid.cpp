@@ -7,7 +7,7 @@ namespace weft::ir {
 
 FailureOr<Inferred> AffineGridOp::infer(ShapeRule &rule) {
   int64_t count = std::ssize(getStaticSizes());
-  RankedTensorType type = getTheta().getType();
+  ShapedType type = getTheta().getType();
   if (count != 2 && count != 3)
     return emitOpError() << "must have 2 or 3 sizes, got " << count;
   if (type.getRank() != 3)

@@ -11,13 +11,13 @@ int64_t ConcatOp::positiveAxis() {
 FailureOr<Inferred> ConcatOp::infer(ShapeRule &rule) {
   if (getInputs().empty())
     return emitOpError("needs at least one input");
-  auto first = cast<RankedTensorType>(getInputs()[0].getType());
+  auto first = cast<ShapedType>(getInputs()[0].getType());
   FailureOr<int64_t> along = rule.axis(getAxisAttr().getInt(), first.getRank());
   if (failed(along))
     return failure();
   Indices shape = rule.shapes.of(getInputs()[0]);
   for (auto [number, input] : llvm::drop_begin(llvm::enumerate(getInputs()))) {
-    auto type = cast<RankedTensorType>(input.getType());
+    auto type = cast<ShapedType>(input.getType());
     if (type.getRank() != first.getRank() || type.getElementType() != first.getElementType())
       return emitOpError() << "inputs must have one rank and one dtype, got " << first << " and "
                            << type;
@@ -69,6 +69,21 @@ Footprint ConcatOp::footprint(OpOperand &, Shapes &) { return {}; }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
   return getInputs().size() == 1 ? inputIfSameType(*this) : nullptr;
+}
+
+Parts ConcatOp::expand(Expander &ops) {
+  auto inputs = llvm::map_to_vector(getInputs(), [&](Value input) { return ops.partsOf(input); });
+  Expr data = ops.again(llvm::map_to_vector(inputs, [](Parts input) { return input.data; }));
+  SmallVector<int64_t> along = {positiveAxis()};
+  for (Parts input : inputs)
+    for (auto [axis, size] : llvm::enumerate(input.maskAlong({}).shape()))
+      if (!size.is(1))
+        along.push_back(static_cast<int64_t>(axis));
+  auto masks = llvm::map_to_vector(inputs, [&](Parts input) { return input.maskAlong(along); });
+  for (bool truth : {false, true})
+    if (llvm::all_of(masks, [&](Expr mask) { return mask.isAll(truth); }))
+      return {data, ops.truth(truth)};
+  return {data, ops.again(masks)};
 }
 
 } // namespace weft::ir

@@ -41,7 +41,7 @@ std::pair<Index, Index> ConvOp::pads(Shapes &shapes, int64_t axis, Index size, I
 }
 
 static LogicalResult verifyTypes(ConvOp op) {
-  RankedTensorType input = op.getInput().getType(), filter = op.getFilter().getType();
+  ShapedType input = op.getInput().getType(), filter = op.getFilter().getType();
   if (input.getRank() < 3 || input.getRank() > 5)
     return op.emitOpError() << "input must have rank 3, 4 or 5, got " << input.getRank();
   if (filter.getRank() != input.getRank())
@@ -57,6 +57,8 @@ static LogicalResult verifyTypes(ConvOp op) {
       bias && (bias.getType().getRank() != 1 || bias.getType().getElementType() != dtype))
     return op.emitOpError() << "bias must have rank 1 and the input's dtype, " << dtype << ", got "
                             << bias.getType();
+  if (op.getRescale() && !isMasked(input))
+    return op.emitOpError() << "takes rescale only with a masked input, got " << input;
   return success();
 }
 
@@ -131,12 +133,12 @@ AnchorRead ConvOp::readOf(OpOperand &operand) {
 }
 
 FailureOr<Inferred> PackFilterOp::infer(ShapeRule &rule) {
-  Indices filter = rule.shapes.of(getFilter());
-  if (filter.size() < 3)
-    return emitOpError() << "filter must have rank 3 or more, got " << filter.size();
+  Indices shape = rule.shapes.of(getFilter());
+  if (shape.size() < 3 || getBatch() > shape.size() - 3)
+    return emitOpError() << "filter must have rank 3 or more, got " << shape.size();
   auto groups = static_cast<int64_t>(getGroups()), block = static_cast<int64_t>(getBlock());
-  Indices shape = {groups, ceilDiv(filter[0] / groups, block)};
-  llvm::append_range(shape, llvm::drop_begin(filter));
+  shape[getBatch()] = ceilDiv(shape[getBatch()] / groups, block);
+  shape.insert(shape.begin() + getBatch(), groups);
   shape.push_back(block);
   return Inferred{arithmeticType(getFilter().getType().getElementType()), shape};
 }
@@ -144,9 +146,11 @@ FailureOr<Inferred> PackFilterOp::infer(ShapeRule &rule) {
 Order PackFilterOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
 
 Scalar PackFilterOp::element(ElementSource &source, ArrayRef<Index> at) {
-  Index perGroup = source.shapes.of(getFilter())[0] / static_cast<int64_t>(getGroups());
+  Index perGroup = source.shapes.of(getFilter())[getBatch()] / static_cast<int64_t>(getGroups());
+  Indices index(at.take_front(getBatch()));
+  at = at.drop_front(getBatch());
   Index channel = at[1] * static_cast<int64_t>(getBlock()) + at.back();
-  Indices index = {at[0] * perGroup + source.fold(channel, perGroup, Edge::Clamp)};
+  index.push_back(at[0] * perGroup + source.fold(channel, perGroup, Edge::Clamp));
   llvm::append_range(index, at.drop_front(2).drop_back());
   Scalar weight = source.element(getFilter(), index).to(getType().getElementType());
   return select(source.inside(channel, perGroup), weight, weight.like(0));
@@ -157,20 +161,26 @@ Footprint PackFilterOp::footprint(OpOperand &, Shapes &) { return {}; }
 FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
   Indices input = rule.shapes.of(getInput()), filter = rule.shapes.of(getFilter());
   size_t spatialRank = getStrides().size();
-  if (input.size() != spatialRank + 2 || filter.size() != spatialRank + 4 ||
-      getDilations().size() != spatialRank || !filter.back().constant())
+  if (channelAxis() < 1 || getDilations().size() != spatialRank ||
+      (filter.size() != spatialRank + 4 && filter.size() != input.size() + 3) ||
+      !filter.back().constant())
     return emitOpError(
         "needs an input, a packed filter, strides and dilations of one spatial rank");
-  Indices shape = {input[0], rule.shapes.index(getChannels())};
-  for (size_t axis : llvm::seq(spatialRank))
-    shape.push_back(
-        outputSize(input[axis + 2], filter[axis + 3], getStrides()[axis], getDilations()[axis]));
+  Indices shape(ArrayRef(input).take_front(channelAxis()));
+  shape.push_back(rule.shapes.index(getChannels()));
+  for (auto [size, kernel, stride, dilation] : llvm::zip_equal(
+           ArrayRef(input).take_back(spatialRank),
+           ArrayRef(filter).drop_back().take_back(spatialRank), getStrides(), getDilations()))
+    shape.push_back(outputSize(size, kernel, stride, dilation));
   return Inferred{getFilter().getType().getElementType(), shape};
 }
 
 Order PackedConvOp::preferredOrder(OrderOf) {
-  int64_t rank = getType().getRank();
-  return getLanes() == ConvLanes::Width ? Order::rowMajor(rank) : Order::channelsLast(rank);
+  Order order = Order::rowMajor(getType().getRank());
+  auto *channels = order.axes.begin() + channelAxis();
+  if (getLanes() != ConvLanes::Width)
+    std::rotate(channels, channels + 1, order.axes.end());
+  return order;
 }
 
 AnchorRead PackedConvOp::readOf(OpOperand &operand) {

@@ -1,7 +1,8 @@
-// What all elementwise ops share. Their own arithmetic is in ElementwiseOps.td.
+// What all elementwise ops share. Their own arithmetic is in their records.
+
+#include "dialects/weft/Elementwise.h"
 
 #include "dialects/weft/DTypes.h"
-#include "dialects/weft/Ops.h"
 
 #include <cmath>
 
@@ -39,39 +40,14 @@ static FailureOr<Type> resultType(Operation *op, TypeRule types) {
   return complex && types.gives == TypeRule::Real ? complex.getElementType() : common;
 }
 
-static Indices broadcast(Indices a, Indices b, ShapeRule &rule) {
-  Indices both = a;
-  both.append(b);
-  std::string message = "shapes " + shapePlaceholders(a.size()) + " and " +
-                        shapePlaceholders(b.size()) + " do not broadcast";
-  if (a.size() < b.size())
-    std::swap(a, b);
-  for (auto [mine, theirs] : llvm::zip(llvm::reverse(a), llvm::reverse(b))) {
-    if (rule.shapes.absorbs(mine, theirs))
-      continue;
-    if (rule.shapes.absorbs(theirs, mine)) {
-      mine = theirs;
-      continue;
-    }
-    rule.require((mine == theirs) | (mine == 1) | (theirs == 1), message, both);
-    mine = rule.shapes.broadcast(mine, theirs);
-  }
-  return a;
-}
-
 FailureOr<Inferred> inferElementwise(Operation *op, TypeRule types, ShapeRule &rule) {
   FailureOr<Type> dtype = resultType(op, types);
   if (failed(dtype))
     return failure();
   Indices shape;
   for (Value operand : op->getOperands())
-    shape = broadcast(shape, rule.shapes.of(operand), rule);
+    shape = rule.broadcast(shape, rule.shapes.of(operand));
   return Inferred{*dtype, shape};
-}
-
-/// Whether an operand's axis of size `own` is sure to be as long as the result's.
-static bool isWhole(Index own, Index result) {
-  return own.sameAs(result) || (own.constant() && !own.is(1));
 }
 
 SmallVector<Scalar> promotedOperands(Operation *op, TypeRule types, ElementSource &source,
@@ -80,13 +56,7 @@ SmallVector<Scalar> promotedOperands(Operation *op, TypeRule types, ElementSourc
   Type common = promotedType(op, types);
   SmallVector<Scalar> values;
   for (OpOperand &operand : op->getOpOperands()) {
-    Indices shape = source.shapes.of(operand.get());
-    Indices own(at.take_back(shape.size()));
-    for (auto [index, size, full] :
-         llvm::zip_equal(own, shape, ArrayRef(result).take_back(shape.size())))
-      if (!isWhole(size, full))
-        index = source.fold(index, size, Edge::Clamp);
-    Scalar value = source.element(operand.get(), own);
+    Scalar value = source.broadcastElement(operand.get(), result, at);
     if (!types.hasCondition)
       value = value.to(common).to(arithmeticType(common));
     else if (operand.getOperandNumber() > 0)
@@ -94,13 +64,6 @@ SmallVector<Scalar> promotedOperands(Operation *op, TypeRule types, ElementSourc
     values.push_back(value);
   }
   return values;
-}
-
-Footprint broadcastFootprint(OpOperand &operand, Shapes &shapes) {
-  Indices own = shapes.of(operand.get()), result = shapes.of(operand.getOwner()->getResult(0));
-  if (llvm::equal(own, result, isWhole))
-    return Footprint::identity(std::ssize(own));
-  return Footprint::spread(1, own, result);
 }
 
 OpFoldResult foldNeutral(Operation *op, ArrayRef<Attribute> constants,

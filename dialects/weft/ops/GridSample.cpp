@@ -6,7 +6,7 @@ using namespace mlir;
 namespace weft::ir {
 
 FailureOr<Inferred> GridSampleOp::infer(ShapeRule &rule) {
-  RankedTensorType input = getInput().getType(), grid = getGrid().getType();
+  ShapedType input = getInput().getType(), grid = getGrid().getType();
   int64_t rank = input.getRank();
   if (rank != 4 && rank != 5)
     return emitOpError() << "input must have rank 4 or 5, got " << rank;
@@ -36,7 +36,8 @@ FailureOr<Inferred> GridSampleOp::infer(ShapeRule &rule) {
                  {shape.back()});
   }
   Type dtype = input.getElementType();
-  return Inferred{isa<FloatType>(dtype) ? dtype : Float32Type::get(getContext()), shape};
+  return Inferred{isa<FloatType>(dtype) ? dtype : Float32Type::get(getContext()), shape,
+                  getPadding() == SamplePadding::Masked ? Inferred::Masked : Inferred::AsOperands};
 }
 
 /// Brings `x` into [low, high], which is half of `period`, by reflecting it at both ends.
@@ -46,7 +47,8 @@ static Scalar reflect(Scalar x, Scalar period, Scalar low, Scalar high) {
 }
 
 /// The steps in the op's description: from a grid value to a coordinate in pixels.
-static Scalar coordinateOf(GridSampleOp op, Scalar g, Index size, Index outputIndex) {
+template <typename Op>
+static Scalar coordinateOf(Op op, Scalar g, Index size, Index outputIndex) {
   Builder &builder = g.builder();
   SamplePadding padding = op.getPadding();
   bool isNormalized = op.getGridKind() == GridKind::Normalized;
@@ -88,15 +90,15 @@ static SmallVector<Scalar, 4> cubicWeights(Scalar t) {
   return {far * s, near(t, s), near(s, t), far * t};
 }
 
-static SmallVector<Tap, 4> tapsAround(GridSampleOp op, ElementSource &source, Scalar x,
-                                      Index size) {
+template <typename Op>
+static SmallVector<Tap, 4> tapsAround(Op op, ElementSource &source, Scalar x, Index size) {
   SamplePadding padding = op.getPadding();
   bool isCubic = op.getMode() == SampleMode::Bicubic;
   Edge edge = padding == SamplePadding::Wrap ? Edge::Wrap : Edge::Clamp;
   if (isCubic && padding == SamplePadding::Reflection)
     edge = op.getAlignCorners() && op.getGridKind() == GridKind::Normalized ? Edge::Reflect
                                                                             : Edge::Symmetric;
-  bool drops = padding == SamplePadding::Zeros ||
+  bool drops = padding == SamplePadding::Zeros || padding == SamplePadding::Masked ||
                (padding != SamplePadding::Wrap && op.getMode() == SampleMode::Bilinear);
   auto tap = [&](Index index, std::optional<Scalar> weight) {
     return Tap{source.fold(index, size, edge), drops ? source.inside(index, size) : true, weight};
@@ -130,42 +132,128 @@ static Scalar addFill(Scalar sum, double fill, ArrayRef<AxisTaps> axes) {
   return select(dropsAny, multiplyAdd(sum.like(fill), 1 - kept, sum), sum);
 }
 
-Scalar GridSampleOp::element(ElementSource &source, ArrayRef<Index> at) {
-  Indices image = source.shapes.of(getInput());
-  Type dtype = getType().getElementType(), sumType = arithmeticType(dtype);
-  Type gridType = getGrid().getType().getElementType();
-  Type coordinateType = gridType.isF64() ? gridType : sumType;
+static Type coordinateTypeOf(GridSampleOp op) {
+  Type gridType = op.getGrid().getType().getElementType();
+  return gridType.isF64() ? gridType : arithmeticType(op.getType().getElementType());
+}
 
-  Indices point = {at[0]};
+/// For each spatial axis, the taps for the result at `at`. Adds each coordinate to `coordinates`.
+template <typename Op>
+static SmallVector<AxisTaps, 3> tapsFor(Op op, ElementSource &source, ArrayRef<Index> at,
+                                        Type dtype, SmallVectorImpl<Scalar> &coordinates) {
+  Indices image = source.shapes.of(op.getInput()), point = {at[0]};
   llvm::append_range(point, at.drop_front(2));
   point.emplace_back();
   SmallVector<AxisTaps, 3> axes;
   for (int64_t axis = 2; axis < std::ssize(image); ++axis) {
     point.back() = std::ssize(image) - 1 - axis;
-    Scalar g = source.element(getGrid(), point).to(coordinateType);
-    Scalar x = coordinateOf(*this, g, image[axis], at[axis]);
-    axes.push_back({axis, tapsAround(*this, source, x, image[axis])});
+    Scalar g = source.element(op.getGrid(), point).to(dtype);
+    coordinates.push_back(coordinateOf(op, g, image[axis], at[axis]));
+    axes.push_back({axis, tapsAround(op, source, coordinates.back(), image[axis])});
   }
+  return axes;
+}
+
+Scalar GridSampleOp::element(ElementSource &source, ArrayRef<Index> at) {
+  Type dtype = getType().getElementType(), sumType = arithmeticType(dtype);
+  SmallVector<Scalar> coordinates;
+  auto axes = tapsFor(*this, source, at, coordinateTypeOf(*this), coordinates);
   Scalar sum = interpolate(source, getInput(), at, axes, sumType);
   if (getFill() && !getFill()->isZero())
     sum = addFill(sum, getFill()->convertToDouble(), axes);
   return sum.to(dtype);
 }
 
-static int tapCount(GridSampleOp op) {
+template <typename Op>
+static int tapCount(Op op) {
   int perAxis = op.getMode() == SampleMode::Nearest    ? 1
                 : op.getMode() == SampleMode::Bilinear ? 2
                                                        : 4;
   return perAxis * perAxis * (op.getType().getRank() == 5 ? perAxis : 1);
 }
 
-Footprint GridSampleOp::footprint(OpOperand &operand, Shapes &shapes) {
+template <typename Op>
+static Footprint samplerFootprint(Op op, OpOperand &operand, Shapes &shapes) {
   // Targets compute the coordinates once for all channels.
-  if (operand == getGridMutable())
-    return {.reads = static_cast<int>(getType().getRank()) - 2};
-  return Footprint::spread(tapCount(*this), shapes.of(getInput()), shapes.of(getResult()));
+  if (operand == op.getGridMutable())
+    return {.reads = static_cast<int>(op.getType().getRank()) - 2};
+  return Footprint::spread(tapCount(op), shapes.of(op.getInput()), shapes.of(op.getResult()));
+}
+
+Footprint GridSampleOp::footprint(OpOperand &operand, Shapes &shapes) {
+  return samplerFootprint(*this, operand, shapes);
 }
 
 int GridSampleOp::cost() { return 30 + 10 * tapCount(*this); }
+
+Parts GridSampleOp::expand(Expander &ops) {
+  Parts image = ops.partsOf(getInput()), grid = ops.partsOf(getGrid());
+  bool masksOutside = getPadding() == SamplePadding::Masked;
+  // A tap of weight 0 may be masked, and must not bring a NaN. Any coordinate is safe to follow.
+  Expr data = ops.again({image.filled(0), grid.data}, [&](Operation *copy) {
+    cast<GridSampleOp>(copy).setPadding(masksOutside ? SamplePadding::Zeros : getPadding());
+  });
+  int64_t last = data.rank() - 1;
+  if (grid.isAllMasked())
+    return {data, grid.mask};
+
+  Expr mask;
+  if (grid.mask) {
+    for (int64_t coordinate : llvm::seq(grid.mask.shape()[last].is(1) ? 1 : last - 1))
+      mask = both(mask, grid.mask.slice(last, coordinate, coordinate + 1));
+    mask = mask.squeeze(last).unsqueeze(1);
+  }
+  if (image.mask || masksOutside) {
+    SmallVector<int64_t> axes = Order::rowMajor(last + 1).axes;
+    axes.erase(axes.begin() + 1);
+    mask =
+        both(mask, ops.make<SampleMaskOp>(ops.builder.getI1Type(), image.maskAlong(axes).value(),
+                                          grid.data.value(), getMode(), getPadding(), getGridKind(),
+                                          getAlignCorners(), coordinateTypeOf(*this)));
+  }
+  return {data, mask};
+}
+
+FailureOr<Inferred> SampleMaskOp::infer(ShapeRule &rule) {
+  Indices shape = rule.shapes.of(getInput()), points = rule.shapes.of(getGrid());
+  if (shape.size() < 3 || points.size() != shape.size())
+    return emitOpError("needs a mask and a grid of one rank");
+  shape[0] = points[0].constant() ? points[0] : shape[0];
+  std::copy(points.begin() + 1, points.end() - 1, shape.begin() + 2);
+  return Inferred{IntegerType::get(getContext(), 1), shape};
+}
+
+/// Whether each tap of non-zero weight along `axes` is valid.
+static Scalar areTapsValid(SampleMaskOp op, ElementSource &source, Indices at,
+                           ArrayRef<AxisTaps> axes, ArrayRef<Scalar> coordinates) {
+  if (axes.empty())
+    return source.element(op.getInput(), at);
+  ArrayRef<Tap> taps = axes.front().taps;
+  Scalar t = coordinates.front() - floor(coordinates.front()), all(source.builder, true);
+  for (auto [number, tap] : llvm::enumerate(taps)) {
+    at[axes.front().axis] = tap.index;
+    Scalar isValid = areTapsValid(op, source, at, axes.drop_front(), coordinates.drop_front());
+    isValid =
+        select(tap.isKept, isValid, {source.builder, op.getPadding() != SamplePadding::Masked});
+    if (taps.size() > 1 && number + 1 != taps.size() / 2)
+      isValid = isValid | (t == t.like(0));
+    if (taps.size() > 1 && number != taps.size() / 2)
+      isValid = isValid | (t == t.like(1));
+    all = all & isValid;
+  }
+  return all;
+}
+
+Scalar SampleMaskOp::element(ElementSource &source, ArrayRef<Index> at) {
+  SmallVector<Scalar> coordinates;
+  auto axes = tapsFor(*this, source, at, getCoordinates(), coordinates);
+  return areTapsValid(*this, source, Indices(at), axes, coordinates);
+}
+
+Footprint SampleMaskOp::footprint(OpOperand &operand, Shapes &shapes) {
+  return samplerFootprint(*this, operand, shapes);
+}
+
+int SampleMaskOp::cost() { return 30 + 8 * tapCount(*this); }
 
 } // namespace weft::ir

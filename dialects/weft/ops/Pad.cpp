@@ -42,14 +42,15 @@ FailureOr<Inferred> PadOp::infer(ShapeRule &rule) {
                  "cannot pad axis " + Twine(axis) +
                      " of size {} by {} and {}: the size would be negative",
                  {size, low, high});
-    if (getMode() != PadMode::Constant)
+    if (getMode() != PadMode::Constant && getMode() != PadMode::Masked)
       rule.require((extendedPart(getMode(), size, low, high).size > 0) | (padded == 0),
                    "mode " + stringifyPadMode(getMode()) + " has nothing to repeat along axis " +
                        Twine(axis) + " of size {}, padded by {} and {}",
                    {size, low, high});
     size = padded;
   }
-  return Inferred{getInput().getType().getElementType(), shape};
+  return Inferred{getInput().getType().getElementType(), shape,
+                  getMode() == PadMode::Masked ? Inferred::Masked : Inferred::AsOperands};
 }
 
 static Edge edgeOf(PadMode mode) {
@@ -100,6 +101,35 @@ OpFoldResult PadOp::fold(FoldAdaptor) {
   auto isZero = [](int64_t amount) { return amount == 0; };
   bool padsNothing = llvm::all_of(getStaticLow(), isZero) && llvm::all_of(getStaticHigh(), isZero);
   return padsNothing ? inputIfSameType(*this) : nullptr;
+}
+
+Parts PadOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  Parts fill = getValue() ? ops.partsOf(getValue()) : Parts();
+  bool masksBorder = getMode() == PadMode::Masked;
+  auto pad = [&](Expr tensor, Expr value) {
+    return ops.again(tensor, [&](Operation *copy) {
+      auto plain = cast<PadOp>(copy);
+      plain.setMode(masksBorder ? PadMode::Constant : getMode());
+      plain.getValueMutable().clear();
+      if (value)
+        plain.getValueMutable().assign(value.value());
+    });
+  };
+  Expr data = pad(input.data, fill.data);
+
+  SmallVector<int64_t> axes;
+  for (auto [axis, low, high] : llvm::enumerate(getStaticLow(), getStaticHigh()))
+    if (low != 0 || high != 0)
+      axes.push_back(static_cast<int64_t>(axis));
+  Expr border;
+  if (masksBorder || getMode() == PadMode::Constant)
+    border = fill.mask ? fill.mask : ops.truth(!masksBorder);
+  Expr inner = input.maskAlong({});
+  bool isUnchanged = !border ? productAlong(inner.shape(), axes).is(1)
+                             : (inner.isAll(true) && border.isAll(true)) ||
+                                   (inner.isAll(false) && border.isAll(false));
+  return {data, isUnchanged ? input.mask : pad(input.maskAlong(axes), border)};
 }
 
 } // namespace weft::ir

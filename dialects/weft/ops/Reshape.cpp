@@ -52,33 +52,71 @@ static SmallVector<int64_t> longAxes(ArrayRef<Index> shape) {
 
 Order ReshapeOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
 
-Scalar ReshapeOp::element(ElementSource &source, ArrayRef<Index> at) {
-  Indices from = source.shapes.of(getInput()), to = source.shapes.of(getResult());
+namespace {
+/// Axes of the input and of the result, outermost first, that hold the same elements.
+struct Run {
+  SmallVector<int64_t> from, to;
+};
+} // namespace
+
+/// Runs map to each other alone. Keeping them apart keeps divisions away from the axes that pass
+/// through.
+static SmallVector<Run> runsOf(ArrayRef<Index> from, ArrayRef<Index> to) {
   SmallVector<int64_t> fromAxes = longAxes(from), toAxes = longAxes(to);
-  Indices index(from.size());
-  // Runs of axes with the same number of elements on both sides map to each other alone. Keeping
-  // them apart keeps divisions away from the axes that pass through.
+  SmallVector<Run> runs;
   while (!fromAxes.empty()) {
-    Indices runSizes;
-    SmallVector<int64_t> run;
-    Index fromCount = 1, toCount = 1, linear = 0;
+    Run &run = runs.emplace_back();
+    Index fromCount = 1, toCount = 1;
     do {
-      bool fromIsShorter = run.empty() || (fromCount.constant() && toCount.constant() &&
-                                           (fromCount < toCount).isTrue());
+      bool fromIsShorter = run.from.empty() || (fromCount.constant() && toCount.constant() &&
+                                                (fromCount < toCount).isTrue());
       if (!fromAxes.empty() && (fromIsShorter || toAxes.empty())) {
-        run.insert(run.begin(), fromAxes.pop_back_val());
-        runSizes.insert(runSizes.begin(), from[run.front()]);
-        fromCount = fromCount * from[run.front()];
+        run.from.insert(run.from.begin(), fromAxes.pop_back_val());
+        fromCount = fromCount * from[run.from.front()];
       } else {
-        int64_t axis = toAxes.pop_back_val();
-        linear = linear + at[axis] * toCount;
-        toCount = toCount * to[axis];
+        run.to.insert(run.to.begin(), toAxes.pop_back_val());
+        toCount = toCount * to[run.to.front()];
       }
     } while (!fromCount.sameAs(toCount) && !(fromAxes.empty() && toAxes.empty()));
-    for (auto [axis, part] : llvm::zip_equal(run, delinearize(linear, runSizes)))
+  }
+  return runs;
+}
+
+Scalar ReshapeOp::element(ElementSource &source, ArrayRef<Index> at) {
+  Indices from = source.shapes.of(getInput()), to = source.shapes.of(getResult());
+  Indices index(from.size());
+  for (const Run &run : runsOf(from, to)) {
+    Index linear = 0, count = 1;
+    for (int64_t axis : llvm::reverse(run.to)) {
+      linear = linear + at[axis] * count;
+      count = count * to[axis];
+    }
+    auto sizes = llvm::map_to_vector(run.from, [&](int64_t axis) { return from[axis]; });
+    for (auto [axis, part] : llvm::zip_equal(run.from, delinearize(linear, sizes)))
       index[axis] = part;
   }
   return source.element(getInput(), index);
+}
+
+Parts ReshapeOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  Expr data = ops.again(input.data);
+  if (!input.mask)
+    return {data};
+  // A run along all of which the mask is broadcast stays so.
+  Indices from = input.data.shape(), to = data.shape(), sizes(to.size(), 1);
+  SmallVector<int64_t> along;
+  for (const Run &run : runsOf(from, to)) {
+    if (productAlong(input.mask.shape(), run.from).is(1))
+      continue;
+    along.append(run.from);
+    for (int64_t axis : run.to)
+      sizes[axis] = to[axis];
+  }
+  // Where a tensor is empty, the two sides of a run need not be as long as each other.
+  if (!productAlong(from, along).sameAs(product(sizes)))
+    return {data, input.wholeMask().reshape(to)};
+  return {data, input.maskAlong(along).reshape(sizes)};
 }
 
 Footprint ReshapeOp::footprint(OpOperand &, Shapes &shapes) {

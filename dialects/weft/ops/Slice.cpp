@@ -72,4 +72,13 @@ OpFoldResult SliceOp::fold(FoldAdaptor) {
   return inputIfSameType(*this);
 }
 
+Parts SliceOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  auto axes = llvm::map_to_vector(
+      getAxes(), [&](int64_t axis) { return positiveAxis(axis, input.data.rank()); });
+  if (input.mask && !productAlong(input.mask.shape(), axes).is(1))
+    input.mask = ops.again(input.maskAlong(axes));
+  return {ops.again(input.data), input.mask};
+}
+
 } // namespace weft::ir

@@ -59,4 +59,9 @@ OpFoldResult ToOp::fold(FoldAdaptor) {
   return getResult();
 }
 
+Parts ToOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  return {ops.again(input.data), input.mask};
+}
+
 } // namespace weft::ir

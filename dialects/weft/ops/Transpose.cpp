@@ -13,7 +13,7 @@ static SmallVector<int64_t> permutationOf(TransposeOp op) {
 }
 
 FailureOr<Inferred> TransposeOp::infer(ShapeRule &rule) {
-  RankedTensorType input = getInput().getType();
+  ShapedType input = getInput().getType();
   if (std::ssize(getPermutation()) != input.getRank())
     return emitOpError() << "permutation must have " << input.getRank() << " entries, got "
                          << getPermutation().size();
@@ -48,6 +48,11 @@ OpFoldResult TransposeOp::fold(FoldAdaptor) {
   setPermutation(applyPermutation(permutationOf(inner), permutationOf(*this)));
   getInputMutable().assign(inner.getInput());
   return getResult();
+}
+
+Parts TransposeOp::expand(Expander &ops) {
+  auto [data, mask] = ops.partsOf(getInput());
+  return {ops.again(data), mask ? ops.again(mask) : mask};
 }
 
 } // namespace weft::ir

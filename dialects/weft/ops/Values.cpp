@@ -1,4 +1,4 @@
-// constant, size and item: where a graph's numbers come from.
+// constant, size, item, iota and from_index: where a graph's numbers come from.
 
 #include "dialects/weft/Ops.h"
 
@@ -30,7 +30,7 @@ OpFoldResult SizeOp::fold(FoldAdaptor) {
 }
 
 LogicalResult ItemOp::verify() {
-  RankedTensorType type = getInput().getType();
+  ShapedType type = getInput().getType();
   if (!isa<BlockArgument>(getInput()) || !type.hasStaticShape())
     return emitOpError("must read an argument of the graph that has a static shape");
   if (std::ssize(getPosition()) != type.getRank() ||
@@ -45,5 +45,35 @@ LogicalResult ItemOp::verify() {
                          << getType() << " for " << dtype;
   return success();
 }
+
+FailureOr<Inferred> IotaOp::infer(ShapeRule &rule) {
+  int64_t rank = std::ssize(getStaticSizes());
+  FailureOr<Indices> sizes = rule.list("sizes", getStaticSizes(), getSizes(), rank, "axis");
+  if (failed(sizes) || failed(rule.axis(getAxisAttr().getInt(), rank)))
+    return failure();
+  return Inferred{getType().getElementType(), *sizes};
+}
+
+Scalar IotaOp::element(ElementSource &source, ArrayRef<Index> at) {
+  int64_t axis = positiveAxis(getAxisAttr().getInt(), std::ssize(at));
+  bool isSmall = countingType(source.builder, source.shapes.of(getResult())[axis]).isInteger(32);
+  return Scalar::fromIndex(source.builder, at[axis], getType().getElementType(), isSmall);
+}
+
+Footprint IotaOp::footprint(OpOperand &, Shapes &) { return {}; }
+int IotaOp::cost() { return 1; }
+Order IotaOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
+
+FailureOr<Inferred> FromIndexOp::infer(ShapeRule &) {
+  return Inferred{IntegerType::get(getContext(), 64), {}};
+}
+
+Scalar FromIndexOp::element(ElementSource &source, ArrayRef<Index>) {
+  return Scalar::fromIndex(source.builder, source.shapes.index(getValue()),
+                           getType().getElementType(), /*isSmall=*/false);
+}
+
+Footprint FromIndexOp::footprint(OpOperand &, Shapes &) { return {}; }
+Order FromIndexOp::preferredOrder(OrderOf) { return {}; }
 
 } // namespace weft::ir

@@ -1,5 +1,7 @@
 #include "passes/cpu/vectorize/NestAnalysis.h"
 
+#include "dialects/scalar/Rare.h"
+
 #include "weft/abi.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -19,7 +21,7 @@ NestAnalysis::NestAnalysis(nest::ForEachOp nest, DenseSet<Operation *> interior)
 
   DenseSet<Operation *> isNeeded;
   for (Operation &op : llvm::reverse(*nest.getBody())) {
-    if (!isa<nest::StoreOp>(op) && !isInterior(&op) && !isNeeded.contains(&op))
+    if (op.getNumResults() > 0 && !isInterior(&op) && !isNeeded.contains(&op))
       continue;
     needed.push_back(&op);
     for (Value input : inputsOf(&op))
@@ -145,6 +147,22 @@ std::optional<Polynomial> NestAnalysis::strideOf(const Polynomial &offset, unsig
   if (axesOf(stride) != 0 || (axesOf(offset - stride * Polynomial::ofAtom(axis)) & only(axis)))
     return std::nullopt;
   return stride;
+}
+
+/// Whether a condition says only that indices are in range, which they nearly always are.
+static bool isBoundsTest(Value condition) {
+  Operation *op = condition.getDefiningOp();
+  return isa_and_nonnull<nest::InsideOp>(op) ||
+         (isa_and_nonnull<arith::AndIOp>(op) && llvm::all_of(op->getOperands(), isBoundsTest));
+}
+
+arith::SelectOp NestAnalysis::guardOf(Operation *op) {
+  if (!isa<nest::StoreOp, nest::AccumulateOp>(op))
+    return {};
+  auto choice = op->getOperand(0).getDefiningOp<arith::SelectOp>();
+  bool isGuard = choice && choice->getBlock() == nest.getBody() && !isRareChoice(choice) &&
+                 axesOf(choice.getFalseValue()) == 0 && !isBoundsTest(choice.getCondition());
+  return isGuard ? choice : nullptr;
 }
 
 } // namespace weft::ir

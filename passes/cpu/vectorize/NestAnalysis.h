@@ -4,6 +4,8 @@
 #include "dialects/nest/Ops.h"
 #include "passes/cpu/vectorize/Polynomial.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 #include "llvm/ADT/DenseSet.h"
 
 namespace weft::ir {
@@ -27,12 +29,16 @@ public:
   Axes axesOf(const Monomial &monomial);
   Axes axesOf(const Polynomial &polynomial);
 
-  /// For a load or a store.
+  /// For an op of which `isAccess` holds.
   Polynomial offsetOf(mlir::Operation *access);
   /// How far `offset` moves with each step along `axis`. Empty unless that is the same everywhere.
   std::optional<Polynomial> strideOf(const Polynomial &offset, unsigned axis);
 
-  /// The stores, the interior ops and what they need, in order, without the polynomials'
+  /// For an op that writes or accumulates: the choice, if there is one, that gives it a value which
+  /// needs no load wherever a mask is false.
+  mlir::arith::SelectOp guardOf(mlir::Operation *op);
+
+  /// The ops with effects, the interior ops and what they need, in order, without the polynomials'
   /// arithmetic.
   llvm::ArrayRef<mlir::Operation *> neededOps() const { return needed; }
   /// The op's operands, with the atoms of each index in its place.
@@ -52,6 +58,8 @@ private:
   llvm::SmallVector<mlir::Operation *> needed;
 };
 
-inline bool isAccess(mlir::Operation *op) { return mlir::isa<nest::LoadOp, nest::StoreOp>(op); }
+inline bool isAccess(mlir::Operation *op) {
+  return mlir::isa<nest::LoadOp, nest::StoreOp, nest::AccumulateOp>(op);
+}
 
 } // namespace weft::ir

@@ -12,6 +12,8 @@ static constexpr int64_t shortAxis = 4;
 static constexpr int64_t maxUnrolledOps = 3000;
 /// Four 32-bit neighbours are one load, and four such loads a cheap transpose.
 static constexpr int64_t transposedBlock = 4;
+/// The instructions for which a branch pays. So does any one load.
+static constexpr int64_t worthSkipping = 16;
 
 namespace {
 
@@ -37,6 +39,7 @@ private:
   void unroll(unsigned axis);
 
   Axes axesUsedBeyondOffsets();
+  Axes axesOfTotals();
   bool anyLoad(function_ref<bool(const Polynomial &)> predicate);
   std::optional<int64_t> constantStride(const Polynomial &offset, unsigned axis);
   int64_t costOf(Operation *op);
@@ -47,6 +50,8 @@ private:
   void unrollShortAxes();
   void blockTransposedAxis();
   void chooseReuseAxis();
+  void chooseWhetherToSkip();
+  int64_t vectorsAtOnce();
   void chooseLanes(const CpuTarget &target);
 
   Builder &builder;
@@ -126,6 +131,14 @@ Axes NestPlanner::axesUsedBeyondOffsets() {
       for (Value input : analysis->inputsOf(op))
         if (isa<BlockArgument>(input))
           used |= analysis->axesOf(input);
+  return used;
+}
+
+Axes NestPlanner::axesOfTotals() {
+  Axes used = 0;
+  for (Operation *op : analysis->neededOps())
+    if (isa<nest::AccumulateOp>(op))
+      used |= analysis->axesOf(analysis->offsetOf(op));
   return used;
 }
 
@@ -228,7 +241,9 @@ void NestPlanner::blockTransposedAxis() {
     return;
   for (auto axis = static_cast<unsigned>(axes.size()); axis-- > 0;) {
     Axis own = axes[axis];
-    if (axis == plan.vectorAxis || (own.usual >= 0 && own.usual < transposedBlock))
+    bool isWhole = (own.extent % transposedBlock).is(0);
+    if (axis == plan.vectorAxis || (own.usual >= 0 && own.usual < transposedBlock) ||
+        (plan.accumulates && !isWhole))
       continue;
     plan.transposes = anyLoad([&](const Polynomial &offset) {
       std::optional<int64_t> across = constantStride(offset, plan.vectorAxis);
@@ -242,7 +257,6 @@ void NestPlanner::blockTransposedAxis() {
     Axis blocks{ceilDiv(own.extent, transposedBlock),
                 llvm::divideCeilSigned(own.least, transposedBlock),
                 own.usual < 0 ? -1 : llvm::divideCeilSigned(own.usual, transposedBlock)};
-    bool isWhole = (own.extent % transposedBlock).is(0);
     return rewrite(axis, blocks, [&](Index block) {
       // The last block moves back, and overlaps the one before it.
       Index first = block * transposedBlock;
@@ -258,7 +272,15 @@ void NestPlanner::chooseReuseAxis() {
   plan.cost = std::max<int64_t>(vectorCost(0), 1);
   // A smaller saving does not pay for jumping between planes.
   int64_t best = std::max<int64_t>(plan.cost / 6, 8);
+  plan.combinesLanes = plan.accumulates && !(axesOfTotals() & only(plan.vectorAxis));
   for (unsigned axis : llvm::seq<unsigned>(axes.size())) {
+    if (axis == plan.vectorAxis || (axesOfTotals() & only(axis)))
+      continue;
+    // Lanes with totals of their own stay in registers along such an axis.
+    if (plan.accumulates && !plan.combinesLanes) {
+      plan.reuseAxis = axis;
+      continue;
+    }
     // The scalar work that belongs to the axis would move into the innermost loop.
     int64_t added = llvm::count_if(analysis->neededOps(), [&](Operation *op) {
       Axes own = op->getNumResults() == 1 ? analysis->axesOf(op->getResult(0)) : 0;
@@ -269,6 +291,39 @@ void NestPlanner::chooseReuseAxis() {
       plan.reuseAxis = axis;
     }
   }
+}
+
+void NestPlanner::chooseWhetherToSkip() {
+  DenseSet<Operation *> isNeededWhenEmpty;
+  int64_t saved = 0;
+  for (Operation *op : llvm::reverse(analysis->neededOps())) {
+    if (arith::SelectOp guard = analysis->guardOf(op)) {
+      isNeededWhenEmpty.insert(guard.getCondition().getDefiningOp());
+    } else if (op->getNumResults() == 0 || isNeededWhenEmpty.contains(op)) {
+      for (Value input : analysis->inputsOf(op))
+        isNeededWhenEmpty.insert(input.getDefiningOp());
+    } else if (analysis->axesOf(op->getResult(0)) & only(plan.vectorAxis)) {
+      saved += isa<nest::LoadOp>(op) ? worthSkipping : costOf(op);
+    }
+  }
+  plan.skipsEmpty = saved >= worthSkipping;
+}
+
+/// A short body takes several vectors as one. Their sums do not wait for each other, and they share
+/// one branch, which a scattered mask then seldom sends the other way.
+int64_t NestPlanner::vectorsAtOnce() {
+  if (!plan.accumulates && !plan.skipsEmpty)
+    return 1;
+  int64_t arithmetic = 0;
+  for (Operation *op : analysis->neededOps()) {
+    std::optional<Polynomial> stride =
+        isAccess(op) ? analysis->strideOf(analysis->offsetOf(op), plan.vectorAxis) : Polynomial(0);
+    if (!(stride == Polynomial(0) || stride == Polynomial(1)))
+      return 1;
+    if (op->getNumResults() == 1 && (analysis->axesOf(op->getResult(0)) & only(plan.vectorAxis)))
+      ++arithmetic;
+  }
+  return arithmetic <= 12 ? 4 : arithmetic <= 40 ? 2 : 1;
 }
 
 void NestPlanner::chooseLanes(const CpuTarget &target) {
@@ -284,6 +339,9 @@ void NestPlanner::chooseLanes(const CpuTarget &target) {
   }
   const Axis &axis = axes[plan.vectorAxis];
   plan.lanes = target.vectorBits / widest;
+  // A row that is not long would lose more to its last vector, or to scalar code.
+  int64_t limit = axis.usual < 0 ? 2 : std::max<int64_t>(axis.usual / plan.lanes / 4, 1);
+  plan.lanes *= std::min<int64_t>(vectorsAtOnce(), llvm::bit_floor<uint64_t>(limit));
   if (axis.usual > 0)
     plan.lanes = std::min<int64_t>(plan.lanes, llvm::bit_floor<uint64_t>(axis.usual));
   plan.permutes = target.permuteLanes > 0 && plan.lanes * 32 == target.vectorBits;
@@ -292,11 +350,13 @@ void NestPlanner::chooseLanes(const CpuTarget &target) {
 }
 
 NestPlan NestPlanner::run(const CpuTarget &target) {
+  plan.accumulates = !plan.nest.getOps<nest::AccumulateOp>().empty();
   mergeAxes();
   chooseVectorAxis();
   unrollShortAxes();
   blockTransposedAxis();
   chooseReuseAxis();
+  chooseWhetherToSkip();
   chooseLanes(target);
   return plan;
 }

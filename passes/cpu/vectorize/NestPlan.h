@@ -15,7 +15,12 @@ struct NestPlan {
   int64_t lanes = 1;
   /// An axis along which much of the work stays the same, such as a sampler's channels. Its loop
   /// goes innermost, so that the work is done once.
+  /// Where the nest accumulates, it is an axis along which the totals stay the same.
   std::optional<unsigned> reuseAxis;
+  /// Whether the nest accumulates, and if so, whether all lanes go to one total.
+  bool accumulates = false, combinesLanes = false;
+  /// Whether a vector whose guards are all false takes a branch that loads less.
+  bool skipsEmpty = false;
   /// Whether loads run across the vector axis, so that long rows would evict each other.
   bool transposes = false;
   /// Whether 32-bit lanes that lie within one vector of memory are best loaded whole, and permuted.

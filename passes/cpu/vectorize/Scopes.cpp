@@ -17,6 +17,14 @@ void Scopes::inLoop(unsigned axis, Index position, function_ref<void()> body) {
 
 void Scopes::inBranch(function_ref<void()> body) { nested(stack.back().axes, body); }
 
+void Scopes::inBranchAt(Axes axes, function_ref<void()> body) {
+  auto deeper = stack.begin() + (&scopeFor(axes) - stack.data()) + 1;
+  std::vector<Scope> hidden(std::make_move_iterator(deeper), std::make_move_iterator(stack.end()));
+  stack.erase(deeper, stack.end());
+  inBranch(body);
+  std::ranges::move(hidden, std::back_inserter(stack));
+}
+
 Scopes::Scope &Scopes::scopeFor(Axes axes) {
   auto scope = llvm::find_if(stack, [&](const Scope &outer) { return (axes & ~outer.axes) == 0; });
   while (scope + 1 != stack.end() && (scope + 1)->axes == scope->axes)

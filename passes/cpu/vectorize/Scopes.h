@@ -19,6 +19,8 @@ public:
   /// Runs `body` in a new scope at the insertion point. Nothing that depends on the innermost
   /// loop's axis leaves it.
   void inBranch(llvm::function_ref<void()> body);
+  /// The same, where the insertion point is in the scope for what depends on `axes`.
+  void inBranchAt(Axes axes, llvm::function_ref<void()> body);
 
   Index position(unsigned axis) const { return positions[axis]; }
 

@@ -82,6 +82,13 @@ Value laneNumbers(Builder &builder, VectorType type) {
   return builder.constant(DenseElementsAttr::get(type, numbers));
 }
 
+Value lanesFrom(Builder &builder, int64_t lanes, Index first) {
+  auto type = VectorType::get({lanes}, builder.getI32Type());
+  Value bound = builder.pure<arith::IndexCastOp>(type.getElementType(), first.value(builder));
+  return builder.pure<arith::CmpIOp>(arith::CmpIPredicate::sge, laneNumbers(builder, type),
+                                     builder.pure<vector::BroadcastOp>(type, bound));
+}
+
 Window::Window(Builder &builder, Value positions) {
   auto type = cast<VectorType>(positions.getType());
   Value least = builder.pure<vector::ReductionOp>(vector::CombiningKind::MINSI, positions);

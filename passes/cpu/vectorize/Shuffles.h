@@ -39,6 +39,8 @@ struct Window {
 Indices splitLanes(Builder &builder, mlir::Value integers);
 /// 0, 1, 2 and so on.
 mlir::Value laneNumbers(Builder &builder, mlir::VectorType type);
+/// True in the lanes from `first` on.
+mlir::Value lanesFrom(Builder &builder, int64_t lanes, Index first);
 
 /// Lane 0 of each vector in turn, then lane 1, and so on.
 mlir::Value interleave(Builder &builder, llvm::ArrayRef<mlir::Value> vectors);

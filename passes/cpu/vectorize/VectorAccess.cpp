@@ -30,6 +30,8 @@ void VectorBody::formGroups(ArrayRef<SmallVector<Operation *>> stages) {
 
   std::map<std::tuple<const void *, size_t, Polynomial>, size_t> numbers;
   for (Operation *op : llvm::make_filter_range(analysis.neededOps(), isAccess)) {
+    if (isa<nest::AccumulateOp>(op))
+      continue;
     Polynomial offset = analysis.offsetOf(op);
     Value base = op->getOperands().drop_back().back();
     size_t stage = isa<nest::LoadOp>(op) ? stagesBefore.lookup(op) : SIZE_MAX;
@@ -153,12 +155,12 @@ void VectorBody::emitLoads(const Group &group) {
                     vectors[llvm::lower_bound(offsets, offset) - offsets.begin()]);
 }
 
-void VectorBody::emitStores(const Group &group) {
+void VectorBody::emitStores(const Group &group, bool isEmpty) {
   SmallVector<int64_t> offsets;
   SmallVector<Value> vectors;
   for (auto [offset, store] : group.members) {
     offsets.push_back(offset);
-    vectors.push_back(getVector(store->getOperand(0)));
+    vectors.push_back(writtenBy(store, isEmpty));
   }
   std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
   int64_t step = stride ? stride->constant().value_or(0) : 0;
@@ -181,10 +183,11 @@ void VectorBody::emitStores(const Group &group) {
   }
 }
 
-void VectorBody::emitStores() {
-  for (const Group &group : groups)
-    if (isa<nest::StoreOp>(group.members.begin()->second))
-      emitStores(group);
+Indices VectorBody::positionsOf(Operation *access) {
+  Polynomial offset = analysis.offsetOf(access);
+  Index first = firstLane(offset), step = firstLane(offset.coefficientOf(plan.vectorAxis));
+  return llvm::map_to_vector<5>(llvm::seq(plan.lanes),
+                                [&](int64_t lane) { return first + step * lane; });
 }
 
 } // namespace weft::ir

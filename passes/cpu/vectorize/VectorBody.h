@@ -4,7 +4,11 @@
 #include "passes/cpu/vectorize/NestPlan.h"
 #include "passes/cpu/vectorize/Scopes.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 namespace weft::ir {
+
+class Accumulators;
 
 /// Emits values on demand. Those that are the same in all lanes stay scalar.
 class VectorBody {
@@ -16,7 +20,12 @@ public:
 
   /// Whether every op of `stage` is in range in all lanes, given that the stages before it are.
   Condition emitIsInterior(llvm::ArrayRef<mlir::Operation *> stage);
-  void emitStores();
+  /// The checks, the stores and what is accumulated.
+  void emitEffects(Accumulators &accumulators);
+
+  Polynomial offsetOf(mlir::Operation *access) { return analysis.offsetOf(access); }
+  /// Each lane's offset, for an access that is linear in the indices.
+  Indices positionsOf(mlir::Operation *access);
 
 private:
   /// Accesses that differ only by constant offsets.
@@ -50,7 +59,16 @@ private:
   llvm::SmallVector<mlir::Value> loadAlongRow(const Group &group, mlir::VectorType type,
                                               llvm::ArrayRef<int64_t> offsets);
   void emitLoads(const Group &group);
-  void emitStores(const Group &group);
+  void emitStores(const Group &group, bool isEmpty);
+
+  /// Whether a condition holds in any lane, or in all.
+  mlir::Value inLanes(mlir::vector::CombiningKind kind, mlir::Value condition);
+  void emitRareChoices(mlir::arith::SelectOp choice);
+  void emitChecks();
+  /// Whether any guard is true in any lane. `isEmpty` below says that none is.
+  Condition emitIsOccupied();
+  mlir::Value writtenBy(mlir::Operation *effect, bool isEmpty);
+  void emitWrites(Accumulators &accumulators, bool isEmpty);
 
   Builder &builder;
   const NestPlan &plan;

@@ -1,5 +1,6 @@
 // VectorBody's arithmetic.
 
+#include "dialects/scalar/Rare.h"
 #include "passes/cpu/Edges.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
@@ -141,6 +142,9 @@ Value VectorBody::emitScalar(Operation *op) {
     return operand.getType().isIndex() ? firstLane(analysis.polynomial(operand)).value(builder)
                                        : get(operand);
   });
+  // An equal load in an earlier nest may have read what has changed since.
+  if (isa<nest::LoadOp>(op))
+    return nest::LoadOp::create(builder, op->getResult(0).getType(), operands[0], operands[1]);
   return builder.copy(op, operands, op->getResult(0).getType());
 }
 
@@ -149,6 +153,10 @@ Value VectorBody::emitVector(Operation *op) {
   VectorType type = vectorOf(result.getType());
   if (isa<nest::LoadOp>(op)) {
     emitLoads(groups[groupOf.lookup(op)]);
+    return scopes.find(result);
+  }
+  if (isRareChoice(op)) {
+    emitRareChoices(cast<arith::SelectOp>(op));
     return scopes.find(result);
   }
   if (analysis.isInterior(op))

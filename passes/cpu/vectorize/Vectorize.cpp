@@ -2,7 +2,8 @@
 // needs no bounds logic, and the border.
 
 #include "passes/Passes.h"
-#include "passes/cpu/vectorize/VectorBody.h"
+#include "passes/cpu/vectorize/Accumulators.h"
+#include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/lowering/Loops.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -20,6 +21,9 @@ static constexpr int64_t taskCost = 200'000;
 static constexpr int64_t reuseTile = 4;
 /// In a transpose each lane reads its own cache line, which must last until the next rows use it.
 static constexpr int64_t transposedTile = 64;
+/// How many vectors are combined in registers, before the totals in memory: along the vector axis,
+/// and along the reuse axis, where each is a stream for the prefetcher.
+static constexpr int64_t vectorsInRun = 64, rowsInRun = 8;
 
 namespace {
 struct Span {
@@ -31,11 +35,12 @@ class VectorLoops {
 public:
   VectorLoops(Builder &builder, const NestPlan &plan, ArrayRef<Span> spans)
       : builder(builder), plan(plan), spans(spans), scopes(builder, spans.size()),
-        stages(findInteriorStages(plan)), general(builder, plan, scopes, {}) {}
+        stages(findInteriorStages(plan)), general(builder, plan, scopes, {}),
+        accumulators(builder, plan, general) {}
 
   void emit(unsigned axis = 0) {
     if (axis == spans.size())
-      return emitVectorLoop();
+      return plan.accumulates ? emitRuns() : emitVectorLoop();
     if (axis == plan.vectorAxis || axis == plan.reuseAxis)
       return emit(axis + 1);
     emitLoop(axis, [&] { emit(axis + 1); });
@@ -47,30 +52,58 @@ private:
             [&](Index position) { scopes.inLoop(axis, position, body); });
   }
 
+  /// Runs `body` with the span of `axis` cut down to each run of `length` in turn.
+  void inRuns(std::optional<unsigned> axis, int64_t length, function_ref<void()> body) {
+    if (!axis)
+      return body();
+    Span whole = spans[*axis];
+    bool isEven = ((whole.stop - whole.start) % length).is(0);
+    emitFor(builder, whole.start, whole.stop, length, [&](Index start) {
+      spans[*axis] = {start, isEven ? start + length : min(start + length, whole.stop)};
+      body();
+    });
+    spans[*axis] = whole;
+  }
+
+  void emitRuns() {
+    inRuns(plan.reuseAxis, rowsInRun, [&] {
+      if (!plan.combinesLanes)
+        return emitVectorLoop();
+      inRuns(plan.vectorAxis, vectorsInRun * plan.lanes,
+             [&] { accumulators.run([&] { emitVectorLoop(); }); });
+    });
+  }
+
   void emitVectorLoop() {
     Index extent(builder, nest::ForEachOp(plan.nest).getExtents()[plan.vectorAxis]);
     bool isWhole = plan.lanes == 1 || (extent.constant() && (extent % plan.lanes).is(0));
     Span span = spans[plan.vectorAxis];
-    emitFor(builder, span.start, span.stop, plan.lanes, [&](Index position) {
+    emitFor(builder, span.start, span.stop, plan.lanes, [&](Index next) {
       // The last vector moves back and computes some points again, so nothing needs a mask.
-      if (!isWhole)
-        position = min(position, extent - plan.lanes);
-      scopes.inLoop(plan.vectorAxis, position, [&] { emitVector(); });
+      Index position = isWhole ? next : min(next, extent - plan.lanes);
+      if (plan.accumulates && !isWhole)
+        accumulators.freshLanes = lanesFrom(builder, plan.lanes, next - position);
+      scopes.inLoop(plan.vectorAxis, position, [&] {
+        if (plan.accumulates && !plan.combinesLanes)
+          accumulators.run([&] { emitVector(); });
+        else
+          emitVector();
+      });
     });
   }
 
   void emitVector() {
     if (stages.empty())
-      return emitStores(general);
+      return emitEffects(general);
     VectorBody interior(builder, plan, scopes, stages);
     emitIf(builder, !emitInterior(interior, stages),
-           [&] { scopes.inBranch([&] { emitStores(general); }); });
+           [&] { scopes.inBranch([&] { emitEffects(general); }); });
   }
 
   /// Returns whether the vector was in the interior, and so is done.
   Condition emitInterior(VectorBody &body, ArrayRef<SmallVector<Operation *>> left) {
     if (left.empty()) {
-      emitStores(body);
+      emitEffects(body);
       return true;
     }
     Condition isInside = body.emitIsInterior(left.front());
@@ -88,19 +121,20 @@ private:
     return {builder, branch.getResult(0)};
   }
 
-  void emitStores(VectorBody &body) {
+  void emitEffects(VectorBody &body) {
     if (plan.reuseAxis)
-      emitLoop(*plan.reuseAxis, [&] { body.emitStores(); });
+      emitLoop(*plan.reuseAxis, [&] { body.emitEffects(accumulators); });
     else
-      body.emitStores();
+      body.emitEffects(accumulators);
   }
 
   Builder &builder;
   const NestPlan &plan;
-  ArrayRef<Span> spans;
+  Spans spans;
   Scopes scopes;
   SmallVector<SmallVector<Operation *>> stages;
   VectorBody general;
+  Accumulators accumulators;
 };
 } // namespace
 

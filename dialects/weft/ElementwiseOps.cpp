@@ -1,0 +1,20 @@
+// The elementwise ops, as TableGen generates them. Nothing else needs to know them by class.
+
+#include "dialects/scalar/math/Elementary.h"
+#include "dialects/weft/Elementwise.h"
+#include "dialects/weft/Syntax.h"
+
+using namespace mlir;
+
+#define GET_OP_CLASSES
+#include "dialects/weft/ElementwiseOps.h.inc"
+
+#define GET_OP_CLASSES
+#include "dialects/weft/ElementwiseOps.cpp.inc"
+
+void weft::ir::WeftDialect::addElementwiseOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/weft/ElementwiseOps.cpp.inc"
+      >();
+}

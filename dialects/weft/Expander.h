@@ -1,0 +1,142 @@
+// Builds plain ops from C++ expressions. Ops write their mask rules and expansions with it.
+#pragma once
+
+#include "dialects/weft/Shapes.h"
+
+namespace weft::ir {
+
+class Expander;
+
+/// A plain tensor, or nothing. Operators broadcast, and expect operands of one dtype.
+class Expr {
+public:
+  Expr() = default;
+  Expr(Expander &ops, mlir::Value value) : owner(&ops), tensor(value) {}
+
+  explicit operator bool() const { return static_cast<bool>(tensor); }
+  Expander &ops() const { return *owner; }
+  mlir::Value value() const { return tensor; }
+  mlir::Type dtype() const;
+  Indices shape() const;
+  int64_t rank() const;
+  /// For bools: whether it is a constant, and every element is `truth`.
+  bool isAll(bool truth) const;
+
+  /// A number of this dtype.
+  Expr like(double number) const;
+  Expr to(mlir::Type dtype) const;
+  Expr reshape(llvm::ArrayRef<Index> sizes) const;
+  Expr broadcastTo(llvm::ArrayRef<Index> sizes) const;
+  Expr transpose(llvm::ArrayRef<int64_t> axes) const;
+  Expr slice(int64_t axis, Index start, Index stop) const;
+  /// With zeros.
+  Expr pad(llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs) const;
+  /// With axes of size 1 in front.
+  Expr withRank(int64_t rank) const;
+  Expr unsqueeze(int64_t axis) const;
+  /// Without `axes`, which have size 1.
+  Expr squeeze(llvm::ArrayRef<int64_t> axes) const;
+
+private:
+  Expander *owner = nullptr;
+  mlir::Value tensor;
+};
+
+/// The elementwise op `name`.
+Expr apply(llvm::StringRef name, llvm::ArrayRef<Expr> operands);
+
+inline Expr operator+(Expr a, Expr b) { return apply("add", {a, b}); }
+inline Expr operator-(Expr a, Expr b) { return apply("sub", {a, b}); }
+inline Expr operator*(Expr a, Expr b) { return apply("mul", {a, b}); }
+inline Expr operator/(Expr a, Expr b) { return apply("div", {a, b}); }
+inline Expr operator==(Expr a, Expr b) { return apply("eq", {a, b}); }
+inline Expr operator!=(Expr a, Expr b) { return apply("ne", {a, b}); }
+inline Expr operator<(Expr a, Expr b) { return apply("lt", {a, b}); }
+inline Expr operator<=(Expr a, Expr b) { return apply("le", {a, b}); }
+inline Expr operator&(Expr a, Expr b) { return apply("bitwise_and", {a, b}); }
+inline Expr operator|(Expr a, Expr b) { return apply("bitwise_or", {a, b}); }
+inline Expr operator~(Expr a) { return apply("bitwise_not", a); }
+inline Expr where(Expr condition, Expr a, Expr b) { return apply("where", {condition, a, b}); }
+
+/// A tensor as its data, which may be anything where it is masked, and its mask.
+struct Parts {
+  Expr data;
+  /// Nothing if all is valid. An operand's has the data's rank, and each size is 1 or the data's.
+  /// A result's need only broadcast to the data.
+  Expr mask = {};
+
+  bool isAllMasked() const { return mask && mask.isAll(false); }
+  /// The data, with `fill` where it is masked.
+  Expr filled(Expr fill) const;
+  Expr filled(double fill) const { return filled(data.like(fill)); }
+  /// The mask even if all is valid, with the data's own size along `axes`.
+  Expr maskAlong(llvm::ArrayRef<int64_t> axes) const;
+  Expr wholeMask() const;
+};
+
+/// For masks, either of which may be nothing.
+Expr both(Expr a, Expr b);
+Expr either(Expr a, Expr b);
+
+/// A list of sizes in the form that ops take.
+struct MixedList {
+  MixedList(Builder &builder, llvm::ArrayRef<Index> entries);
+  llvm::SmallVector<int64_t> numbers;
+  llvm::SmallVector<mlir::Value> values;
+};
+
+/// Equal expressions give one value. The ops that it replaces are left unused, and go with
+/// `shapes`.
+class Expander {
+public:
+  explicit Expander(Shapes &shapes) : shapes(shapes), builder(*shapes.builder()) {}
+
+  /// New ops go before `op`, as parts of it.
+  void moveTo(mlir::Operation *op);
+  /// Says what the current op's result is from now on.
+  void replaceWith(Parts parts);
+
+  Expr of(mlir::Value plain) { return {*this, plain}; }
+  Parts partsOf(mlir::Value tensor);
+
+  /// The result's shape follows from the operands, and so does its dtype for most ops.
+  template <typename Op, typename... Args>
+  Expr make(mlir::Type dtype, Args &&...args) {
+    return finish(
+        Op::create(builder, mlir::RankedTensorType::get({}, dtype), std::forward<Args>(args)...));
+  }
+  /// A copy of the current op with these as its first operands, as `change` leaves it.
+  Expr again(llvm::ArrayRef<Expr> operands,
+             llvm::function_ref<void(mlir::Operation *)> change = nullptr);
+  /// Gives a new op its type, and folds it.
+  Expr finish(mlir::Operation *op);
+
+  /// Of rank 0. An integer dtype saturates.
+  Expr number(mlir::Type dtype, double value);
+  Expr truth(bool value) { return number(builder.getI1Type(), value ? 1 : 0); }
+  Expr size(Index value);
+  /// Each index along `axis`, which has `size`. The other axes have size 1.
+  Expr iota(mlir::Type dtype, int64_t rank, int64_t axis, Index size);
+
+  /// `input`, but the current op fails as it runs unless `holds`, which has the same shape or more.
+  Expr check(Expr input, Expr holds, const llvm::Twine &message, llvm::ArrayRef<Index> values);
+  /// One mask for two that must be equal: either if that is proved, and else one that is checked.
+  Expr sameMask(Parts a, Parts b);
+
+  Shapes &shapes;
+  Builder &builder;
+
+private:
+  /// `mask` in the form that Parts promises for an operand.
+  Expr align(Expr mask, llvm::ArrayRef<Index> shape);
+  /// The values that `mask` is known to equal once all are broadcast, itself among them.
+  llvm::SmallVector<mlir::Value> equalsOf(Expr mask);
+
+  mlir::Operation *current = nullptr;
+  llvm::DenseMap<mlir::Value, Parts> masked;
+  llvm::DenseMap<mlir::Attribute, mlir::Value> constants;
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value>> equals;
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, Expr> checked;
+};
+
+} // namespace weft::ir

@@ -1,0 +1,91 @@
+// What masks, reductions and matrix products expand to. A graph may not hold these ops, and they
+// may change between releases.
+#ifndef WEFT_PRIMITIVE_OPS_TD
+#define WEFT_PRIMITIVE_OPS_TD
+
+include "dialects/weft/Base.td"
+include "dialects/weft/SamplingOps.td"
+
+class Weft_InternalAnchorOp<string mnemonic, list<string> overrides = []>
+    : Weft_TensorOp<mnemonic, [Weft_Internal,
+                               DeclareOpInterfaceMethods<Weft_AnchorOpInterface, overrides>],
+                    overrides>;
+
+def Weft_Combiner : Weft_Enum<"Combiner", "how two values become one",
+    ["Add", "Mul", "Max", "Min"], ["add", "mul", "max", "min"]>;
+
+def Weft_ReduceOp : Weft_MapOp<"reduce", [Weft_Internal,
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface, ["ownsLoops"]>], ["cost"]> {
+  let summary = "Combines the elements along some axes, which stay with size 1";
+  let description = [{
+    The result has the input's dtype, or is the `i64` sum of `i32` values of 16 bits at most. Where
+    the bool `needed` is false, the result may be anything. An `unrolled` one is a map.
+  }];
+  let arguments = (ins Weft_Combiner:$combiner, Weft_Plain:$input, Optional<Weft_Plain>:$needed,
+      DenseI64ArrayAttr:$axes, UnitAttr:$unrolled);
+  let assemblyFormat = [{
+    $combiner $input (`needed` $needed^)? `axes` `=` $axes (`unrolled` $unrolled^)?
+  }] # types;
+}
+
+def Weft_RunningSumOp : Weft_InternalAnchorOp<"running_sum"> {
+  let summary = "The sum of each element and those before it along an axis";
+  let arguments = (ins Weft_Plain:$input, I64Attr:$axis);
+  let assemblyFormat = "$input `axis` `=` $axis" # types;
+}
+
+def Weft_KthOp : Weft_InternalAnchorOp<"kth"> {
+  let summary = "The element that has `rank` others before it, once its slice is sorted";
+  let description = "`rank` is an `i64` that broadcasts to the result, which keeps the axes.";
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$rank, DenseI64ArrayAttr:$axes);
+  let assemblyFormat = "$input `,` $rank `axes` `=` $axes" # types;
+}
+
+def Weft_ScatterAddOp
+    : Weft_InternalAnchorOp<"scatter_add", ["takesEpilogue", "preferredOrder"]> {
+  let summary = "Zeros, to which each entry of `values` is added at its place";
+  let description = [{
+    `places` is (entries) of `i64`, each from 0 to before `size`. `values` is (entries, rest...), and
+    the result (size, rest...).
+  }];
+  let arguments = (ins Weft_Plain:$values, Weft_Plain:$places, Index:$size);
+  let assemblyFormat = "$values `at` $places `of` $size" # types;
+}
+
+def Weft_BatchMatmulOp : Weft_InternalAnchorOp<"batch_matmul", ["preferredOrder"]> {
+  let summary = "The product of float matrices, in the dtype that accumulates";
+  let description = [{
+    The operands have one rank. Each batch axis of `y` has size 1 or that of `x`.
+  }];
+  let arguments = (ins Weft_Plain:$x, Weft_Plain:$y);
+  let assemblyFormat = "operands" # types;
+}
+
+def Weft_CheckOp : Weft_MapOp<"check", [Weft_Internal], ["cost"]> {
+  let summary = "The input, but fails the call unless every element of `holds` is true";
+  let description = [{
+    Both have one shape. Each `{}` in the message stands for the next of the values. Fusion sees to
+    it that one kernel computes every element.
+  }];
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$holds, Variadic<Index>:$values,
+      StrAttr:$message);
+  let assemblyFormat = "$input `,` $holds `,` $message (`(` $values^ `)`)?" # types;
+}
+
+def Weft_FromIndexOp : Weft_MapOp<"from_index", [Weft_Internal], ["preferredOrder"]> {
+  let summary = "A size as an `i64` of rank 0";
+  let arguments = (ins Index:$value);
+  let assemblyFormat = "$value" # types;
+}
+
+def Weft_SampleMaskOp : Weft_MapOp<"sample_mask", [Weft_Internal], ["cost"]> {
+  let summary = "Whether `grid_sample` would read only valid pixels, for an image under this mask";
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$grid, Weft_SampleMode:$mode,
+      Weft_SamplePadding:$padding, Weft_GridKind:$grid_kind, UnitAttr:$align_corners,
+      TypeAttr:$coordinates);
+  let assemblyFormat = [{
+    $input `,` $grid $mode $padding $grid_kind (`align_corners` $align_corners^)? `in` $coordinates
+  }] # types;
+}
+
+#endif

@@ -1,0 +1,132 @@
+// Masked tensors from sparse ones.
+
+#include "dialects/weft/Ops.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+static LogicalResult verifyIndices(Operation *op, StringRef name, ShapedType type, int64_t rank) {
+  if (type.getRank() != rank || !isa<IntegerType>(type.getElementType()) ||
+      type.getElementType().isInteger(1))
+    return op->emitOpError() << name << " must be integers of rank " << rank << ", got " << type;
+  return success();
+}
+
+/// For `entries` values, each with the sizes that follow the first `sparseRank`.
+static Inferred inferSparse(Value values, Index entries, ArrayRef<Index> sizes, int64_t sparseRank,
+                            ShapeRule &rule) {
+  Indices expected = {entries};
+  llvm::append_range(expected, sizes.drop_front(sparseRank));
+  rule.requireShape("values", expected, rule.shapes.of(values));
+  return {getElementTypeOrSelf(values), Indices(sizes), Inferred::Masked};
+}
+
+static Expr scatterAdd(Expr values, Expr places, Index size) {
+  Expander &ops = values.ops();
+  return ops.make<ScatterAddOp>(values.dtype(), values.value(), places.value(),
+                                size.value(ops.builder));
+}
+
+static Expr checkedIndices(Expr indices, const Twine &what, int64_t axis, ArrayRef<Index> shape) {
+  Expander &ops = indices.ops();
+  indices = indices.to(ops.builder.getI64Type());
+  Indices shown = {shape[axis]};
+  llvm::append_range(shown, shape);
+  return ops.check(indices, (indices.like(0) <= indices) & (indices < ops.size(shape[axis])),
+                   "each " + what + " must be from 0 to before {}, for shape " +
+                       shapePlaceholders(shape.size()),
+                   shown);
+}
+
+/// `places` counts through the first `sparseRank` axes of `shape` in row-major order.
+static Parts densify(Expr values, Expr places, ArrayRef<Index> shape, int64_t sparseRank) {
+  Indices maskShape(shape.take_front(sparseRank));
+  Index size = product(maskShape);
+  maskShape.resize(shape.size(), 1);
+  Expr sums = scatterAdd(values.to(arithmeticType(values.dtype())), places, size);
+  Expr mask = scatterAdd(values.ops().truth(true).broadcastTo(places.shape()), places, size);
+  return {sums.to(values.dtype()).reshape(shape), mask.reshape(maskShape)};
+}
+
+FailureOr<Inferred> FromCooOp::infer(ShapeRule &rule) {
+  int64_t rank = std::ssize(getStaticSizes());
+  FailureOr<Indices> sizes = rule.list("sizes", getStaticSizes(), getSizes(), rank, "axis");
+  if (failed(sizes) || failed(verifyIndices(*this, "indices", getIndices().getType(), 2)))
+    return failure();
+  int64_t sparseRank = getIndices().getType().getDimSize(0);
+  if (sparseRank < 1 || sparseRank > rank)
+    return emitOpError() << "indices must have a static first size from 1 to " << rank << ", got "
+                         << getIndices().getType();
+  return inferSparse(getValues(), rule.shapes.of(getIndices())[1], *sizes, sparseRank, rule);
+}
+
+Parts FromCooOp::expand(Expander &ops) {
+  Indices shape = ops.shapes.of(getResult());
+  int64_t sparseRank = getIndices().getType().getDimSize(0);
+  Expr places;
+  for (int64_t axis : llvm::seq(sparseRank)) {
+    Expr indices = checkedIndices(ops.of(getIndices()).slice(0, axis, axis + 1).squeeze(0),
+                                  "index along axis " + Twine(axis), axis, shape);
+    places = places ? places * ops.size(shape[axis]) + indices : indices;
+  }
+  return densify(ops.of(getValues()), places, shape, sparseRank);
+}
+
+FailureOr<Inferred> FromCsrOp::infer(ShapeRule &rule) {
+  int64_t rank = std::ssize(getStaticSizes());
+  if (rank < 2)
+    return emitOpError() << "needs two sizes or more, got " << rank;
+  FailureOr<Indices> sizes = rule.list("sizes", getStaticSizes(), getSizes(), rank, "axis");
+  if (failed(sizes) || failed(verifyIndices(*this, "row_starts", getRowStarts().getType(), 1)) ||
+      failed(verifyIndices(*this, "columns", getColumns().getType(), 1)))
+    return failure();
+  rule.agree(sizes->front() + 1, rule.shapes.of(getRowStarts())[0],
+             "row_starts must have {} entries, one more than the rows, got {}");
+  return inferSparse(getValues(), rule.shapes.of(getColumns())[0], *sizes, 2, rule);
+}
+
+Parts FromCsrOp::expand(Expander &ops) {
+  Indices shape = ops.shapes.of(getResult());
+  Index entries = ops.shapes.of(getColumns())[0];
+  Type i64 = ops.builder.getI64Type();
+  Expr starts = ops.of(getRowStarts()).to(i64), zero = starts.like(0), end = ops.size(entries);
+  Index count = starts.shape()[0];
+  Expr row = ops.iota(i64, 1, 0, count);
+  Expr rises = (starts.pad(Index(1), Index(-1)) <= starts) & (starts <= end);
+  Expr holds =
+      rises & ((row != zero) | (starts == zero)) & ((row != ops.size(count - 1)) | (starts == end));
+  Indices shown = {entries};
+  shown.append(shape);
+  starts =
+      ops.check(starts, holds,
+                "row_starts must begin at 0, never fall, and end at the {} entries, for shape " +
+                    shapePlaceholders(shape.size()),
+                shown);
+
+  // An entry's row is the last one that starts at or before it.
+  Expr marks = scatterAdd(starts.like(1).broadcastTo(count), starts, entries + 1);
+  Expr rows = ops.make<RunningSumOp>(i64, marks.slice(0, 0, entries).value(), 0) - starts.like(1);
+  Expr columns = checkedIndices(ops.of(getColumns()), "column", 1, shape);
+  return densify(ops.of(getValues()), rows * ops.size(shape[1]) + columns, shape, 2);
+}
+
+FailureOr<Inferred> ScatterAddOp::infer(ShapeRule &rule) {
+  Indices shape = rule.shapes.of(getValues());
+  if (shape.empty() || getPlaces().getType().getRank() != 1 ||
+      !getPlaces().getType().getElementType().isSignlessInteger(64))
+    return emitOpError("needs values of rank 1 or more, and i64 places of rank 1");
+  shape[0] = rule.shapes.index(getSize());
+  return Inferred{getValues().getType().getElementType(), shape};
+}
+
+Order ScatterAddOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
+
+// The places are stored, so that their check is over before any is used.
+AnchorRead ScatterAddOp::readOf(OpOperand &operand) {
+  return operand == getPlacesMutable() ? AnchorRead::Stored : AnchorRead::Inlined;
+}
+
+bool ScatterAddOp::takesEpilogue() { return false; }
+
+} // namespace weft::ir

@@ -1,0 +1,140 @@
+#include "passes/cpu/rows/RowTiling.h"
+
+#include "dialects/nest/Ops.h"
+#include "dialects/weft/DTypes.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+/// Pieces of the innermost axis start on a cache line, and hold whole vectors.
+static constexpr int64_t innerUnit = 32;
+/// Inner axes with no more elements than this are not cut, so that their sizes stay static.
+static constexpr int64_t shortRun = 64;
+/// A chunk is worth handing to another thread.
+static constexpr int64_t leastChunk = 1 << 15;
+
+Range Cut::piece(Index number) const {
+  if (count.is(1))
+    return {0, size};
+  Index units = size / unit, each = units / count, longer = units % count;
+  Index start = (number * each + (longer.is(0) ? 0 : min(number, longer))) * unit;
+  Index extent = each * unit;
+  if (!longer.is(0))
+    extent = extent + select(number < longer, unit, 0);
+  if (!(size % unit).is(0))
+    extent = extent + select(number == count - 1, size % unit, 0);
+  std::optional<int64_t> least = (each * unit).constant();
+  return {start, extent, least.value_or(0), least.value_or(size.constant().value_or(-1))};
+}
+
+Index Cut::longest() const {
+  return count.is(1) ? size : ceilDiv(size / unit, count) * unit + size % unit;
+}
+
+/// Fills `room` from the innermost of `axes` outward. The last `inner` of them are the innermost
+/// ones of all.
+void RowTiling::cut(ArrayRef<int64_t> axes, Index room, size_t inner) {
+  Index run = 1;
+  for (auto [depth, axis] : llvm::enumerate(llvm::reverse(axes))) {
+    Cut &own = cuts[axis];
+    run = run * own.size;
+    own.unit = depth == 0 && inner > 0 ? innerUnit : 1;
+    if (!(depth < inner && (run <= shortRun).isTrue()))
+      own.count = max(min(ceilDiv(own.size, room), own.size / own.unit), 1);
+    room = max(room / max(own.longest(), 1), 1);
+  }
+}
+
+RowTiling::RowTiling(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64_t> order,
+                     Limits limits)
+    : order(order), cuts(llvm::map_to_vector<5>(shape, [](Index size) { return Cut{size}; })) {
+  size_t innerReduced = 0;
+  for (int64_t axis : order) {
+    if (shape[axis].is(1))
+      continue;
+    bool isReduced = llvm::is_contained(axes, axis);
+    (isReduced ? reduced : kept).push_back(axis);
+    neighbourAxes = isReduced ? 0 : neighbourAxes + 1;
+    innerReduced = isReduced ? innerReduced + 1 : 0;
+  }
+  Index length = max(productAlong(shape, reduced), 1);
+  Index neighbours = productAlong(shape, ArrayRef(kept).take_back(neighbourAxes));
+  cut(kept, max(max(limits.elements / length, min(neighbours, limits.neighbours)), 1),
+      neighbourAxes);
+
+  // What a tile holds at most, even where its sizes are dynamic.
+  Index most = max(length * (neighbourAxes > 0 ? 2 * limits.neighbours : 1), limits.elements);
+  if (limits.whole == INT64_MAX || (most <= limits.whole).isTrue())
+    return;
+  Index rows = max(product(tileShape(false)), 1);
+  Condition isCut = (tiles() < wantedTasks) & (rows * length > limits.whole);
+  if (isCut.isFalse())
+    return;
+  Index chunk = max(ceilDiv(length, ceilDiv(wantedTasks, tiles())), ceilDiv(leastChunk, rows));
+  cut(reduced, select(isCut, chunk, length), innerReduced);
+}
+
+Indices RowTiling::counts(ArrayRef<int64_t> axes) const {
+  return llvm::map_to_vector<5>(axes, [&](int64_t axis) { return cuts[axis].count; });
+}
+
+void RowTiling::place(Box &box, ArrayRef<int64_t> axes, Index number) const {
+  for (auto [axis, piece] : llvm::zip_equal(axes, delinearize(number, counts(axes))))
+    box[axis] = cuts[axis].piece(piece);
+}
+
+Box RowTiling::rowsOf(Index tile) const {
+  Box box(cuts.size(), Range{0, 1});
+  place(box, kept, tile);
+  return box;
+}
+
+Box RowTiling::boxOf(Index tile, Index chunk) const {
+  Box box = rowsOf(tile);
+  place(box, reduced, chunk);
+  return box;
+}
+
+Indices RowTiling::tileShape(bool isWhole) const {
+  Indices shape(cuts.size(), 1);
+  for (int64_t axis : kept)
+    shape[axis] = cuts[axis].longest();
+  for (int64_t axis : reduced)
+    shape[axis] = isWhole ? cuts[axis].size : 1;
+  return shape;
+}
+
+Buffer TileMemory::Slot::in(Builder &builder, Value memory, ArrayRef<Range> box) const {
+  return {advance(builder, memory, offset), dtype, strides,
+          llvm::map_to_vector<5>(box, [](const Range &range) { return range.start; })};
+}
+
+Index TileMemory::bytesOf(Type dtype, ArrayRef<Index> shape) {
+  return roundUp(product(shape) * ir::bytesOf(dtype), WEFT_ALIGNMENT);
+}
+
+TileMemory::Slot TileMemory::add(Type dtype, ArrayRef<Index> shape, Index copies) {
+  Slot slot{bytes, dtype, denseStrides(shape, tiling.order)};
+  for (auto [size, stride] : llvm::zip_equal(shape, slot.strides))
+    stride = size.is(1) ? 0 : stride;
+  bytes = bytes + bytesOf(dtype, shape) * copies;
+  return slot;
+}
+
+void TileMemory::reserve(KernelEmitter &emitter, Condition isInArena) {
+  usesArena = isInArena;
+  if (!isInArena.isFalse())
+    workspace = emitter.buffers.workspace(select(isInArena, bytes * tiling.tiles(), 0));
+  nest::ReserveOp::create(emitter.builder, nest::Memory::Scratch, 0,
+                          select(isInArena, 0, bytes).value(emitter.builder));
+}
+
+Value TileMemory::addressFor(Builder &builder, Index tile, Value scratch) const {
+  if (!workspace)
+    return scratch;
+  return builder.pure<arith::SelectOp>(usesArena.value(builder),
+                                       advance(builder, workspace, tile * bytes), scratch);
+}
+
+} // namespace weft::ir

@@ -1,0 +1,92 @@
+// How the slices of a tensor, its rows, are shared out among tasks.
+#pragma once
+
+#include "passes/lowering/KernelEmitter.h"
+
+namespace weft::ir {
+
+/// An axis, cut into pieces that are about as long as each other.
+struct Cut {
+  Index size, count = 1;
+  /// Each piece starts at a multiple of this.
+  int64_t unit = 1;
+
+  Range piece(Index number) const;
+  Index longest() const;
+};
+
+/// A task has a tile: whole rows, side by side. Where the tiles are few and the rows long, the rows
+/// are cut too, and a task has one chunk of a tile. None of this depends on the number of threads.
+class RowTiling {
+public:
+  struct Limits {
+    /// About how many elements a tile has, unless one row has more.
+    int64_t elements;
+    /// Where rows are neighbours in memory, how many of them a tile has at least.
+    int64_t neighbours;
+    /// A tile with no more elements than this is never cut into chunks.
+    int64_t whole = INT64_MAX;
+  };
+  /// Rows run along `axes`. `order` lists all the axes as they lie in memory.
+  RowTiling(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes,
+            llvm::ArrayRef<int64_t> order, Limits limits);
+
+  Index tiles() const { return product(counts(kept)); }
+  Index chunks() const { return product(counts(reduced)); }
+  /// One point for each row of a tile, at index 0 along the rows.
+  Box rowsOf(Index tile) const;
+  Box boxOf(Index tile, Index chunk) const;
+
+  /// The shape that holds one element, or all of them, for each row of any tile.
+  Indices tileShape(bool isWhole) const;
+  /// Whether the innermost axis in memory runs along the rows.
+  bool areRowsContiguous() const { return neighbourAxes == 0; }
+
+  llvm::SmallVector<int64_t> order;
+
+private:
+  void cut(llvm::ArrayRef<int64_t> axes, Index room, size_t inner);
+  Indices counts(llvm::ArrayRef<int64_t> axes) const;
+  void place(Box &box, llvm::ArrayRef<int64_t> axes, Index number) const;
+
+  llvm::SmallVector<Cut, 5> cuts;
+  /// The axes that are longer than 1, outermost first.
+  llvm::SmallVector<int64_t> kept, reduced;
+  /// How many of `kept` lie inside all of `reduced`.
+  size_t neighbourAxes = 0;
+};
+
+/// The memory that belongs to a tile: its worker's scratch, or a part of the arena.
+class TileMemory {
+public:
+  explicit TileMemory(const RowTiling &tiling) : tiling(tiling) {}
+
+  /// A tensor in it.
+  struct Slot {
+    Index offset;
+    mlir::Type dtype;
+    Indices strides;
+
+    /// Its first element stands for the one at the start of `box`.
+    Buffer in(Builder &builder, mlir::Value memory, llvm::ArrayRef<Range> box) const;
+  };
+  /// Its axes lie as the rows' own tensor's do.
+  Slot add(mlir::Type dtype, llvm::ArrayRef<Index> shape, Index copies = 1);
+  /// From one of the slot's copies to the next, in bytes.
+  static Index bytesOf(mlir::Type dtype, llvm::ArrayRef<Index> shape);
+
+  /// Once all is added. With `isInArena` it outlives a task, and the tile's tasks share it.
+  void reserve(KernelEmitter &emitter, Condition isInArena);
+  mlir::Value addressFor(Builder &builder, Index tile, mlir::Value scratch) const;
+
+private:
+  const RowTiling &tiling;
+  Index bytes = 0;
+  Condition usesArena = false;
+  mlir::Value workspace;
+};
+
+/// With fewer tasks than this, a large machine has idle cores.
+inline constexpr int64_t wantedTasks = 64;
+
+} // namespace weft::ir

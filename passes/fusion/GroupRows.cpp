@@ -1,0 +1,247 @@
+// Puts kernels that work on the same rows into one group, which runs while the rows are in cache:
+// the sum and the count of a mean, or the three passes of a softmax. No op is known by name but
+// `reduce`, whose slices the rows are.
+
+#include "passes/Passes.h"
+
+#include <list>
+
+using namespace mlir;
+
+namespace weft::ir {
+
+#define GEN_PASS_DEF_GROUPROWS
+#include "passes/Passes.h.inc"
+
+/// These bound a group's code, and the search for one to join.
+static constexpr size_t maxMembers = 24;
+static constexpr int maxLookBack = 16;
+
+namespace {
+
+/// For each axis of a group's domain, the axis of some value that runs with it, or -1.
+using Rows = SmallVector<int64_t>;
+
+/// Kernels that run as one. Those of a group have a domain: the shape that its reductions read.
+struct Unit {
+  SmallVector<KernelOp> members;
+  std::optional<Indices> domain;
+  ArrayRef<int64_t> axes;
+  DenseMap<Value, Rows> rows = DenseMap<Value, Rows>();
+
+  bool isReduced(size_t axis) const { return llvm::is_contained(axes, static_cast<int64_t>(axis)); }
+  /// The rows of a value that has the domain's own axes, with or without the reduced ones.
+  Rows ownRows(bool isWhole) const {
+    Rows own;
+    for (auto [axis, size] : llvm::enumerate(*domain))
+      own.push_back(size.is(1) || (!isWhole && isReduced(axis)) ? -1 : static_cast<int64_t>(axis));
+    return own;
+  }
+};
+
+class Grouper {
+public:
+  Grouper(Shapes &shapes, bool isEnabled) : shapes(shapes), isEnabled(isEnabled) {}
+  void add(KernelOp kernel);
+
+  /// In an order in which they can run.
+  std::list<Unit> units;
+
+private:
+  using Place = std::list<Unit>::iterator;
+  ReduceOp reduceOf(KernelOp kernel) {
+    return dyn_cast_or_null<ReduceOp>(kernel.anchor(shapes).getOperation());
+  }
+  std::optional<Rows> follow(const Rows &rows, OpOperand &operand);
+  std::optional<Rows> rowsOf(KernelOp kernel, const Unit &group);
+  bool join(KernelOp kernel);
+  void pullInProducers(KernelOp kernel, Place group);
+
+  Shapes &shapes;
+  bool isEnabled;
+};
+
+} // namespace
+
+/// The arguments and the other kernels' results that the kernel reads.
+static SetVector<Value> inputsOf(KernelOp kernel) {
+  SetVector<Value> inputs;
+  for (Operation &op : *kernel.getBody())
+    for (Value operand : op.getOperands())
+      if (isTensor(operand.getType()) && operand.getParentBlock() != kernel.getBody() &&
+          !operand.getDefiningOp<ConstantOp>())
+        inputs.insert(operand);
+  return inputs;
+}
+
+static bool reads(ArrayRef<KernelOp> readers, ArrayRef<KernelOp> writers) {
+  return llvm::any_of(readers, [&](KernelOp reader) {
+    SetVector<Value> inputs = inputsOf(reader);
+    return llvm::any_of(writers, [&](KernelOp writer) { return inputs.contains(writer); });
+  });
+}
+
+static bool sharesInput(KernelOp kernel, const Unit &unit) {
+  SetVector<Value> own = inputsOf(kernel);
+  return llvm::any_of(unit.members, [&](KernelOp member) {
+    return own.contains(member) ||
+           llvm::any_of(inputsOf(member), [&](Value input) { return own.contains(input); });
+  });
+}
+
+/// The rows of a map's result, from those of an operand. Empty if it reads across them.
+std::optional<Rows> Grouper::follow(const Rows &rows, OpOperand &operand) {
+  Footprint footprint = cast<MapOp>(operand.getOwner()).footprint(operand, shapes);
+  if (!footprint.followed())
+    return std::nullopt;
+  Rows next = rows;
+  for (int64_t &axis : next)
+    if (axis >= 0 && (axis = (*footprint.followed())[axis]) < 0)
+      return std::nullopt;
+  return next;
+}
+
+/// Adds what `more` knows to `rows`, unless they disagree.
+static bool merge(Rows &rows, const Rows &more) {
+  rows.resize(more.size(), -1);
+  for (auto [own, theirs] : llvm::zip_equal(rows, more)) {
+    if (own >= 0 && theirs >= 0 && own != theirs)
+      return false;
+    own = std::max(own, theirs);
+  }
+  return true;
+}
+
+/// The rows of the kernel's result, if each of its tiles needs only the same tile of the group.
+std::optional<Rows> Grouper::rowsOf(KernelOp kernel, const Unit &group) {
+  ReduceOp reduce = reduceOf(kernel);
+  if (reduce ? reduce.getAxes() != group.axes ||
+                   !isSameShape(shapes.of(reduce.getInput()), *group.domain)
+             : kernel.anchor(shapes) || kernel.getConstant())
+    return std::nullopt;
+
+  DenseMap<Value, Rows> known = group.rows;
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    Rows own = &op == reduce ? group.ownRows(true) : Rows();
+    for (OpOperand &operand : op.getOpOperands()) {
+      std::optional<Rows> theirs = known.lookup(operand.get());
+      if (theirs->empty())
+        continue;
+      if (&op != reduce || operand != reduce.getInputMutable())
+        theirs = follow(*theirs, operand);
+      if (!theirs || !merge(own, *theirs))
+        return std::nullopt;
+    }
+    if (&op == reduce && own != group.ownRows(true))
+      return std::nullopt;
+    known[op.getResult(0)] = &op == reduce ? group.ownRows(false) : own;
+  }
+
+  Rows rows = known.lookup(kernel.root());
+  if (rows.empty())
+    return std::nullopt;
+  Indices shape = shapes.of(kernel);
+  bool isOnePerRow = llvm::all_of(group.axes, [&](int64_t axis) { return rows[axis] < 0; });
+  for (auto [axis, size] : llvm::enumerate(shape))
+    isOnePerRow &= size.is(1) || llvm::is_contained(rows, static_cast<int64_t>(axis));
+  if (isOnePerRow)
+    return rows;
+  if (!reduce && isSameShape(shape, *group.domain) && merge(rows, group.ownRows(true)))
+    return rows;
+  return std::nullopt;
+}
+
+bool Grouper::join(KernelOp kernel) {
+  bool readsLater = false;
+  Place place = units.end();
+  for (int looked = 0; place != units.begin() && looked < maxLookBack; ++looked) {
+    Unit &unit = *--place;
+    std::optional<Rows> rows;
+    if (unit.domain && unit.members.size() < maxMembers && sharesInput(kernel, unit))
+      rows = rowsOf(kernel, unit);
+    // A group can wait for the kernel's other inputs, unless they wait for it.
+    auto waitsForUnit = [&](const Unit &later) { return reads(later.members, unit.members); };
+    if (rows && !(readsLater && std::any_of(std::next(place), units.end(), waitsForUnit))) {
+      if (readsLater)
+        units.splice(units.end(), units, place);
+      unit.members.push_back(kernel);
+      unit.rows[kernel] = *rows;
+      pullInProducers(kernel, place);
+      return true;
+    }
+    readsLater |= reads(kernel, unit.members);
+  }
+  return false;
+}
+
+/// A map that is stored for the group's several passes need not go through memory.
+void Grouper::pullInProducers(KernelOp kernel, Place group) {
+  SmallVector<KernelOp> between = group->members;
+  llvm::erase(between, kernel);
+  Place place = group;
+  for (int looked = 0; place != units.begin() && looked < maxLookBack; ++looked) {
+    --place;
+    KernelOp producer = place->members.front();
+    if (!place->domain && !producer.anchor(shapes) && !producer.getConstant() &&
+        isSameShape(shapes.of(producer), *group->domain) && reads(kernel, producer) &&
+        !reads(between, producer)) {
+      group->rows[producer] = group->ownRows(true);
+      if (rowsOf(kernel, *group) == group->rows.lookup(kernel)) {
+        group->members.insert(group->members.begin(), producer);
+        between.push_back(producer);
+        place = units.erase(place);
+        continue;
+      }
+      group->rows.erase(producer);
+    }
+    between.append(place->members);
+  }
+}
+
+void Grouper::add(KernelOp kernel) {
+  if (isEnabled && join(kernel))
+    return;
+  Unit &unit = units.emplace_back(Unit{{kernel}});
+  ReduceOp reduce = reduceOf(kernel);
+  if (!reduce)
+    return;
+  unit.domain = shapes.of(reduce.getInput());
+  unit.axes = reduce.getAxes();
+  Rows rows = rowsOf(kernel, unit).value();
+  unit.rows[kernel] = rows;
+  if (isEnabled)
+    pullInProducers(kernel, std::prev(units.end()));
+}
+
+namespace {
+struct GroupRows : impl::GroupRowsBase<GroupRows> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp graph = getOperation();
+    if (!graph.walk([](ReduceOp) { return WalkResult::interrupt(); }).wasInterrupted())
+      return;
+    if (failed(verifySignature(graph)))
+      return signalPassFailure();
+    Shapes shapes(graph);
+    if (failed(shapes.status()))
+      return signalPassFailure();
+    Grouper grouper(shapes, enabled);
+    for (KernelOp kernel : graph.getOps<KernelOp>())
+      grouper.add(kernel);
+    uint64_t groups = 0;
+    for (const Unit &unit : grouper.units) {
+      for (KernelOp kernel : unit.members) {
+        kernel->moveBefore(graph.front().getTerminator());
+        if (!unit.domain)
+          continue;
+        kernel.setGroup(groups);
+        kernel.setRows(ArrayRef(unit.rows.at(kernel)));
+      }
+      groups += unit.domain ? 1 : 0;
+    }
+  }
+};
+} // namespace
+
+} // namespace weft::ir
