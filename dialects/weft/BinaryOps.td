@@ -4,99 +4,136 @@
 
 include "dialects/weft/Elementwise.td"
 
-def Weft_AddOp : Weft_BinaryOp<"add", "{}", "x + y"> {
-  let summary = "x + y";
-  let description = [{
-    These rules hold for every elementwise op.
-
-    Operands are converted to a common dtype, as `torch.result_type` gives it: a tensor of rank 0
-    counts only if it is of a higher category (bool, integer, float, complex) than the others.
-    Where PyTorch has no answer, `ui16`, `ui32` and `ui64` promote to the narrowest integer that
-    holds both operands, and `f16` with a complex number gives `complex<f32>` or wider. Integers
-    wrap around. `f16` and `bf16` are computed in `f32` and rounded after each op. Fusion changes no
-    bit of a result. The sum of bools is their "or", and the product their "and".
-
-    A plain operand takes the mask of a masked one. `masks` says how several masks combine:
-
-    | `masks` | a result is valid |
-    |---|---|
-    | `same` (default) | where they are. Masks that differ once broadcast are an error when the graph runs, if a result depends on them. |
-    | `intersection` | where all are. |
-    | `union` | where either is. The masked side counts as the op's identity, so `sub` gives `x` or `-y`. |
-
-    - (C1) The shapes broadcast as in NumPy. A `?` that is 1 at run time broadcasts too.
-    - (C2) The op takes the common dtype, and there is one: `ui64` and a signed integer have none.
-    - (C3) `masks = union` needs an op that has an identity.
-
-    ```mlir
-    %z = weft.add %x, %y : (tensor<4x1xf32>, tensor<3xi32>) -> tensor<4x3xf32>
-    ```
-  }];
+def Weft_AddOp : Weft_BinaryOp<"add", Any, "x + scaled(y, alpha)", 1, ["alpha"]> {
+  let summary = "x + alpha * y";
+  let description = "For bools, their `or`.";
   let neutral = "-0.0";
   let inUnion = "Keeps";
 }
 
-def Weft_SubOp : Weft_BinaryOp<"sub", "{.takesBool = false}", "x - y"> {
-  let summary = "x - y";
+def Weft_SubOp : Weft_BinaryOp<"sub", EachNumber, "x - scaled(y, alpha)", 1, ["alpha"]> {
+  let summary = "x - alpha * y";
   let description = "No operand may be bool.";
   let neutral = "0.0";
   let inUnion = "Negates";
 }
 
-def Weft_MulOp : Weft_BinaryOp<"mul", "{}", "x * y"> {
+def Weft_MulOp : Weft_BinaryOp<"mul", Any, "x * y"> {
   let summary = "x * y";
-  let inUnion = "Keeps";
+  let description = "For bools, their `and`.";
   let neutral = "1.0";
+  let inUnion = "Keeps";
 }
 
-def Weft_DivOp : Weft_BinaryOp<"div", "{.toFloat = true}", "x / y", 3> {
+def Weft_DivOp : Weft_BinaryOp<"div", AnyAsFloat, "x / y", 3> {
   let summary = "x / y, never truncated";
-  let description = [{
-    Integers and bools are divided as `f32`, so division by 0 gives an infinity or NaN and never
-    traps. Complex numbers are divided by Smith's method.
-  }];
+  let description = "Complex numbers are divided by Smith's method.";
   let neutral = "1.0";
 }
 
-class Weft_ExtremumOp<string mnemonic, string which>
-    : Weft_BinaryOp<mnemonic, "{.takesComplex = false}", mnemonic # "(x, y)", 3> {
-  let summary = "The " # which # " of x and y";
-  let description = "NaN if either is, and x if they compare equal. Does not take complex numbers.";
+def Weft_TruncDivideOp : Weft_BinaryOp<"trunc_divide", RealNumber, "truncDivide(x, y)", 6> {
+  let summary = "trunc(x / y)";
+  let description = "An integer over 0 gives 0, and the most negative one over -1 gives itself.";
+}
+
+def Weft_FloorDivideOp : Weft_BinaryOp<"floor_divide", RealNumber, "floorDivide(x, y)", 35> {
+  let summary = "Python's `x // y`";
+  let description = "Integers over 0 and -1 as for `trunc_divide`. A float over 0 gives `x / y`.";
+}
+
+def Weft_FmodOp : Weft_BinaryOp<"fmod", RealNumber, "fmod(x, y)", 20> {
+  let summary = "The exact remainder of `trunc_divide`, with the sign of x";
+  let description = "An integer over 0 leaves 0, and a float NaN.";
+}
+
+def Weft_RemainderOp : Weft_BinaryOp<"remainder", RealNumber, "remainder(x, y)", 26> {
+  let summary = "`fmod(x, y)`, plus y if it is not 0 and their signs differ";
+}
+
+def Weft_PowOp : Weft_BinaryOp<"pow", Number, "pow(x, y)", 90> {
+  let summary = "x^y, with the special cases of C's `pow`";
+  let description = [{
+    A negative power of an integer other than 1 and -1 is 0. A y of 1, 2, 3, 4, 0.5, -0.5 or -1
+    takes products, a root or a quotient alone.
+  }];
+}
+
+def Weft_Atan2Op : Weft_BinaryOp<"atan2", RealAsFloat, "atan2(x, y)", 32> {
+  let summary = "The angle of the point (y, x)";
+}
+
+def Weft_LogaddexpOp : Weft_BinaryOp<"logaddexp", Inexact, "logAddExp(x, y)", 55> {
+  let summary = "log(e^x + e^y)";
   let inUnion = "Keeps";
 }
 
-def Weft_MaximumOp : Weft_ExtremumOp<"maximum", "larger">;
-def Weft_MinimumOp : Weft_ExtremumOp<"minimum", "smaller">;
-
-class Weft_CompareOp<string mnemonic, string symbol, string takesComplex = "false">
-    : Weft_BinaryOp<mnemonic, "{.takesComplex = " # takesComplex # ", .gives = TypeRule::Bool}",
-                    "x " # symbol # " y"> {
-  let summary = "x " # symbol # " y, as a bool";
-  let description = !if(!eq(takesComplex, "true"), "NaN equals nothing.",
-                        "False if either is NaN. Does not take complex numbers.");
+def Weft_Logaddexp2Op : Weft_BinaryOp<"logaddexp2", Float, "logAddExp2(x, y)", 58> {
+  let summary = "log2(2^x + 2^y)";
+  let inUnion = "Keeps";
 }
 
-def Weft_EqOp : Weft_CompareOp<"eq", "==", "true">;
-def Weft_NeOp : Weft_CompareOp<"ne", "!=", "true">;
+def Weft_NextafterOp : Weft_BinaryOp<"nextafter", FloatUnwidened, "nextAfter(x, y)", 14> {
+  let summary = "The float next to x on the side of y";
+  let description = "y if they compare equal.";
+}
+
+class Weft_ExtremumOp<string mnemonic, string which, string withNan>
+    : Weft_BinaryOp<mnemonic, Real, mnemonic # "(x, y)", 3> {
+  let summary = "The " # which # " of x and y";
+  let description = withNan # ", and x if they compare equal.";
+  let inUnion = "Keeps";
+}
+
+def Weft_MaximumOp : Weft_ExtremumOp<"maximum", "larger", "NaN if either is">;
+def Weft_MinimumOp : Weft_ExtremumOp<"minimum", "smaller", "NaN if either is">;
+def Weft_FmaxOp : Weft_ExtremumOp<"fmax", "larger", "The other if one is NaN">;
+def Weft_FminOp : Weft_ExtremumOp<"fmin", "smaller", "The other if one is NaN">;
+
+def Weft_ClampOp
+    : Weft_ElementwiseOp<"clamp", ["x", "min", "max"], Real, "minimum(maximum(x, min), max)", 4> {
+  let summary = "minimum(maximum(x, min), max)";
+}
+
+class Weft_CompareOp<string mnemonic, string symbol, Weft_TypeRule rule = RealToBool>
+    : Weft_BinaryOp<mnemonic, rule, "x " # symbol # " y"> {
+  let summary = "x " # symbol # " y";
+  let description = !if(!eq(mnemonic, "ne"), "True", "False") # " if either is NaN.";
+}
+
+def Weft_EqOp : Weft_CompareOp<"eq", "==", AnyToBool>;
+def Weft_NeOp : Weft_CompareOp<"ne", "!=", AnyToBool>;
 def Weft_LtOp : Weft_CompareOp<"lt", "<">;
 def Weft_LeOp : Weft_CompareOp<"le", "<=">;
 def Weft_GtOp : Weft_CompareOp<"gt", ">">;
 def Weft_GeOp : Weft_CompareOp<"ge", ">=">;
 
-def Weft_ClampOp : Weft_ElementwiseOp<"clamp", ["x", "min", "max"], "{.takesComplex = false}",
-                                      "minimum(maximum(x, min), max)", 4> {
-  let summary = "minimum(maximum(x, min), max)";
-  let description = [{
-    NaN if any operand is. Does not take complex numbers. For one bound alone, use `maximum` or
-    `minimum`.
-
-    ```mlir
-    %y = weft.clamp %x, %lo, %hi : (tensor<8xf32>, tensor<f32>, tensor<f32>) -> tensor<8xf32>
-    ```
-  }];
+def Weft_BitwiseAndOp : Weft_BinaryOp<"bitwise_and", Bits, "x & y"> {
+  let summary = "The bits that both have";
+  let inUnion = "Keeps";
 }
 
-def Weft_WhereOp : Weft_ElementwiseOp<"where", ["condition", "x", "y"], "{.hasCondition = true}",
+def Weft_BitwiseOrOp : Weft_BinaryOp<"bitwise_or", Bits, "x | y"> {
+  let summary = "The bits that either has";
+  let inUnion = "Keeps";
+}
+
+def Weft_BitwiseXorOp : Weft_BinaryOp<"bitwise_xor", Bits, "x ^ y"> {
+  let summary = "The bits that only one has";
+  let inUnion = "Keeps";
+}
+
+def Weft_BitwiseLeftShiftOp : Weft_BinaryOp<"bitwise_left_shift", Integer, "shiftLeft(x, y)", 3> {
+  let summary = "x * 2^y";
+  let description = "0 if y is negative, or the width or more.";
+}
+
+def Weft_BitwiseRightShiftOp
+    : Weft_BinaryOp<"bitwise_right_shift", Integer, "shiftRight(x, y)", 3> {
+  let summary = "floor(x / 2^y)";
+  let description = "0, or -1 for a negative x, if y is negative, or the width or more.";
+}
+
+def Weft_WhereOp : Weft_ElementwiseOp<"where", ["condition", "x", "y"], AnyButCondition,
                                       "select(condition, x, y)", 1, [], /*takesMasks=*/0> {
   let maskRule = "expandWhere(*this, ops)";
   let summary = "x where the condition holds, y elsewhere";
@@ -104,26 +141,12 @@ def Weft_WhereOp : Weft_ElementwiseOp<"where", ["condition", "x", "y"], "{.hasCo
     A result is valid where the condition is, and the operand that it chooses. Every element of a
     plain operand is valid here, and the masks need not agree.
 
-    - (C4) The condition is bool.
+    - (C1) The condition is bool.
 
     ```mlir
     %z = weft.where %c, %x, %y : (tensor<8xi1>, tensor<8xf32>, tensor<f32>) -> tensor<8xf32>
     ```
   }];
-}
-
-def Weft_PowOp : Weft_BinaryOp<"pow", "{.toFloat = true}", "pow(x, y)", 50> {
-  let summary = "x to the power y";
-}
-
-def Weft_BitwiseAndOp : Weft_BinaryOp<"bitwise_and", "{}", "x & y"> {
-  let summary = "The bits that both x and y have";
-  let inUnion = "Keeps";
-}
-
-def Weft_BitwiseOrOp : Weft_BinaryOp<"bitwise_or", "{}", "x | y"> {
-  let summary = "The bits that x or y has";
-  let inUnion = "Keeps";
 }
 
 #endif

@@ -7,15 +7,35 @@ namespace weft::ir {
 
 /// What an elementwise op takes and gives.
 struct TypeRule {
+  enum Kind { Bools = 1, Integers = 2, Floats = 4, Complexes = 8 };
+  /// The dtype of the operands that an op's body sees. f16 and bf16 become f32, unless `Unwidened`.
+  enum Computes {
+    Same,
+    Unwidened,
+    /// Bools and integers become f32.
+    AsFloat,
+    /// Bools become i64.
+    AsNumber
+  };
   enum Gives { Common, Real, Bool };
-  bool takesBool = true;
-  bool takesComplex = true;
-  /// Integers and bools are computed as f32.
-  bool toFloat = false;
+
+  /// The kinds that the common dtype may be of.
+  int takes;
+  Computes computes;
+  Gives gives;
+  /// Each operand must be of such a kind too.
+  bool checksEach = false;
   /// The first operand is a bool that takes no part in promotion.
   bool hasCondition = false;
-  Gives gives = Common;
 };
+
+inline std::optional<double> optionOf(mlir::Operation *op, llvm::StringRef name) {
+  auto number = op->getAttrOfType<mlir::FloatAttr>(name);
+  return number ? std::optional(number.getValueAsDouble()) : std::nullopt;
+}
+
+/// alpha * y, which scales each part of a complex number and wraps around for an integer.
+Scalar scaled(Scalar y, std::optional<double> alpha);
 
 mlir::FailureOr<Inferred> inferElementwise(mlir::Operation *op, TypeRule types, ShapeRule &rule);
 llvm::SmallVector<Scalar> promotedOperands(mlir::Operation *op, TypeRule types,

@@ -6,9 +6,75 @@ include "dialects/weft/Base.td"
 
 def Weft_Elementwise : NativeOpTrait<"Elementwise"> { let cppNamespace = "::weft::ir"; }
 
-// `rule` is a weft::ir::TypeRule. `body` is a C++ expression over the operands, which are Scalars
-// of the promoted dtype, or of f32 where that is f16 or bf16. `options` names optional numbers.
-class Weft_ElementwiseOp<string mnemonic, list<string> names, string rule, string body,
+// A weft::ir::TypeRule. `kinds` are those that the common dtype may be of.
+class Weft_TypeRule<list<string> kinds, string computesAs = "Same", string givesAs = "Common",
+                    string flag = ""> {
+  list<string> takes = kinds;
+  string computes = computesAs;
+  string gives = givesAs;
+  string cpp = "TypeRule{.takes = " # !interleave(!foreach(kind, kinds, "TypeRule::" # kind), " | ")
+      # ", .computes = TypeRule::" # computes # ", .gives = TypeRule::" # gives
+      # !if(!empty(flag), "", ", ." # flag # " = true") # "}";
+}
+
+defvar numberKinds = ["Integers", "Floats", "Complexes"];
+defvar realKinds = ["Bools", "Integers", "Floats"];
+defvar allKinds = ["Bools"] # numberKinds;
+
+def Any : Weft_TypeRule<allKinds>;
+def AnyAsFloat : Weft_TypeRule<allKinds, "AsFloat">;
+def AnyAsFloatToReal : Weft_TypeRule<allKinds, "AsFloat", "Real">;
+def AnyAsNumber : Weft_TypeRule<allKinds, "AsNumber">;
+def AnyButCondition : Weft_TypeRule<allKinds, "Unwidened", "Common", "hasCondition">;
+def AnyToBool : Weft_TypeRule<allKinds, "Same", "Bool">;
+def AnyUnwidened : Weft_TypeRule<allKinds, "Unwidened">;
+def Number : Weft_TypeRule<numberKinds>;
+def EachNumber : Weft_TypeRule<numberKinds, "Same", "Common", "checksEach">;
+def NumberToReal : Weft_TypeRule<numberKinds, "Same", "Real">;
+def Real : Weft_TypeRule<realKinds>;
+def RealAsFloat : Weft_TypeRule<realKinds, "AsFloat">;
+def RealToBool : Weft_TypeRule<realKinds, "Same", "Bool">;
+def RealNumber : Weft_TypeRule<["Integers", "Floats"]>;
+def Bits : Weft_TypeRule<["Bools", "Integers"]>;
+def Integer : Weft_TypeRule<["Integers"]>;
+def Float : Weft_TypeRule<["Floats"]>;
+def FloatUnwidened : Weft_TypeRule<["Floats"], "Unwidened">;
+def Inexact : Weft_TypeRule<["Floats", "Complexes"]>;
+
+def Weft_ElementwiseRules {
+  string description = [{
+    Operands are converted to a common dtype, as `torch.result_type` gives it: a tensor of rank 0
+    counts only if it is of a higher category (bool, integer, float, complex) than the others.
+    Where PyTorch has no answer, `ui16`, `ui32` and `ui64` promote to the narrowest integer that
+    holds both operands, and `f16` with a complex number gives `complex<f32>` or wider. Integers
+    wrap around, and no op traps. `f16` and `bf16` are computed in `f32` and rounded after each op.
+    Fusion changes no bit of a result.
+
+    An op of one operand keeps its mask. Otherwise a plain operand takes the mask of a masked one,
+    and `masks` says how several masks combine:
+
+    | `masks` | a result is valid |
+    |---|---|
+    | `same` (default) | where they are. Masks that differ once broadcast are an error when the graph runs, if a result depends on them. |
+    | `intersection` | where all are. |
+    | `union` | where either is. The masked side counts as the op's identity, so `sub` gives `x` or `-y`. |
+
+    - (C1) The shapes broadcast as in NumPy. A `?` that is 1 at run time broadcasts too.
+    - (C2) The op takes the common dtype, and there is one: `ui64` and a signed integer have none.
+    - (C3) `masks = union` needs an op that has an identity.
+    - (C4) For integers and bools, `alpha` is a whole number within 64 bits.
+    - (C5) `decimals` is a whole number within ±308 for `f64` and ±38 for other floats. For integers it is 0.
+
+    ```mlir
+    %z = weft.add %x, %y alpha = 2 : (tensor<4x1xf32>, tensor<3xi32>) -> tensor<4x3xf32>
+    %y = weft.nan_to_num %x nan = -1 posinf = 1.0e9 : (tensor<8xf32>) -> tensor<8xf32>
+    ```
+  }];
+}
+
+// `body` is a C++ expression over the operands, which are Scalars of the dtype that the rule computes
+// in. `instructions` is its cost in f32. `options` names optional numbers, which it sees too.
+class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule, string body,
                          int instructions = 1, list<string> options = [],
                          bit takesMasks = !gt(!size(names), 1)>
     : Weft_MapOp<mnemonic, [Weft_Elementwise, Weft_Expands], ["cost"]> {
@@ -27,17 +93,19 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, string rule, strin
   string inUnion = "Refuses";
   string masksGiven = !if(takesMasks, "getMasks()", "Masks::Same");
   string maskRule = "expandElementwise(*this, " # masksGiven # ", InUnion::" # inUnion # ", ops)";
-  string typeRule = "TypeRule" # rule;
+  Weft_TypeRule typeRule = rule;
   let definitions = [{
     ::mlir::FailureOr<Inferred> $cppClass::infer(ShapeRule &rule) {
       if (failed(verifyMasks(*this, }] # masksGiven # ", InUnion::" # inUnion # [{)))
         return ::mlir::failure();
-      return inferElementwise(*this, }] # typeRule # [{, rule);
+      return inferElementwise(*this, }] # rule.cpp # [{, rule);
     }
     Parts $cppClass::expand(Expander &ops) { return }] # maskRule # [{; }
     Scalar $cppClass::element(ElementSource &source, ::llvm::ArrayRef<Index> at) {
-      auto values = promotedOperands(*this, }] # typeRule # [{, source, at);
+      auto values = promotedOperands(*this, }] # rule.cpp # [{, source, at);
   }] # !interleave(!foreach(i, !range(names), "Scalar " # names[i] # " = values[" # i # "];"), "\n")
+     # !interleave(!foreach(name, options, "auto " # name # " = optionOf(*this, \"" # name # "\");"),
+                   "\n")
      # "return (" # body # [{).to(getType().getElementType());
     }
     Footprint $cppClass::footprint(::mlir::OpOperand &operand, Shapes &shapes) {
@@ -50,11 +118,11 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, string rule, strin
   }];
 }
 
-class Weft_UnaryOp<string mnemonic, string rule, string body, int instructions = 1,
+class Weft_UnaryOp<string mnemonic, Weft_TypeRule rule, string body, int instructions = 1,
                    list<string> options = []>
     : Weft_ElementwiseOp<mnemonic, ["x"], rule, body, instructions, options>;
 
-class Weft_BinaryOp<string mnemonic, string rule, string body, int instructions = 1,
+class Weft_BinaryOp<string mnemonic, Weft_TypeRule rule, string body, int instructions = 1,
                     list<string> options = []>
     : Weft_ElementwiseOp<mnemonic, ["x", "y"], rule, body, instructions, options>;
 

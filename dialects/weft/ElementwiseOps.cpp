@@ -1,8 +1,12 @@
 // The elementwise ops, as TableGen generates them. Nothing else needs to know them by class.
 
 #include "dialects/scalar/math/Elementary.h"
+#include "dialects/scalar/math/Exact.h"
+#include "dialects/scalar/math/Special.h"
 #include "dialects/weft/Elementwise.h"
 #include "dialects/weft/Syntax.h"
+
+#include <numbers>
 
 using namespace mlir;
 

@@ -4,36 +4,222 @@
 
 include "dialects/weft/Elementwise.td"
 
-def Weft_NegOp : Weft_UnaryOp<"neg", "{.takesBool = false}", "-x"> {
+def Weft_NegOp : Weft_UnaryOp<"neg", Number, "-x"> {
   let summary = "-x";
-  let description = "Does not take bool. The most negative integer gives itself.";
+  let description = "The most negative integer gives itself.";
 }
 
-def Weft_AbsOp : Weft_UnaryOp<"abs", "{.takesBool = false, .gives = TypeRule::Real}", "abs(x)"> {
+def Weft_PositiveOp : Weft_UnaryOp<"positive", Number, "x"> {
+  let summary = "x";
+}
+
+def Weft_AbsOp : Weft_UnaryOp<"abs", NumberToReal, "abs(x)"> {
   let summary = "The magnitude of x";
+  let description = "The most negative integer gives itself.";
+}
+
+def Weft_SignOp : Weft_UnaryOp<"sign", Real, "sign(x)", 4> {
+  let summary = "-1, 0 or 1";
+  let description = "0 for NaN.";
+}
+
+def Weft_SgnOp : Weft_UnaryOp<"sgn", Any, "sign(x)", 4> {
+  let summary = "`sign(x)`, or `x / abs(x)` for a complex x other than 0";
+}
+
+def Weft_SignbitOp : Weft_UnaryOp<"signbit", RealToBool, "signBit(x)"> {
+  let summary = "Whether x is negative or -0.0";
+}
+
+def Weft_AngleOp : Weft_UnaryOp<"angle", AnyAsFloatToReal, "angle(x)", 4> {
+  let summary = "The argument of x";
+  let description = "0, pi or NaN for a real x.";
+}
+
+def Weft_ConjPhysicalOp : Weft_UnaryOp<"conj_physical", Any, "conjugate(x)"> {
+  let summary = "The complex conjugate";
+}
+
+def Weft_IsnanOp : Weft_UnaryOp<"isnan", AnyToBool, "isNan(x)"> {
+  let summary = "Whether x, or a part of it, is NaN";
+}
+
+def Weft_NanToNumOp
+    : Weft_UnaryOp<"nan_to_num", AnyUnwidened, "nanToNum(x, nan, posinf, neginf)", 6,
+                   ["nan", "posinf", "neginf"]> {
+  let summary = "x, with numbers in place of NaN and the infinities";
+  let description = "By default 0, and the largest finite numbers.";
+}
+
+def Weft_BitwiseNotOp : Weft_UnaryOp<"bitwise_not", Bits, "~x"> {
+  let summary = "The bits that x does not have";
+}
+
+def Weft_FloorOp : Weft_UnaryOp<"floor", RealNumber, "floor(x)"> {
+  let summary = "x rounded down";
+}
+
+def Weft_CeilOp : Weft_UnaryOp<"ceil", RealNumber, "ceil(x)"> {
+  let summary = "x rounded up";
+}
+
+def Weft_TruncOp : Weft_UnaryOp<"trunc", RealNumber, "trunc(x)"> {
+  let summary = "x rounded toward 0";
+}
+
+def Weft_RoundOp
+    : Weft_UnaryOp<"round", RealNumber,
+                   "roundToDecimals(x, decimals.value_or(0))", 1, ["decimals"]> {
+  let summary = "x rounded to nearest, ties to even";
   let description = [{
-    Does not take bool. A complex number gives a real one. The most negative integer gives itself.
+    With `decimals` it is `round(x * s) / s`, or `round(x / s) * s` below 0, where `s =
+    10^abs(decimals)`.
   }];
 }
 
-def Weft_ExpOp : Weft_UnaryOp<"exp", "{.toFloat = true}", "exp(x)", 16> {
-  let summary = "e to the power x";
+def Weft_FracOp : Weft_UnaryOp<"frac", Float, "x - trunc(x)", 2> {
+  let summary = "x - trunc(x)";
 }
 
-def Weft_LogOp : Weft_UnaryOp<"log", "{.toFloat = true}", "log(x)", 24> {
-  let summary = "The natural logarithm of x";
+def Weft_SquareOp : Weft_UnaryOp<"square", AnyAsNumber, "x * x"> {
+  let summary = "x * x";
 }
 
-def Weft_SqrtOp : Weft_UnaryOp<"sqrt", "{.toFloat = true}", "sqrt(x)", 5> {
-  let summary = "The square root of x";
+def Weft_ReciprocalOp : Weft_UnaryOp<"reciprocal", AnyAsFloat, "1 / x", 3> {
+  let summary = "1 / x";
 }
 
-def Weft_IsnanOp : Weft_UnaryOp<"isnan", "{.gives = TypeRule::Bool}", "isNan(x)"> {
-  let summary = "Whether x is NaN";
+def Weft_SqrtOp : Weft_UnaryOp<"sqrt", AnyAsFloat, "sqrt(x)", 5> {
+  let summary = "The square root";
 }
 
-def Weft_BitwiseNotOp : Weft_UnaryOp<"bitwise_not", "{}", "~x"> {
-  let summary = "The bits that x does not have";
+def Weft_RsqrtOp : Weft_UnaryOp<"rsqrt", AnyAsFloat, "1 / sqrt(x)", 8> {
+  let summary = "1 / sqrt(x)";
+}
+
+def Weft_Deg2radOp : Weft_UnaryOp<"deg2rad", RealAsFloat, "x * (std::numbers::pi / 180)"> {
+  let summary = "x * (pi / 180)";
+}
+
+def Weft_Rad2degOp : Weft_UnaryOp<"rad2deg", RealAsFloat, "x * (180 / std::numbers::pi)"> {
+  let summary = "x * (180 / pi)";
+}
+
+def Weft_ExpOp : Weft_UnaryOp<"exp", AnyAsFloat, "exp(x)", 17> {
+  let summary = "e^x";
+}
+
+def Weft_Exp2Op : Weft_UnaryOp<"exp2", AnyAsFloat, "exp2(x)", 18> {
+  let summary = "2^x";
+}
+
+def Weft_Expm1Op : Weft_UnaryOp<"expm1", AnyAsFloat, "expm1(x)", 26> {
+  let summary = "e^x - 1";
+}
+
+def Weft_SigmoidOp : Weft_UnaryOp<"sigmoid", AnyAsFloat, "sigmoid(x)", 21> {
+  let summary = "1 / (1 + e^-x)";
+}
+
+def Weft_LogOp : Weft_UnaryOp<"log", AnyAsFloat, "log(x)", 28> {
+  let summary = "The natural logarithm";
+}
+
+def Weft_Log2Op : Weft_UnaryOp<"log2", AnyAsFloat, "log2(x)", 28> {
+  let summary = "The logarithm to base 2";
+}
+
+def Weft_Log10Op : Weft_UnaryOp<"log10", AnyAsFloat, "log10(x)", 30> {
+  let summary = "The logarithm to base 10";
+}
+
+def Weft_Log1pOp : Weft_UnaryOp<"log1p", AnyAsFloat, "log1p(x)", 36> {
+  let summary = "log(1 + x)";
+}
+
+def Weft_LogitOp : Weft_UnaryOp<"logit", RealAsFloat, "logit(x, eps)", 45, ["eps"]> {
+  let summary = "log(x / (1 - x))";
+  let description = [{
+    With `eps`, an x below `eps` becomes `eps`, and any other above `1 - eps` becomes that.
+  }];
+}
+
+def Weft_SinOp : Weft_UnaryOp<"sin", AnyAsFloat, "sin(x)", 30> {
+  let summary = "The sine";
+}
+
+def Weft_CosOp : Weft_UnaryOp<"cos", AnyAsFloat, "cos(x)", 30> {
+  let summary = "The cosine";
+}
+
+def Weft_TanOp : Weft_UnaryOp<"tan", AnyAsFloat, "tan(x)", 38> {
+  let summary = "The tangent";
+}
+
+def Weft_SincOp : Weft_UnaryOp<"sinc", AnyAsFloat, "sinc(x)", 42> {
+  let summary = "sin(pi x) / (pi x), and 1 at 0";
+}
+
+def Weft_AsinOp : Weft_UnaryOp<"asin", AnyAsFloat, "asin(x)", 24> {
+  let summary = "The inverse sine";
+}
+
+def Weft_AcosOp : Weft_UnaryOp<"acos", AnyAsFloat, "acos(x)", 28> {
+  let summary = "The inverse cosine";
+}
+
+def Weft_AtanOp : Weft_UnaryOp<"atan", AnyAsFloat, "atan(x)", 22> {
+  let summary = "The inverse tangent";
+}
+
+def Weft_SinhOp : Weft_UnaryOp<"sinh", AnyAsFloat, "sinh(x)", 32> {
+  let summary = "The hyperbolic sine";
+}
+
+def Weft_CoshOp : Weft_UnaryOp<"cosh", AnyAsFloat, "cosh(x)", 22> {
+  let summary = "The hyperbolic cosine";
+}
+
+def Weft_TanhOp : Weft_UnaryOp<"tanh", AnyAsFloat, "tanh(x)", 21> {
+  let summary = "The hyperbolic tangent";
+}
+
+def Weft_AsinhOp : Weft_UnaryOp<"asinh", AnyAsFloat, "asinh(x)", 55> {
+  let summary = "The inverse hyperbolic sine";
+}
+
+def Weft_AcoshOp : Weft_UnaryOp<"acosh", AnyAsFloat, "acosh(x)", 50> {
+  let summary = "The inverse hyperbolic cosine";
+}
+
+def Weft_AtanhOp : Weft_UnaryOp<"atanh", AnyAsFloat, "atanh(x)", 46> {
+  let summary = "The inverse hyperbolic tangent";
+}
+
+def Weft_ErfOp : Weft_UnaryOp<"erf", RealAsFloat, "erf(x)", 24> {
+  let summary = "The error function";
+}
+
+def Weft_ErfcOp : Weft_UnaryOp<"erfc", RealAsFloat, "erfc(x)", 50> {
+  let summary = "1 - erf(x)";
+}
+
+def Weft_ErfinvOp : Weft_UnaryOp<"erfinv", RealAsFloat, "erfinv(x)", 42> {
+  let summary = "The inverse of erf";
+}
+
+def Weft_LgammaOp : Weft_UnaryOp<"lgamma", RealAsFloat, "lgamma(x)", 180> {
+  let summary = "log(abs(gamma(x)))";
+}
+
+def Weft_DigammaOp : Weft_UnaryOp<"digamma", RealAsFloat, "digamma(x)", 190> {
+  let summary = "The derivative of lgamma";
+  let description = "NaN at the negative integers.";
+}
+
+def Weft_I0Op : Weft_UnaryOp<"i0", RealAsFloat, "i0(x)", 40> {
+  let summary = "The modified Bessel function of order 0";
+  let description = "NaN for an infinity.";
 }
 
 #endif

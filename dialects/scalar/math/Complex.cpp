@@ -1,8 +1,8 @@
 #include "dialects/scalar/math/Complex.h"
 
+#include "dialects/scalar/Rare.h"
 #include "dialects/scalar/math/Cores.h"
 #include "dialects/scalar/math/Elementary.h"
-#include "dialects/scalar/math/Rare.h"
 
 #include <cmath>
 #include <numbers>

@@ -1,8 +1,8 @@
 // Whole quotients and their remainders.
 
+#include "dialects/scalar/Rare.h"
 #include "dialects/scalar/math/Exact.h"
 #include "dialects/scalar/math/Pair.h"
-#include "dialects/scalar/math/Rare.h"
 
 #include "mlir/IR/Matchers.h"
 

@@ -43,10 +43,10 @@ Scalar conjugate(Scalar x) {
   return x.isComplex() ? makeComplex(realPart(x), -imaginaryPart(x)) : x;
 }
 
-Scalar roundToDecimals(Scalar x, int64_t decimals) {
+Scalar roundToDecimals(Scalar x, double decimals) {
   if (decimals == 0)
     return roundEven(x);
-  double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  double scale = std::pow(10.0, std::abs(decimals));
   return decimals > 0 ? roundEven(x * scale) / scale : roundEven(x / scale) * scale;
 }
 
@@ -59,7 +59,7 @@ Scalar nextAfter(Scalar x, Scalar toward) {
                 select((from == to) | isNan(to), toward, fromBits(next, x.dtype())));
 }
 
-Scalar nanToNum(Scalar x, double nan, std::optional<double> positive,
+Scalar nanToNum(Scalar x, std::optional<double> nan, std::optional<double> positive,
                 std::optional<double> negative) {
   if (x.isComplex())
     return makeComplex(nanToNum(realPart(x), nan, positive, negative),
@@ -69,7 +69,7 @@ Scalar nanToNum(Scalar x, double nan, std::optional<double> positive,
   double largest =
       APFloat::getLargest(cast<FloatType>(x.dtype()).getFloatSemantics()).convertToDouble();
   Scalar wide = x.to(arithmeticType(x.dtype()));
-  return select(isNan(wide), x.like(nan),
+  return select(isNan(wide), x.like(nan.value_or(0)),
                 select(wide == INFINITY, x.like(positive.value_or(largest)),
                        select(wide == -INFINITY, x.like(negative.value_or(-largest)), x)));
 }

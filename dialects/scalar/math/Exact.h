@@ -26,12 +26,12 @@ Scalar fmin(Scalar x, Scalar y);
 Scalar sign(Scalar x);
 Scalar conjugate(Scalar x);
 /// To the nearest multiple of 10^-decimals, ties to even.
-Scalar roundToDecimals(Scalar x, int64_t decimals);
+Scalar roundToDecimals(Scalar x, double decimals);
 
 // These two depend on the format, so they take f16 and bf16 as they are.
 Scalar nextAfter(Scalar x, Scalar toward);
-/// The infinities become the largest finite numbers by default.
-Scalar nanToNum(Scalar x, double nan, std::optional<double> positive,
+/// By default NaN becomes 0, and the infinities the largest finite numbers.
+Scalar nanToNum(Scalar x, std::optional<double> nan, std::optional<double> positive,
                 std::optional<double> negative);
 
 } // namespace weft::ir

@@ -1,9 +1,9 @@
 // Roots and powers.
 
+#include "dialects/scalar/Rare.h"
 #include "dialects/scalar/math/Complex.h"
 #include "dialects/scalar/math/Cores.h"
 #include "dialects/scalar/math/Elementary.h"
-#include "dialects/scalar/math/Rare.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 

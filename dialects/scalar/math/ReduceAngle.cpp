@@ -1,8 +1,8 @@
 // The remainder of any float by pi / 2, to more digits than the float has.
 
+#include "dialects/scalar/Rare.h"
 #include "dialects/scalar/math/Coefficients.h"
 #include "dialects/scalar/math/Cores.h"
-#include "dialects/scalar/math/Rare.h"
 
 #include <cmath>
 #include <numbers>

@@ -1,9 +1,9 @@
 #include "dialects/scalar/math/Special.h"
 
+#include "dialects/scalar/Rare.h"
 #include "dialects/scalar/math/Coefficients.h"
 #include "dialects/scalar/math/Cores.h"
 #include "dialects/scalar/math/Elementary.h"
-#include "dialects/scalar/math/Rare.h"
 
 #include <cmath>
 #include <numbers>

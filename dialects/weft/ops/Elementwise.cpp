@@ -4,6 +4,7 @@
 
 #include "dialects/weft/DTypes.h"
 
+#include <cfloat>
 #include <cmath>
 
 using namespace mlir;
@@ -17,9 +18,51 @@ static OperandRange valueOperands(Operation *op, TypeRule types) {
 /// Null where the operands have no common dtype.
 static Type promotedType(Operation *op, TypeRule types) {
   Type common = commonType(valueOperands(op, types).getTypes());
-  if (types.toFloat && isa_and_nonnull<IntegerType>(common))
+  if (types.computes == TypeRule::AsFloat && isa_and_nonnull<IntegerType>(common))
     return Float32Type::get(op->getContext());
+  if (types.computes == TypeRule::AsNumber && common && common.isInteger(1))
+    return IntegerType::get(op->getContext(), 64);
   return common;
+}
+
+static LogicalResult verifyKind(Operation *op, TypeRule types, Type dtype) {
+  int kind = dtype.isInteger(1)        ? TypeRule::Bools
+             : isa<IntegerType>(dtype) ? TypeRule::Integers
+             : isa<FloatType>(dtype)   ? TypeRule::Floats
+                                       : TypeRule::Complexes;
+  if (types.takes & kind)
+    return success();
+  SmallVector<StringRef> taken;
+  for (auto [bit, name] :
+       llvm::enumerate(std::array{"bools", "integers", "floats", "complex numbers"}))
+    if (types.takes & (1 << bit))
+      taken.push_back(name);
+  StringRef last = taken.pop_back_val();
+  return op->emitOpError() << "does not take dtype " << dtype << ", only "
+                           << llvm::join(taken, ", ") << (taken.empty() ? "" : " and ") << last;
+}
+
+static LogicalResult verifyOptions(Operation *op, Type dtype) {
+  auto isWholeUpTo = [](FloatAttr number, double limit) {
+    return number.getValue().isInteger() && std::abs(number.getValueAsDouble()) <= limit;
+  };
+  auto refuse = [&](StringRef rule, FloatAttr number) {
+    return op->emitOpError() << rule << " for dtype " << dtype << ", got "
+                             << llvm::formatv("{0}", number.getValue()).str();
+  };
+  bool isInteger = isa<IntegerType>(dtype);
+  auto alpha = op->getAttrOfType<FloatAttr>("alpha");
+  if (alpha && isInteger && !isWholeUpTo(alpha, std::nextafter(0x1p63, 0)))
+    return refuse("alpha must be a whole number within 64 bits", alpha);
+  auto decimals = op->getAttrOfType<FloatAttr>("decimals");
+  // Beyond these, the power of ten is not finite.
+  int most = isInteger ? 0 : dtype.isF64() ? DBL_MAX_10_EXP : FLT_MAX_10_EXP;
+  if (decimals && !isWholeUpTo(decimals, most))
+    return refuse(
+        most == 0 ? "decimals must be 0"
+                  : llvm::formatv("decimals must be a whole number from -{0} to {0}", most).str(),
+        decimals);
+  return success();
 }
 
 static FailureOr<Type> resultType(Operation *op, TypeRule types) {
@@ -28,12 +71,13 @@ static FailureOr<Type> resultType(Operation *op, TypeRule types) {
   if (types.hasCondition && !dtypes[0].isInteger(1))
     return op->emitOpError() << "condition must have dtype i1, got " << dtypes[0];
   for (Type dtype : dtypes)
-    if ((!types.takesBool && dtype.isInteger(1)) ||
-        (!types.takesComplex && isa<ComplexType>(dtype)))
-      return op->emitOpError() << "does not take dtype " << dtype;
+    if (types.checksEach && failed(verifyKind(op, types, dtype)))
+      return failure();
   Type common = promotedType(op, types);
   if (!common)
     return op->emitOpError() << "operands must have a common dtype, got " << dtypes;
+  if (failed(verifyKind(op, types, common)) || failed(verifyOptions(op, common)))
+    return failure();
   if (types.gives == TypeRule::Bool)
     return Type(IntegerType::get(op->getContext(), 1));
   auto complex = dyn_cast<ComplexType>(common);
@@ -57,18 +101,28 @@ SmallVector<Scalar> promotedOperands(Operation *op, TypeRule types, ElementSourc
   SmallVector<Scalar> values;
   for (OpOperand &operand : op->getOpOperands()) {
     Scalar value = source.broadcastElement(operand.get(), result, at);
-    if (!types.hasCondition)
-      value = value.to(common).to(arithmeticType(common));
-    else if (operand.getOperandNumber() > 0)
+    if (!types.hasCondition || operand.getOperandNumber() > 0)
       value = value.to(common);
-    values.push_back(value);
+    values.push_back(types.computes == TypeRule::Unwidened ? value
+                                                           : value.to(arithmeticType(common)));
   }
   return values;
 }
 
+Scalar scaled(Scalar y, std::optional<double> alpha) {
+  if (!alpha)
+    return y;
+  if (y.isComplex())
+    return makeComplex(realPart(y) * *alpha, imaginaryPart(y) * *alpha);
+  if (y.isFloat())
+    return y * *alpha;
+  return y * Scalar::constant(y.builder(), y.builder().getI64Type(), *alpha).to(y.dtype());
+}
+
 OpFoldResult foldNeutral(Operation *op, ArrayRef<Attribute> constants,
                          std::optional<double> neutral) {
-  auto other = neutral ? dyn_cast_or_null<SplatElementsAttr>(constants[1]) : nullptr;
+  bool canFold = neutral && !op->hasAttr("alpha");
+  auto other = canFold ? dyn_cast_or_null<SplatElementsAttr>(constants[1]) : nullptr;
   Type dtype = getElementTypeOrSelf(op->getResult(0));
   if (!other || other.getNumElements() != 1 || isa<ComplexType>(dtype) ||
       isa<ComplexType>(other.getElementType()))
