@@ -110,7 +110,7 @@ def test_calls_keep_no_reference_to_their_arguments(add):
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
-        (X, "'b': expected a numpy.ma.MaskedArray or a tuple (data, mask), got numpy.ndarray"),
+        (X, "'b': expected a numpy.ma.MaskedArray or a tuple (data, mask), got ndarray"),
         ([X, VALID], "'b': expected a numpy.ma.MaskedArray or a tuple (data, mask), got list"),
         ((X,), "'b': expected a tuple (data, mask), got one of 1"),
         ((VALID, X), "'b': expected dtype f32, got bool"),
