@@ -35,6 +35,10 @@ def AssignLayouts : Pass<"weft-assign-layouts", "::mlir::func::FuncOp"> {
   }];
 }
 
+def RepackImages : Pass<"weft-repack-images", "::mlir::func::FuncOp"> {
+  let summary = "Store a sampler's image channels-last, where it has many channels and is read often";
+}
+
 def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
   let summary = "Split each conv and matrix product into maps and an unpadded conv with a packed filter";
 }

@@ -19,6 +19,7 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   graph.addPass(createPropagateMasks());
   graph.addPass(createDecompose());
   graph.addPass(createAssignLayouts());
+  graph.addPass(createRepackImages());
   graph.addPass(createPackConvs({options.target}));
   graph.addPass(createCanonicalizerPass());
   graph.addPass(createCSEPass());

@@ -34,7 +34,8 @@ public:
 private:
   Bytes bytesOf(Value tensor);
   std::string describe(Value tensor);
-  void explainKernel(ir::KernelOp kernel, int number);
+  void explainOp(Operation *op, StringRef name, ir::KernelOp kernel);
+  void explainUnit(ArrayRef<ir::KernelOp> unit, int number);
 
   func::FuncOp graph;
   ir::Shapes shapes;
@@ -66,44 +67,60 @@ std::string Explainer::describe(Value tensor) {
   return std::string(nameOf(dtype)) + "[" + llvm::join(sizes, ", ") + "]";
 }
 
-void Explainer::explainKernel(ir::KernelOp kernel, int number) {
-  // Of the parts of one op, the last stands for it.
+/// Whether the op's result outlives the kernels that run with its own.
+static bool isStored(Operation *op) {
+  auto kernel = cast<ir::KernelOp>(op->getParentOp());
+  return op->getResult(0) == kernel.root() && kernel.getHome() != ir::Home::Tile;
+}
+
+void Explainer::explainOp(Operation *op, StringRef name, ir::KernelOp kernel) {
+  Value result = op->getResult(0);
+  stream << "  " << ir::prefixFor(op->getLoc()) << name << " -> " << describe(result) << ", "
+         << bytesOf(result).text();
+  if (isStored(op) && kernel.getHome() == ir::Home::Arena) {
+    stream << ", stored intermediate: " << kernel.getReason() << "\n";
+    stored.add(bytesOf(result));
+    ++intermediates;
+  } else if (isStored(op)) {
+    stream << ", stored: " << kernel.getReason() << "\n";
+  } else if (op->hasTrait<ir::View>() && name == op->getName().stripDialect()) {
+    stream << ", a view\n";
+  } else {
+    stream << (result == kernel.root() ? ", kept in cache a tile at a time\n" : ", never stored\n");
+    if (!kernel.getConstant() && counted.insert(originOf(op)).second)
+      saved.add(bytesOf(result));
+  }
+}
+
+void Explainer::explainUnit(ArrayRef<ir::KernelOp> unit, int number) {
+  // Of the parts of one op, the last stands for it, and any that is stored is shown too.
   SmallVector<Operation *> ops;
   DenseSet<std::pair<StringRef, Location>> seen;
-  for (Operation &op : llvm::reverse(kernel.getBody()->without_terminator()))
-    if (!isPart(&op) || seen.insert(originOf(&op)).second)
-      ops.insert(ops.begin(), &op);
-  bool packs = isa<ir::PackFilterOp>(ops.back());
-  auto names = llvm::map_to_vector(ops, [](Operation *op) { return originOf(op).first; });
-  if (packs)
-    names.back() = "pack the filter of conv";
-
-  stream << (kernel.getConstant() ? "set-up " : "kernel ") << number << ": "
-         << llvm::join(names, ", ") << "\n";
-  for (auto [op, name] : llvm::zip_equal(ops, names)) {
-    Value result = op->getResult(0);
-    stream << "  " << ir::prefixFor(op->getLoc()) << name << " -> " << describe(result) << ", "
-           << bytesOf(result).text();
-    if (op != ops.back() && op->hasTrait<ir::View>() && !isPart(op)) {
-      stream << ", a view\n";
-    } else if (op != ops.back()) {
-      stream << ", never stored\n";
-      if (!kernel.getConstant() && counted.insert(originOf(op)).second)
-        saved.add(bytesOf(result));
-    } else if (kernel.getHome() == ir::Home::Arena) {
-      stream << ", stored intermediate: " << kernel.getReason() << "\n";
-      stored.add(bytesOf(result));
-      ++intermediates;
-    } else {
-      stream << ", stored: " << kernel.getReason() << "\n";
-    }
+  for (ir::KernelOp kernel : llvm::reverse(unit)) {
+    DenseSet<std::pair<StringRef, Location>> later = seen;
+    for (Operation &op : llvm::reverse(kernel.getBody()->without_terminator()))
+      if (seen.insert(originOf(&op)).second || isStored(&op) ||
+          (!isPart(&op) && !later.contains(originOf(&op))))
+        ops.insert(ops.begin(), &op);
   }
+  auto names = llvm::map_to_vector(ops, [](Operation *op) { return originOf(op).first.str(); });
+  if (isa<ir::PackFilterOp>(ops.back()))
+    names.back() =
+        names.back() == "conv" ? "pack the filter of conv" : "pack an operand of " + names.back();
+
+  auto title = names;
+  if (unit.size() > 1)
+    title.erase(llvm::unique(title), title.end());
+  stream << (ir::KernelOp(unit.front()).getConstant() ? "set-up " : "kernel ") << number << ": "
+         << llvm::join(title, ", ") << "\n";
+  for (auto [op, name] : llvm::zip_equal(ops, names))
+    explainOp(op, name, cast<ir::KernelOp>(op->getParentOp()));
 }
 
 std::string Explainer::run() {
   int kernels = 0, setUps = 0;
-  for (ir::KernelOp kernel : graph.getOps<ir::KernelOp>())
-    explainKernel(kernel, kernel.getConstant() ? ++setUps : ++kernels);
+  for (auto &unit : ir::unitsOf(graph))
+    explainUnit(unit, unit.front().getConstant() ? ++setUps : ++kernels);
   stream << "kernels: " << kernels << "\n";
   if (setUps > 0)
     stream << "set-up, run once before the first call: " << setUps << "\n";

@@ -33,6 +33,16 @@ LayoutAttr layoutOf(Value stored) {
   return LayoutAttr::get(stored.getContext(), Order::rowMajor(rank).axes, Packing::Dense);
 }
 
+SmallVector<SmallVector<KernelOp>> unitsOf(func::FuncOp graph) {
+  SmallVector<SmallVector<KernelOp>> units;
+  for (KernelOp kernel : graph.getOps<KernelOp>()) {
+    if (units.empty() || !kernel.getGroup() || units.back().back().getGroup() != kernel.getGroup())
+      units.emplace_back();
+    units.back().push_back(kernel);
+  }
+  return units;
+}
+
 static constexpr llvm::StringLiteral partMarker = "weft.part_of.";
 
 Location partOf(StringRef name, Location whole) {

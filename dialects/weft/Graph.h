@@ -36,6 +36,9 @@ llvm::StringRef sizeName(mlir::func::FuncOp graph, unsigned argument, int64_t ax
 /// How an argument, a constant or a kernel's result lies in memory.
 LayoutAttr layoutOf(mlir::Value stored);
 
+/// The graph's kernels in order: those of a group together, and each other one alone.
+llvm::SmallVector<llvm::SmallVector<KernelOp>> unitsOf(mlir::func::FuncOp graph);
+
 /// The location for an op that a pass makes as a part of the user's op `name`, at `whole`.
 mlir::Location partOf(llvm::StringRef name, mlir::Location whole);
 /// The `name` given to `partOf`, or nothing for any other location.

@@ -76,15 +76,18 @@ def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal,
   let summary = "An unpadded convolution of (batch..., C, spatial...) with a packed filter";
   let description = [{
     The result is in the dtype that accumulates, and has `channels` output channels. The filter
-    may have the batch axes too, each of size 1 or the input's.
+    may have the batch axes too, each of size 1 or the input's. Where the bool `needed` is false, the
+    result may be anything.
   }];
   let extraClassDeclaration = [{
     int64_t channelAxis() { return getInput().getType().getRank() - 1 - std::ssize(getStrides()); }
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$filter, Index:$channels,
+      Optional<Weft_Tensor>:$needed,
       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes);
   let assemblyFormat = [{
-    $input `,` $filter `,` $channels `strides` `=` $strides `dilations` `=` $dilations
+    $input `,` $filter `,` $channels (`needed` $needed^)?
+    `strides` `=` $strides `dilations` `=` $dilations
     `lanes` `=` $lanes
   }] # types;
 }

@@ -28,6 +28,9 @@ namespace weft::ir {
 double identityOf(Combiner combiner);
 Scalar combine(Combiner combiner, Scalar a, Scalar b);
 
+/// A `weft.only_where`, unless `needed` is nothing.
+Expr onlyWhere(Expr values, Expr needed);
+
 /// An optional attribute's number.
 inline double numberOr(const std::optional<llvm::APFloat> &given, double otherwise) {
   return given ? given->convertToDouble() : otherwise;

@@ -72,6 +72,19 @@ def Weft_CheckOp : Weft_MapOp<"check", [Weft_Internal], ["cost"]> {
   let assemblyFormat = "$input `,` $holds `,` $message (`(` $values^ `)`)?" # types;
 }
 
+def Weft_OnlyWhereOp : Weft_MapOp<"only_where", [Weft_Internal]> {
+  let summary = "The input where the bool `needed` is true, and anything elsewhere";
+  let description = "Lets the conv or matrix product before it skip whole tiles.";
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$needed);
+  let assemblyFormat = "operands" # types;
+}
+
+def Weft_RepackOp : Weft_MapOp<"repack", [Weft_Internal], ["preferredOrder"]> {
+  let summary = "The input, stored channels-last";
+  let arguments = (ins Weft_Plain:$input);
+  let assemblyFormat = "operands" # types;
+}
+
 def Weft_FromIndexOp : Weft_MapOp<"from_index", [Weft_Internal], ["preferredOrder"]> {
   let summary = "A size as an `i64` of rank 0";
   let arguments = (ins Index:$value);

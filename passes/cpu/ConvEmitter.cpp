@@ -32,7 +32,8 @@ public:
         tiling(geometry, registers, bytesOf(dtype)),
         isPlanar(conv.getLanes() == ConvLanes::Width ||
                  (conv.getLanes() == ConvLanes::Channels &&
-                  !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))) {}
+                  !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
+        neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()) {}
 
   void emit();
 
@@ -53,6 +54,9 @@ private:
   void fillTable(const Task &task);
   void stagePatch(const Task &task, Index firstChannel, const Range &channels);
   void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
+  Box resultBox(const Task &task) const;
+  Condition isNeeded(const Task &task);
+  void computeSums(const Task &task);
   void storeResult(const Task &task);
 
   int64_t taskChannels() const { return tiling.blocks * registers.block(); }
@@ -74,6 +78,7 @@ private:
   ConvTiling tiling;
   /// The patch follows the input's order where it can, so that staging transposes nothing.
   bool isPlanar;
+  Order neededOrder;
 
   /// In the patch, in elements: from one channel, pixel or tap to the next, and from one of the
   /// patch's own indices along each axis to the next.
@@ -235,11 +240,29 @@ void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFir
   });
 }
 
-void ConvEmitter::storeResult(const Task &task) {
+Box ConvEmitter::resultBox(const Task &task) const {
   Box box = llvm::map_to_vector<5>(task.image, [](Index index) { return Range{index, 1}; });
   box.push_back(task.channels);
   box.back().start = task.group * geometry.outputChannels + task.channels.start;
   box.append(task.pixels);
+  return box;
+}
+
+Condition ConvEmitter::isNeeded(const Task &task) {
+  Value needed = conv.getNeeded();
+  if (!needed)
+    return true;
+  Box box = resultBox(task);
+  for (auto [range, size] : llvm::zip_equal(box, emitter.shapes.of(needed)))
+    range = size.is(1) ? Range{0, 1} : range;
+  return emitter.holdsAnywhere(
+      box, neededOrder.axes, task.table, [&](ElementSource &source, ArrayRef<Index> at) {
+        return source.broadcastElement(needed, emitter.shapes.of(conv), at);
+      });
+}
+
+void ConvEmitter::storeResult(const Task &task) {
+  Box box = resultBox(task);
   Indices row = task.steps;
   row.back() = row.back() * registers.pixelWidth();
   Buffer sums{task.sums, dtype, Indices(task.image.size())};
@@ -252,6 +275,21 @@ void ConvEmitter::storeResult(const Task &task) {
     for (auto [index, range] : llvm::zip_equal(at, box))
       inTile.push_back(index - range.start);
     return sums.load(builder, inTile);
+  });
+}
+
+void ConvEmitter::computeSums(const Task &task) {
+  fillTable(task);
+  // Summing a chunk at a time also keeps the rounding error of a long sum small. With no input
+  // channels there is still one chunk, which writes zeros.
+  Index chunks = max(ceilDiv(geometry.inputChannels, tiling.chunk), 1);
+  emitFor(builder, 0, chunks, 1, [&](Index number) {
+    Range chunk = pieceOf(geometry.inputChannels, tiling.chunk, number);
+    if (isDepthwise())
+      stagePatch(task, task.channels.start, task.channels);
+    else
+      stagePatch(task, task.group * geometry.inputChannels + chunk.start, chunk);
+    multiply(task, chunk, number == 0);
   });
 }
 
@@ -268,18 +306,7 @@ void ConvEmitter::emit() {
 
   emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
     Task task = describeTask(at, scratch);
-    fillTable(task);
-    // Summing a chunk at a time also keeps the rounding error of a long sum small. With no input
-    // channels there is still one chunk, which writes zeros.
-    Index chunks = max(ceilDiv(geometry.inputChannels, tiling.chunk), 1);
-    emitFor(builder, 0, chunks, 1, [&](Index number) {
-      Range chunk = pieceOf(geometry.inputChannels, tiling.chunk, number);
-      if (isDepthwise())
-        stagePatch(task, task.channels.start, task.channels);
-      else
-        stagePatch(task, task.group * geometry.inputChannels + chunk.start, chunk);
-      multiply(task, chunk, number == 0);
-    });
+    emitIf(builder, isNeeded(task), [&] { computeSums(task); });
     storeResult(task);
   });
 }

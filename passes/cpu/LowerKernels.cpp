@@ -131,21 +131,17 @@ static LogicalResult emitKernels(func::FuncOp graph, const CpuTarget &target) {
   builder.setInsertionPoint(end);
   Buffers buffers(graph, shapes);
   Orders orders(graph);
-  auto kernels = llvm::to_vector(graph.getOps<KernelOp>());
   LogicalResult status = success();
-  for (ArrayRef<KernelOp> left = kernels; !left.empty() && succeeded(status);) {
-    KernelOp first = left.front();
-    auto isInGroup = [&](KernelOp kernel) { return kernel.getGroup() == first.getGroup(); };
-    ArrayRef<KernelOp> unit = first.getGroup() ? left.take_while(isInGroup) : left.take_front();
-    left = left.drop_front(unit.size());
+  for (ArrayRef<KernelOp> unit : unitsOf(graph)) {
+    KernelOp first = unit.front();
     builder.setLoc(first.getLoc());
     if (first.getConstant())
       builder.createBlock(&nest::PrepareOp::create(builder).getRegion());
     emitChecked(unit, shapes, buffers, [&] {
       if (first.getGroup())
         emitRowGroup(unit, shapes, buffers, orders);
-      else
-        status = emitKernel(first, shapes, buffers, orders, target);
+      else if (failed(emitKernel(first, shapes, buffers, orders, target)))
+        status = failure();
     });
     builder.setInsertionPoint(end);
   }

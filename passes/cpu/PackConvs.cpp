@@ -25,8 +25,20 @@ static Expr padded(ConvOp conv, Expr input, ArrayRef<Index> kernel) {
   return input.pad(lows, highs);
 }
 
+/// Where the anchor's result is needed, with its axes permuted, or null for everywhere.
+static Value neededOf(Operation *anchor, ArrayRef<int64_t> axes, Expander &ops) {
+  auto hint = anchor->hasOneUse() ? dyn_cast<OnlyWhereOp>(*anchor->user_begin()) : nullptr;
+  if (!hint)
+    return {};
+  // Only here are both at hand.
+  ops.builder.setInsertionPoint(hint);
+  hint.replaceAllUsesWith(hint.getInput());
+  return ops.of(hint.getNeeded()).withRank(std::ssize(axes)).transpose(axes).value();
+}
+
 static Expr expand(ConvOp conv, Expander &ops, bool isChannelsLast, const CpuTarget &target) {
   Type dtype = conv.getType().getElementType(), sumType = arithmeticType(dtype);
+  Value needed = neededOf(conv, conv.inputAxes(), ops);
   Indices result = ops.shapes.of(conv);
   applyPermutationToVector(result, conv.inputAxes());
 
@@ -50,8 +62,8 @@ static Expr expand(ConvOp conv, Expander &ops, bool isChannelsLast, const CpuTar
   }
   // The declared type may know sizes that were checked, not computed.
   Expr sums = ops.of(PackedConvOp::create(ops.builder, tensorType(result, sumType), input.value(),
-                                          packed.value(), result[1].value(ops.builder), strides,
-                                          dilations, tile.kind));
+                                          packed.value(), result[1].value(ops.builder), needed,
+                                          strides, dilations, tile.kind));
   if (conv.getBias()) {
     Indices column(result.size() - 1, 1);
     column[0] = result[1];
@@ -67,6 +79,7 @@ static Expr expand(BatchMatmulOp product, Expander &ops, const CpuTarget &target
   int64_t rank = std::max<int64_t>(x.rank(), 3);
   SmallVector<int64_t> swap = Order::rowMajor(rank).axes;
   std::swap(swap[rank - 2], swap[rank - 1]);
+  Value needed = neededOf(product, swap, ops);
   Index columns = y.shape().back();
   RegisterTile tile = RegisterTile::choose(columns, x.shape().end()[-2], false, sumType, target);
   Expr packed = ops.make<PackFilterOp>(
@@ -74,7 +87,7 @@ static Expr expand(BatchMatmulOp product, Expander &ops, const CpuTarget &target
   std::array<int64_t, 1> one = {1};
   Expr sums =
       ops.make<PackedConvOp>(sumType, x.withRank(rank).transpose(swap).value(), packed.value(),
-                             columns.value(ops.builder), one, one, tile.kind);
+                             columns.value(ops.builder), needed, one, one, tile.kind);
   return sums.transpose(swap).reshape(ops.shapes.of(product));
 }
 

@@ -1,6 +1,7 @@
 // One walk forward finds what each value would cost to compute in place. One walk backward then
 // carries each kernel's reads up through the maps, and starts a new kernel wherever storing a value
-// is cheaper than computing it at every read. No op is known by name but `check`.
+// is cheaper than computing it at every read. Only the internal `check` and `repack` are known by
+// name.
 
 #include "passes/fusion/FusionPlan.h"
 
@@ -106,6 +107,8 @@ Facts Planner::factsOf(Operation *op) {
             .sourceElements = constant.getValue().isSplat() ? 0 : type.getNumElements()};
   if (isAnchor(op) && !cast<AnchorOp>(op).takesEpilogue())
     mustStore.try_emplace(op->getResult(0), "its anchor writes it in no fixed order");
+  if (isa<RepackOp>(op))
+    mustStore.try_emplace(op->getResult(0), "a sampler reads it faster channels-last");
   if (mustStore.contains(op->getResult(0)))
     return {};
   auto map = isAnchor(op) ? MapOp() : cast<MapOp>(op);

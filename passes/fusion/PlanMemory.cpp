@@ -19,33 +19,19 @@ static double estimatedBytes(ShapedType type) {
   return bytes;
 }
 
-/// The first or the last kernel that runs together with `kernel`.
-static Operation *endOfGroup(Operation *op, bool isLast) {
-  auto kernel = dyn_cast<KernelOp>(op);
-  while (kernel && kernel.getGroup()) {
-    auto next = dyn_cast_or_null<KernelOp>(isLast ? kernel->getNextNode() : kernel->getPrevNode());
-    if (!next || next.getGroup() != kernel.getGroup())
-      return kernel;
-    kernel = next;
-  }
-  return op;
-}
-
-static Operation *lastReader(KernelOp kernel) {
-  Operation *last = kernel;
-  for (Operation *user : kernel->getUsers())
-    if (Operation *reader = kernel->getBlock()->findAncestorOpInBlock(*user);
-        last->isBeforeInBlock(reader))
-      last = reader;
-  return endOfGroup(last, /*isLast=*/true);
-}
-
 namespace {
 struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
   void runOnOperation() override {
+    // Time counts units: the kernels of a group are all alive at once.
+    auto units = unitsOf(getOperation());
+    DenseMap<Operation *, size_t> timeOf;
+    for (auto [time, unit] : llvm::enumerate(units))
+      for (KernelOp kernel : unit)
+        timeOf[kernel] = time;
+
     struct Slot {
       double bytes;
-      Operation *lastReader;
+      size_t lastRead;
     };
     SmallVector<Slot> slots;
     int64_t constants = 0;
@@ -65,19 +51,22 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
         place(Home::Constants, constants++);
         continue;
       }
-      if (kernel.getGroup() && lastReader(kernel) == endOfGroup(kernel, /*isLast=*/true)) {
+      size_t now = timeOf[kernel], lastRead = now;
+      for (Operation *user : kernel->getUsers())
+        lastRead = std::max(lastRead, timeOf.lookup(user->getParentOp()));
+      if (kernel.getGroup() && lastRead == now) {
         place(Home::Tile, 0);
         continue;
       }
       double bytes = estimatedBytes(kernel.getType());
       Slot *best = nullptr;
       for (Slot &slot : slots)
-        if (slot.lastReader->isBeforeInBlock(endOfGroup(kernel, /*isLast=*/false)) &&
+        if (slot.lastRead < now &&
             (!best || std::abs(slot.bytes - bytes) < std::abs(best->bytes - bytes)))
           best = &slot;
       if (!best)
-        best = &slots.emplace_back(Slot{0, nullptr});
-      *best = {std::max(best->bytes, bytes), lastReader(kernel)};
+        best = &slots.emplace_back(Slot{0, 0});
+      *best = {std::max(best->bytes, bytes), lastRead};
       place(Home::Arena, best - slots.begin());
     }
   }

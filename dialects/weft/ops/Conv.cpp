@@ -184,7 +184,7 @@ Order PackedConvOp::preferredOrder(OrderOf) {
 }
 
 AnchorRead PackedConvOp::readOf(OpOperand &operand) {
-  return operand == getInputMutable() ? AnchorRead::Staged : AnchorRead::Stored;
+  return operand == getFilterMutable() ? AnchorRead::Stored : AnchorRead::Staged;
 }
 
 } // namespace weft::ir

@@ -52,7 +52,8 @@ static Expr sumOfTerms(Parts x, Parts y, Expr needed = {}) {
       .squeeze(inner);
 }
 
-static Expr productOf(Parts x, Parts y) {
+/// Where `needed` is false, the result may be anything.
+static Expr productOf(Parts x, Parts y, Expr needed = {}) {
   Expander &ops = x.data.ops();
   Indices left = x.data.shape(), right = y.data.shape();
   // With a single row or column no element is used twice, and tiles gain nothing.
@@ -71,7 +72,8 @@ static Expr productOf(Parts x, Parts y) {
   if (!x.mask && !y.mask)
     return sums;
   // A 0 that stands for a masked element may have met an infinity or a NaN.
-  Expr isSuspect = apply("isnan", sums);
+  sums = onlyWhere(sums, needed);
+  Expr isSuspect = both(needed, apply("isnan", sums));
   return where(isSuspect, sumOfTerms(x, y, isSuspect), sums);
 }
 
@@ -100,9 +102,8 @@ Parts MatmulOp::expand(Expander &ops) {
   auto withRank = [&](Expr part) { return part.withRank(rank); };
   x = reshaped(x, withRank);
   y = reshaped(y, withRank);
-  Parts result{productOf(x, y).to(getType().getElementType())};
-  if (isMasked(getType()))
-    result.mask = withRank(maskOf(x, y));
+  Expr mask = isMasked(getType()) ? withRank(maskOf(x, y)) : Expr();
+  Parts result{productOf(x, y, mask).to(getType().getElementType()), mask};
   return reshaped(result, [&](Expr part) { return part.squeeze(added); });
 }
 

@@ -67,11 +67,12 @@ Parts ConvOp::expand(Expander &ops) {
   Expr counts = countValidTaps(*this, planar, filter, sumType).transpose(back);
   Expr mask = counts.like(0) < counts;
   if (!getRescale())
-    return {plainConv(), mask};
+    return {onlyWhere(plainConv(), mask), mask};
 
   Expr sums = convolve(*this, input.filled(0).to(sumType), ops.of(getFilter()).to(sumType),
                        static_cast<int64_t>(getGroups()), getFormat());
-  sums = sums * (ops.size(product(ArrayRef(filter).drop_front())).to(sumType) / counts);
+  sums = onlyWhere(sums, mask) *
+         (ops.size(product(ArrayRef(filter).drop_front())).to(sumType) / counts);
   if (getBias()) {
     Indices column(filter.size(), 1);
     column[inputAxes()[1]] = sums.shape()[inputAxes()[1]];

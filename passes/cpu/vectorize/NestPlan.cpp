@@ -46,6 +46,7 @@ private:
   int64_t vectorCost(Axes without);
 
   void mergeAxes();
+  bool avoidsGathers(unsigned axis);
   void chooseVectorAxis();
   void unrollShortAxes();
   void blockTransposedAxis();
@@ -58,6 +59,8 @@ private:
   SmallVectorImpl<Operation *> &leftovers;
   NestPlan plan;
   SmallVector<Axis> axes;
+  /// Whether the lanes lie along another axis than the result does in memory.
+  bool isAcrossResult = false;
   std::unique_ptr<NestAnalysis> analysis;
 };
 
@@ -208,10 +211,32 @@ void NestPlanner::mergeAxes() {
   }
 }
 
+/// Whether lanes along `axis` would turn many gathers into plain loads, and scatter few accesses.
+bool NestPlanner::avoidsGathers(unsigned axis) {
+  int64_t gained = 0, lost = 0;
+  for (Operation *op : llvm::make_filter_range(analysis->neededOps(), isAccess)) {
+    Polynomial offset = analysis->offsetOf(op);
+    std::optional<int64_t> stride = constantStride(offset, axis);
+    if (stride == 1 && !analysis->strideOf(offset, plan.vectorAxis) &&
+        !constantStride(offset, plan.vectorAxis))
+      ++gained;
+    else if (stride != 1 && stride != 0)
+      ++lost;
+  }
+  return axes[axis].usual > 2 * shortAxis && gained > 4 * lost && gained > 0;
+}
+
 void NestPlanner::chooseVectorAxis() {
   auto isLong = [](const Axis &axis) { return axis.usual < 0 || axis.usual > shortAxis; };
   auto found = llvm::find_if(llvm::reverse(axes), isLong);
   plan.vectorAxis = (found == axes.rend() ? axes.size() : axes.rend() - found) - 1;
+  for (unsigned axis : llvm::seq<unsigned>(axes.size())) {
+    if (axis != plan.vectorAxis && avoidsGathers(axis)) {
+      plan.vectorAxis = axis;
+      isAcrossResult = true;
+      return;
+    }
+  }
 }
 
 /// Unrolling shows interleaved elements, such as a pixel's colours, as neighbours in memory, and
@@ -237,7 +262,7 @@ void NestPlanner::unrollShortAxes() {
 /// Where a load's lanes are far apart, but the load is contiguous along another axis, takes a few
 /// steps along that axis at once. The loads then form runs.
 void NestPlanner::blockTransposedAxis() {
-  if (transposedBlock * std::ssize(analysis->neededOps()) > maxUnrolledOps)
+  if (isAcrossResult || transposedBlock * std::ssize(analysis->neededOps()) > maxUnrolledOps)
     return;
   for (auto axis = static_cast<unsigned>(axes.size()); axis-- > 0;) {
     Axis own = axes[axis];
@@ -342,6 +367,9 @@ void NestPlanner::chooseLanes(const CpuTarget &target) {
   // A row that is not long would lose more to its last vector, or to scalar code.
   int64_t limit = axis.usual < 0 ? 2 : std::max<int64_t>(axis.usual / plan.lanes / 4, 1);
   plan.lanes *= std::min<int64_t>(vectorsAtOnce(), llvm::bit_floor<uint64_t>(limit));
+  // Each vector then has scalar work of its own, which would not fit in registers.
+  if (isAcrossResult)
+    plan.lanes = 4 * target.vectorBits / widest;
   if (axis.usual > 0)
     plan.lanes = std::min<int64_t>(plan.lanes, llvm::bit_floor<uint64_t>(axis.usual));
   plan.permutes = target.permuteLanes > 0 && plan.lanes * 32 == target.vectorBits;
