@@ -1,115 +1,135 @@
-// Builds any elementwise op by its name, and gives the numbers among its operands a dtype.
+// Defines each function of Elementwise.def, and its in-place form.
+#include "compiler/graph/Call.h"
 #include "compiler/graph/Numbers.h"
-#include "compiler/graph/Site.h"
-#include "dialects/weft/DTypes.h"
 
 using namespace mlir;
+using namespace weft::detail;
 
-namespace weft::detail {
+namespace weft {
 
-static const Tensor *asTensor(const Operand &operand) {
-  return std::get_if<Tensor>(&operand.value);
+/// Nothing for the op's default, which the graph's text then leaves out.
+static std::optional<double> unless(double number, double byDefault) {
+  return number == byDefault ? std::nullopt : std::optional(number);
 }
 
-static int categoryOf(Type element) {
-  return isa<ComplexType>(element) ? 3 : isa<FloatType>(element) ? 2 : !element.isInteger(1);
+static Settings settingsOf(const BinaryOptions &options) { return {options.masks}; }
+
+static Settings settingsOf(const AddOptions &options) {
+  return {options.masks, {{"alpha", unless(options.alpha, 1)}}};
 }
 
-/// The dtype in which the op sees its numbers. Null if the tensors have no common one.
-static Type numberType(Site &site, ArrayRef<Operand> operands, ArrayRef<Value> values) {
-  SmallVector<Type> types;
-  for (Value value : values)
-    if (value)
-      types.push_back(value.getType());
-  Type common = ir::commonType(types);
-  for (const Operand &operand : operands) {
-    if (!common || asTensor(operand))
-      continue;
-    Type own = site.element(defaultDType(operand));
-    if (categoryOf(own) > categoryOf(common))
-      common = ir::promote(common, own);
-  }
-  return common;
+static Settings settingsOf(const LogitOptions &options) {
+  return {.numbers = {{"eps", options.eps}}};
 }
 
-namespace {
-struct Attempt {
-  Tensor result;
-  /// The first number that its dtype cannot hold, if any.
-  const Operand *inexact = nullptr;
-  DType numberDType = DType::F32;
-};
-} // namespace
-
-/// Builds the op with each number converted to the dtype that the operands promote to.
-static Attempt attempt(StringRef name, ArrayRef<Operand> operands, const Tensor &first) {
-  Attempt attempt;
-  attempt.result = build(name, first, operands[0].caller, [&](Site &site) -> Operation * {
-    SmallVector<Value> values;
-    for (auto [i, operand] : llvm::enumerate(operands))
-      values.push_back(asTensor(operand) ? site.operand(*asTensor(operand), "operand " + Twine(i))
-                                         : Value());
-    if (site.failed())
-      return nullptr;
-    Type common = numberType(site, operands, values);
-    for (auto [operand, value] : llvm::zip(operands, values)) {
-      if (value)
-        continue;
-      // With no common dtype, the op's own rule reports the tensors.
-      Literal number = literal(operand, common ? common : site.element(defaultDType(operand)));
-      value = site.constant(number.value);
-      if (!number.isExact && !attempt.inexact) {
-        attempt.inexact = &operand;
-        attempt.numberDType = static_cast<DType>(*ir::dtypeOf(number.value.getElementType()));
-      }
-    }
-    return site.builder.create(site.location, site.builder.getStringAttr("weft." + name), values,
-                               site.pending());
-  });
-  return attempt;
+static Settings settingsOf(const NanToNumOptions &options) {
+  return {
+      .numbers = {{"nan", options.nan}, {"posinf", options.posinf}, {"neginf", options.neginf}}};
 }
 
-static Tensor buildElementwise(StringRef name, ArrayRef<Operand> operands) {
-  const Caller &caller = operands[0].caller;
-  const Operand *first = llvm::find_if(operands, asTensor);
-  if (first == operands.end())
-    return Access::wrap(strayMistake(errorAt(caller, name + ": one operand must be a Tensor")),
-                        Tensor());
-  auto [result, inexact, numberDType] = attempt(name, operands, *asTensor(*first));
-  if (!inexact || !result.status())
+static Settings settingsOf(const RoundOptions &options) {
+  return {.numbers = {{"decimals", unless(static_cast<double>(options.decimals), 0)}}};
+}
+
+static Tensor withOptions(const Call &call, StringRef op, ArrayRef<Operand> operands,
+                          const auto &options) {
+  return call.elementwise(op, operands, settingsOf(options));
+}
+
+static Tensor withOptions(const Call &call, StringRef op, ArrayRef<Operand> operands,
+                          const DivOptions &options) {
+  RoundingMode mode = options.roundingMode;
+  if (mode == RoundingMode::Trunc || mode == RoundingMode::Floor)
+    op = mode == RoundingMode::Trunc ? "trunc_divide" : "floor_divide";
+  Tensor result = call.elementwise(op, operands, {options.masks});
+  if (mode < RoundingMode::None || mode > RoundingMode::Floor)
+    return call.fail(result, "roundingMode has the unknown value " + Twine(int(mode)));
+  return result;
+}
+
+/// What `x` stands for after the op that gave `result` is done in place. `mayGrow` says that
+/// another operand has axes, over which a dynamic size of 1 could be broadcast.
+static Tensor inPlace(const Call &call, const Tensor &x, const Tensor &result,
+                      bool mayGrow = false) {
+  if (!result.status())
     return result;
-
-  // PyTorch computes f16 and bf16 in f32, and gives a number to that arithmetic unrounded.
-  DType dtype = result.dtype();
-  SmallVector<Operand, 3> changed(operands);
-  if (dtype == DType::F16 || dtype == DType::BF16) {
-    for (Operand &operand : changed)
-      if (const Tensor *tensor = asTensor(operand); tensor && tensor->dtype() != DType::Bool)
-        operand.value = to(to(*tensor, dtype, {}, caller), DType::F32, {}, caller);
-    return to(buildElementwise(name, changed), dtype, {}, caller);
-  }
-
-  // In a sum or product that wraps anyway, a wrapped number gives the right bits.
-  if (numberDType >= DType::F16 || llvm::is_contained({"add", "sub", "mul"}, name))
-    return result;
-  const auto *number = std::get_if<int64_t>(&inexact->value);
-  if (dtype == DType::F32) {
-    // The op computes integers as floats, so the number need not fit the integers' dtype.
-    changed[inexact - operands.begin()].value =
-        number ? double(*number) : double(std::get<uint64_t>(inexact->value));
-    return buildElementwise(name, changed);
-  }
-  std::string text =
-      number ? std::to_string(*number) : std::to_string(std::get<uint64_t>(inexact->value));
-  return build(name, result, caller, [&](Site &site) {
-    site.fail("the number " + Twine(text) + " does not fit in " + nameOf(numberDType) +
-              ": convert the tensor first");
-    return nullptr;
-  });
+  if (categoryOf(result.dtype()) > categoryOf(x.dtype()))
+    return call.fail(x, "the result must fit the first operand's dtype " +
+                            Twine(nameOf(x.dtype())) + ", got " + nameOf(result.dtype()));
+  if (!mayHaveOneShape(x, result))
+    return call.fail(x, "the result must have the first operand's shape " + shapeText(x) +
+                            ", got " + shapeText(result));
+  Tensor converted = call.to(result, x.dtype());
+  bool isSettled = x.shape() == result.shape() && !llvm::is_contained(x.shape(), dynamic);
+  return mayGrow && !isSettled ? call.broadcastTo(converted, call.sizes(x)) : converted;
 }
 
-Tensor elementwise(std::string_view op, std::initializer_list<Operand> operands) {
-  return buildElementwise(op, operands);
+static bool hasAxes(const std::optional<Operand> &operand) {
+  const Tensor *tensor = operand ? std::get_if<Tensor>(&operand->value) : nullptr;
+  return tensor && rankOf(*tensor) > 0;
 }
 
-} // namespace weft::detail
+#define WEFT_UNARY(function, op)                                                                   \
+  Tensor function(const Operand &x) { return Call{#function, x.caller}.elementwise(op, x); }       \
+  Tensor &function##_(Tensor &x, Caller caller) {                                                  \
+    Call call{#function "_", caller};                                                              \
+    return x = inPlace(call, x, call.elementwise(op, {x}));                                        \
+  }
+#define WEFT_UNARY_WITH(function, op, Options)                                                     \
+  Tensor function(const Operand &x, const Options &options) {                                      \
+    return withOptions({#function, x.caller}, op, x, options);                                     \
+  }                                                                                                \
+  Tensor &function##_(Tensor &x, const Options &options, Caller caller) {                          \
+    Call call{#function "_", caller};                                                              \
+    return x = inPlace(call, x, withOptions(call, op, {x}, options));                              \
+  }
+#define WEFT_BINARY(function, op, Options)                                                         \
+  Tensor function(const Operand &x, const Operand &y, const Options &options) {                    \
+    return withOptions({#function, x.caller}, op, {x, y}, options);                                \
+  }                                                                                                \
+  Tensor &function##_(Tensor &x, const Operand &y, const Options &options) {                       \
+    Call call{#function "_", y.caller};                                                            \
+    return x = inPlace(call, x, withOptions(call, op, {x, y}, options), hasAxes(y));               \
+  }
+#include "weft/ops/Elementwise.def"
+
+using Bound = std::optional<Operand>;
+
+static Tensor bounded(const Call &call, const Operand &x, const Bound &min, const Bound &max,
+                      const BinaryOptions &options) {
+  if (min && max)
+    return withOptions(call, "clamp", {x, *min, *max}, options);
+  if (min || max)
+    return withOptions(call, min ? "maximum" : "minimum", {x, min ? *min : *max}, options);
+  const auto *tensor = std::get_if<Tensor>(&x.value);
+  return call.fail(tensor ? *tensor : Tensor(), "expected one bound or two, got none");
+}
+
+static Tensor &boundInPlace(const Call &call, Tensor &x, const Bound &min, const Bound &max,
+                            const BinaryOptions &options) {
+  return x = inPlace(call, x, bounded(call, x, min, max, options), hasAxes(min) || hasAxes(max));
+}
+
+Tensor clamp(const Operand &x, const Bound &min, const Bound &max, const BinaryOptions &options) {
+  return bounded({"clamp", x.caller}, x, min, max, options);
+}
+
+Tensor clip(const Operand &x, const Bound &min, const Bound &max, const BinaryOptions &options) {
+  return bounded({"clip", x.caller}, x, min, max, options);
+}
+
+Tensor &clamp_(Tensor &x, const Bound &min, const Bound &max, const BinaryOptions &options,
+               Caller caller) {
+  return boundInPlace({"clamp_", caller}, x, min, max, options);
+}
+
+Tensor &clip_(Tensor &x, const Bound &min, const Bound &max, const BinaryOptions &options,
+              Caller caller) {
+  return boundInPlace({"clip_", caller}, x, min, max, options);
+}
+
+Tensor where(const Tensor &condition, const Operand &x, const Operand &y) {
+  return Call{"where", x.caller}.elementwise("where", {condition, x, y});
+}
+
+} // namespace weft

@@ -45,15 +45,29 @@ static NamedAttrList parameterAttributes(Site &site, const std::string &name, si
   return attributes;
 }
 
-Tensor Graph::input(const std::string &name, DType dtype, const List<Dim> &shape,
-                    const ParameterOptions &options, Caller caller) {
+/// `types` and `nameOf` give the inputs or the outputs so far. A masked one takes two names.
+static void checkNameIsFree(Site &site, const std::string &name, bool isMasked, StringRef kind,
+                            TypeRange types, function_ref<std::string(unsigned)> nameOf) {
+  for (auto [number, type] : llvm::enumerate(types)) {
+    std::string other = nameOf(number);
+    if (other == name)
+      site.fail("another " + kind + " has that name");
+    else if (isa<ir::MaskedType>(type) && other + ".mask" == name)
+      site.fail("the mask of " + kind + " '" + other + "' has that name");
+    else if (isMasked && other == name + ".mask")
+      site.fail("another " + kind + " has its mask's name, '" + other + "'");
+  }
+}
+
+static Tensor addInput(const std::shared_ptr<detail::GraphState> &state, const std::string &name,
+                       bool isMasked, DType dtype, const List<Dim> &shape,
+                       const ParameterOptions &options, const Caller &caller) {
   Site site(state, "input '" + name + "'", caller);
   func::FuncOp function = state->function;
   Type element = site.element(dtype);
   unsigned index = function.getNumArguments();
-  for (unsigned other = 0; other < index; ++other)
-    if (ir::inputName(function, other) == name)
-      site.fail("another input has that name");
+  checkNameIsFree(site, name, isMasked, "input", function.getArgumentTypes(),
+                  [&](unsigned number) { return ir::inputName(function, number); });
   SmallVector<int64_t> sizes;
   SmallVector<StringRef> sizeNames;
   for (const Dim &dim : shape) {
@@ -65,7 +79,10 @@ Tensor Graph::input(const std::string &name, DType dtype, const List<Dim> &shape
   NamedAttrList attributes = parameterAttributes(site, name, shape.size(), options);
   if (!llvm::all_of(sizeNames, std::mem_fn(&StringRef::empty)))
     attributes.set(ir::sizesAttribute, site.builder.getStrArrayAttr(sizeNames));
-  RankedTensorType type = site.failed() ? nullptr : RankedTensorType::get(sizes, element);
+  Type type;
+  if (!site.failed())
+    type = isMasked ? Type(ir::MaskedType::get(element.getContext(), sizes, element))
+                    : RankedTensorType::get(sizes, element);
   if (type && failed(ir::verifyTensorType(type, "input '" + name + "'",
                                           [&] { return emitError(site.location); })))
     site.fail(state->workspace.takeError());
@@ -75,6 +92,16 @@ Tensor Graph::input(const std::string &name, DType dtype, const List<Dim> &shape
   (void)function.insertArgument(index, type, attributes.getDictionary(function.getContext()),
                                 site.location);
   return Access::wrap(site.finish(function.getArgument(index)), Tensor());
+}
+
+Tensor Graph::input(const std::string &name, DType dtype, const List<Dim> &shape,
+                    const ParameterOptions &options, Caller caller) {
+  return addInput(state, name, /*isMasked=*/false, dtype, shape, options, caller);
+}
+
+Tensor Graph::maskedInput(const std::string &name, DType dtype, const List<Dim> &shape,
+                          const ParameterOptions &options, Caller caller) {
+  return addInput(state, name, /*isMasked=*/true, dtype, shape, options, caller);
 }
 
 static DenseElementsAttr toAttribute(const Array &array, Type element) {
@@ -106,9 +133,8 @@ void Graph::output(const std::string &name, const Tensor &value, const Parameter
   Value result = site.operand(value, "the value");
   NamedAttrList attributes = parameterAttributes(site, name, value.shape().size(), options);
   unsigned index = function.getNumResults();
-  for (unsigned other = 0; other < index; ++other)
-    if (ir::outputName(function, other) == name)
-      site.fail("another output has that name");
+  checkNameIsFree(site, name, value.isMasked(), "output", function.getResultTypes(),
+                  [&](unsigned number) { return ir::outputName(function, number); });
   if (site.failed())
     return;
   (void)function.insertResult(index, result.getType(),

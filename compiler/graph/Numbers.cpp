@@ -33,6 +33,10 @@ DType defaultDType(const Operand &number) {
   }
 }
 
+int categoryOf(DType dtype) {
+  return dtype >= DType::Complex64 ? 3 : dtype >= DType::F16 ? 2 : dtype != DType::Bool;
+}
+
 static llvm::APSInt integerOf(const Operand &number) {
   if (holds<uint64_t>(number))
     return llvm::APSInt::getUnsigned(std::get<uint64_t>(number.value));

@@ -1,7 +1,7 @@
 // A host's numbers as tensors of rank 0.
 #pragma once
 
-#include "weft/Ops.h"
+#include "weft/ops/Operand.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 
@@ -12,6 +12,9 @@ DType exactDType(const Operand &number);
 
 /// The dtype that PyTorch gives a number of that category: bool, i64, f32 or complex64.
 DType defaultDType(const Operand &number);
+
+/// 0 for bool, then integers, floats and complex numbers.
+int categoryOf(DType dtype);
 
 struct Literal {
   mlir::DenseElementsAttr value;

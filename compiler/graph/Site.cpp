@@ -1,10 +1,12 @@
 #include "compiler/graph/Site.h"
 
+#include "compiler/graph/Numbers.h"
 #include "dialects/weft/DTypes.h"
 #include "dialects/weft/ShapeRule.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
 
@@ -47,6 +49,19 @@ Value Site::operand(const Tensor &tensor, const Twine &role) {
   return {};
 }
 
+Value Site::plain(const Tensor &tensor, const Twine &role) {
+  Value value = operand(tensor, role);
+  if (tensor.isMasked())
+    fail(role + " must be a plain tensor, got a masked one: see `toTensor`");
+  return value;
+}
+
+Value Site::exactly(const Operand &value, const Twine &role) {
+  if (const auto *tensor = std::get_if<Tensor>(&value.value))
+    return operand(*tensor, role);
+  return constant(literal(value, element(exactDType(value))).value);
+}
+
 Value Site::operand(const Size &size) {
   if (const NodePtr &node = Access::node(size))
     return valueOf(*node, "a size");
@@ -78,6 +93,18 @@ Site::Mixed<double> Site::list(ArrayRef<Scale> scales) {
   return mixed;
 }
 
+DenseI64ArrayAttr Site::ifGiven(ArrayRef<int64_t> list) {
+  return list.empty() ? nullptr : builder.getDenseI64ArrayAttr(list);
+}
+
+DenseF64ArrayAttr Site::ifGiven(ArrayRef<double> list) {
+  return list.empty() ? nullptr : builder.getDenseF64ArrayAttr(list);
+}
+
+FloatAttr Site::ifGiven(std::optional<double> number) {
+  return number ? builder.getF64FloatAttr(*number) : nullptr;
+}
+
 Value Site::constant(TypedAttr value) {
   if (auto elements = dyn_cast<DenseElementsAttr>(value))
     return ir::ConstantOp::create(builder, location, value.getType(), elements);
@@ -91,8 +118,8 @@ Type Site::element(DType dtype) {
   return builder.getF32Type();
 }
 
-RankedTensorType Site::pending(Type element) {
-  return RankedTensorType::get({}, element ? element : builder.getF32Type());
+RankedTensorType Site::pending(Type element, ArrayRef<int64_t> known) {
+  return RankedTensorType::get(known, element ? element : builder.getF32Type());
 }
 
 void Site::fail(const Twine &message) { fail(errorAt(caller, subject + ": " + message)); }
@@ -109,12 +136,20 @@ static LogicalResult inferAndVerify(Operation *op) {
     FailureOr<ShapedType> type = ir::inferType(tensorOp);
     if (failed(type))
       return failure();
-    op->getResult(0).setType(*type);
+    SmallVector<int64_t> shape(type->getShape());
+    for (auto [size, known] :
+         llvm::zip(shape, cast<ShapedType>(op->getResult(0).getType()).getShape()))
+      if (ShapedType::isDynamic(size))
+        size = known;
+    op->getResult(0).setType(type->cloneWith(shape, type->getElementType()));
   }
   return op->getName().verifyInvariants(op);
 }
 
 NodePtr Site::finish(Operation *op) {
+  // Messages name the op, and also the host's function where that has another name.
+  if (op && op->getName().stripDialect() != llvm::convertToSnakeFromCamelCase(subject))
+    op->setLoc(NameLoc::get(builder.getStringAttr(subject), location));
   if (op && mlir::failed(inferAndVerify(op))) {
     fail(graph->workspace.takeError());
     op->erase();

@@ -25,10 +25,19 @@ public:
 
   /// `role` names the argument in messages.
   mlir::Value operand(const Tensor &tensor, const llvm::Twine &role);
+  /// The same where the op takes no masked tensor.
+  mlir::Value plain(const Tensor &tensor, const llvm::Twine &role);
+  /// A tensor, or a number in the dtype that the host gave it, for an op that converts it.
+  mlir::Value exactly(const Operand &value, const llvm::Twine &role);
   mlir::Value operand(const Size &size);
   Mixed<int64_t> list(llvm::ArrayRef<Size> sizes);
   Mixed<double> list(llvm::ArrayRef<Scale> scales);
   mlir::Type element(DType dtype);
+
+  // An empty list, or no number, leaves an optional attribute out.
+  mlir::DenseI64ArrayAttr ifGiven(llvm::ArrayRef<int64_t> list);
+  mlir::DenseF64ArrayAttr ifGiven(llvm::ArrayRef<double> list);
+  mlir::FloatAttr ifGiven(std::optional<double> number);
 
   /// The dialect's enumerator for a public one. The two enums list their cases in one order.
   template <typename Internal, typename Public>
@@ -40,8 +49,8 @@ public:
     return {};
   }
 
-  /// The result type of an op until `finish` infers it.
-  mlir::RankedTensorType pending(mlir::Type element = {});
+  /// The result type of an op until `finish` infers it. The static sizes in `known` stay.
+  mlir::RankedTensorType pending(mlir::Type element = {}, llvm::ArrayRef<int64_t> known = {});
 
   /// Null after a mistake, since an operand may then be null.
   template <typename Op, typename... Arguments>

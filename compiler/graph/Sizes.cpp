@@ -27,7 +27,7 @@ static NodePtr item(StringRef name, const Tensor &input, ArrayRef<int64_t> posit
                     const Caller &caller) {
   return buildNode(name, Access::node(input), caller, [&](Site &site) {
     Type type = isScale ? Type(site.builder.getF64Type()) : site.builder.getIndexType();
-    return site.create<ir::ItemOp>(type, site.operand(input, "the input"), position);
+    return site.create<ir::ItemOp>(type, site.plain(input, "the input"), position);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/graph/GraphState.h"
 #include "dialects/weft/DTypes.h"
+#include "dialects/weft/Ops.h"
 
 using namespace mlir;
 
@@ -15,6 +16,10 @@ DType Tensor::dtype() const {
   if (!node || node->mistake)
     return DType::F32;
   return static_cast<DType>(*ir::dtypeOf(cast<ShapedType>(node->value.getType()).getElementType()));
+}
+
+bool Tensor::isMasked() const {
+  return node && !node->mistake && isa<ir::MaskedType>(node->value.getType());
 }
 
 Shape Tensor::shape() const {

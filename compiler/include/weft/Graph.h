@@ -80,6 +80,8 @@ public:
   Status status() const;
   /// F32 after a mistake.
   DType dtype() const;
+  /// False after a mistake.
+  bool isMasked() const;
   /// May hold `dynamic`. Empty after a mistake.
   Shape shape() const;
   /// A negative axis counts from the end.
@@ -90,6 +92,17 @@ public:
 private:
   friend detail::Access;
   std::shared_ptr<const detail::Node> node;
+};
+
+/// The results of an op that has several. After a mistake their number may be unknown, so any index
+/// is safe: it gives that mistake, or else a Tensor that holds nothing if it is beyond the end.
+struct Tensors : std::vector<Tensor> {
+  using std::vector<Tensor>::vector;
+
+  const Tensor &operator[](size_t index) const {
+    static const Tensor nothing;
+    return index < size() ? data()[index] : empty() || front().status() ? nothing : front();
+  }
 };
 
 /// One size of an input: a number, `dynamic`, or a name. Sizes with one name must be equal.
@@ -133,10 +146,24 @@ public:
   Tensor input(const std::string &name, DType dtype, const List<Dim> &shape,
                const ParameterOptions &options = {}, Caller caller = Caller::current());
 
+  /// The same for a masked tensor. At a call it is two consecutive arguments of one shape: the
+  /// data, and then a bool mask named `name.mask`, in which true means valid.
+  Tensor maskedInput(const std::string &name, DType dtype, const List<Dim> &shape,
+                     const ParameterOptions &options = {}, Caller caller = Caller::current());
+
   /// Copies the elements.
   Tensor constant(const ArrayView &value, Caller caller = Caller::current());
 
-  /// Adds the next output. No two outputs may have one name.
+  /// Each element is its own index along `axis`.
+  Tensor iota(const List<Size> &shape, int64_t axis, DType dtype = DType::I64,
+              Caller caller = Caller::current());
+  /// The integers from 0 to before `end`.
+  Tensor arange(const Size &end, DType dtype = DType::I64, Caller caller = Caller::current());
+  /// Only `end` may be dynamic. It may not lie behind `start`.
+  Tensor arange(const Size &start, const Size &end, const Size &step = 1, DType dtype = DType::I64,
+                Caller caller = Caller::current());
+
+  /// Adds the next output. No two outputs may have one name. A masked one is two, as an input is.
   void output(const std::string &name, const Tensor &value, const ParameterOptions &options = {},
               Caller caller = Caller::current());
 

@@ -3,7 +3,8 @@ include(GoogleTest)
 
 add_executable(weft_api_tests
   ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GraphTest.cpp Harness.cpp
-  MistakesTest.cpp RandomGraphTest.cpp SamplingTest.cpp VerifyTest.cpp ViewsTest.cpp)
+  MasksTest.cpp MistakesInMathTest.cpp MistakesInViewsTest.cpp MistakesTest.cpp
+  RandomGraphTest.cpp SamplingTest.cpp VerifyTest.cpp ViewsTest.cpp)
 target_link_libraries(weft_api_tests PRIVATE weft GTest::gmock GTest::gtest_main)
 target_precompile_headers(weft_api_tests PRIVATE Harness.h)
 # The time goes into libweft.so, so optimising the tests would only slow their build.
@@ -11,6 +12,13 @@ target_compile_options(weft_api_tests PRIVATE -O0 "SHELL:-Xclang -fno-pch-timest
 set_target_properties(weft_api_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 gtest_discover_tests(weft_api_tests TEST_PREFIX api. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+
+# tests/e2e/test_api_torch.py compares this program's graphs with PyTorch.
+add_executable(weft_print_graphs PrintGraphs.cpp)
+target_link_libraries(weft_print_graphs PRIVATE weft)
+target_compile_options(weft_print_graphs PRIVATE -O0)
+set_target_properties(weft_print_graphs PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # tests/e2e/test_install.py builds the example as a user would. Here it meets the linters.
 add_library(weft_host_app OBJECT ${PROJECT_SOURCE_DIR}/examples/host_app/main.cpp)

@@ -76,6 +76,43 @@ TEST_F(Elementwise, ComplexNumbers) {
   expect<Flag>(z != 3.0 - 2i, {2}, {Yes, Yes});
 }
 
+TEST_F(Elementwise, BitwiseOperatorsAndRemainder) {
+  Tensor x = input<int8_t>({2}, {6, -7});
+  expect<int8_t>(~x, {2}, {-7, 6});
+  expect<int8_t>(x & 3, {2}, {2, 1});
+  expect<int8_t>(x | 3, {2}, {7, -5});
+  expect<int8_t>(x ^ 3, {2}, {5, -6});
+  expect<int8_t>(x << 2, {2}, {24, -28});
+  expect<int8_t>(x >> 1, {2}, {3, -4});
+  expect<int8_t>(x % 4, {2}, {2, 1});
+}
+
+TEST_F(Elementwise, InPlaceFormsRebindOneHandle) {
+  Tensor x = input({2}, {1, 2}), before = x;
+  EXPECT_EQ(&neg_(x += x), &x);
+  expect(x, {2}, {-2, -4});
+  expect(before, {2}, {1, 2});
+  expect(x -= 1, {2}, {-3, -5});
+  expect(x *= input<double>({2}, {-2, -3}), {2}, {6, 15});
+  expect(x /= 2, {2}, {3, 7.5});
+  expect(gt_(x, 4), {2}, {0, 1});
+
+  Tensor i = input<uint8_t>({1}, {13});
+  expect<uint8_t>(i %= 7, {1}, {6});
+  expect<uint8_t>(i |= 3, {1}, {7});
+  expect<uint8_t>(i &= 13, {1}, {5});
+  expect<uint8_t>(i ^= 6, {1}, {3});
+  expect<uint8_t>(i <<= input<int64_t>({1}, {7}), {1}, {128});
+  expect<uint8_t>(i >>= 2, {1}, {32});
+}
+
+TEST_F(Elementwise, InPlaceFormsKeepADynamicShape) {
+  Tensor x = input(arrayOf({2, 2}, {1, 2, 3, 4}), {{dynamic, dynamic}});
+  x += input({2}, {10, 20});
+  EXPECT_EQ(x.shape(), (Shape{dynamic, dynamic}));
+  expect(x, {2, 2}, {11, 22, 13, 24});
+}
+
 TEST_F(Numbers, ChangeTheDTypeOnlyFromAHigherCategory) {
   auto of = [&](DType dtype, const List<Dim> &shape = {2}) {
     return Graph().input("x", dtype, shape);
@@ -102,6 +139,11 @@ TEST_F(Numbers, AreNotRoundedBeforeHalfPrecisionArithmetic) {
   expect<Flag>(input<_Float16>({1}, {static_cast<_Float16>(0.1)}) == 0.1, {1}, {Yes});
 }
 
+TEST_F(Numbers, AreRoundedForOpsThatAreExactInHalfPrecision) {
+  expect<_Float16>(nextafter(input<_Float16>({1}, {1}), 1.1), {1}, {1 + 0x1p-10});
+  expect<_Float16>(fmod(input<_Float16>({1}, {4096}), 2049), {1}, {0});
+}
+
 TEST_F(Numbers, KeepEveryBitThatTheDTypeHolds) {
   expect<double>(input<double>({1}, {1}) * 0.1, {1}, {0.1});
   expect<int64_t>(input<int64_t>({1}, {-1}) + INT64_MAX, {1}, {INT64_MAX - 1});
@@ -112,6 +154,7 @@ TEST_F(Numbers, BeyondAnIntegerDTypeWrapInSumsAndNotInQuotients) {
   Tensor x = input<uint8_t>({2}, {0, 128});
   expect<uint8_t>(x + 300, {2}, {44, 172});
   expect<uint8_t>(x + -1, {2}, {255, 127});
+  expect<uint8_t>((x | 3) & ~1, {2}, {2, 130});
   expect(x / 256, {2}, {0, 0.5});
   expect(-512 / x, {2}, {-inf, -4});
 }

@@ -22,6 +22,19 @@ Tensor GraphTest::input(const Array &array, const std::optional<List<Dim>> &decl
                      declared.value_or(array.shape()));
 }
 
+Tensor GraphTest::maskedInput(const Shape &shape, const std::vector<std::optional<float>> &values) {
+  auto [data, mask] = dataAndMask(values, nan);
+  arguments.insert(arguments.end(), {arrayOf(shape, data), arrayOf(shape, mask)});
+  return graph.maskedInput("x" + std::to_string(arguments.size()), DType::F32, shape);
+}
+
+void GraphTest::output(const Tensor &result, bool isMasked, const Caller &caller) {
+  std::string name =
+      "line " + std::to_string(caller.line()) + " #" + std::to_string(expected.size());
+  EXPECT_EQ(result.isMasked(), isMasked) << name;
+  graph.output(name, result);
+}
+
 void GraphTest::TearDown() {
   if (expected.empty())
     return;

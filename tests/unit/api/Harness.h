@@ -15,6 +15,9 @@ namespace weft::test {
 inline constexpr float inf = std::numeric_limits<float>::infinity();
 inline constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 
+/// A masked element.
+inline constexpr std::nullopt_t none = std::nullopt;
+
 /// std::vector<bool> holds no bytes to point at.
 enum Flag : uint8_t { No, Yes };
 
@@ -59,6 +62,18 @@ Array randomArray(const Shape &shape, unsigned seed, float deviation = 1);
 
 std::vector<ArrayView> viewsOf(const std::vector<Array> &arrays);
 
+/// The data, with `hidden` for each masked element, and the mask.
+template <typename T>
+std::pair<std::vector<T>, std::vector<Flag>>
+dataAndMask(const std::vector<std::optional<T>> &values, T hidden) {
+  std::pair<std::vector<T>, std::vector<Flag>> both;
+  for (const std::optional<T> &value : values) {
+    both.first.push_back(value.value_or(hidden));
+    both.second.push_back(value ? Yes : No);
+  }
+  return both;
+}
+
 /// A graph, and the data of its inputs.
 class GraphTest : public testing::Test {
 protected:
@@ -70,13 +85,38 @@ protected:
     return input(arrayOf<T>(shape, values));
   }
 
+  /// Holds NaN where it is masked.
+  Tensor maskedInput(const Shape &shape, const std::vector<std::optional<float>> &values);
+
   /// Makes `result` an output. When the test ends, the compiled graph must give these values, and
   /// the reference interpreter must accept them.
   template <typename T = float>
   void expect(const Tensor &result, const Shape &shape, const std::vector<T> &values,
               Caller caller = Caller::current()) {
-    graph.output("line " + std::to_string(caller.line()) + " #" + std::to_string(expected.size()),
-                 result);
+    output(result, /*isMasked=*/false, caller);
+    expectNext(shape, values);
+  }
+
+  template <typename T = float>
+  void expectMasked(const Tensor &result, const Shape &shape,
+                    const std::vector<std::optional<T>> &values,
+                    Caller caller = Caller::current()) {
+    output(result, /*isMasked=*/true, caller);
+    auto [data, mask] = dataAndMask<T>(values, 0);
+    expectNext(shape, data);
+    expectNext(shape, mask);
+  }
+
+  void TearDown() override;
+
+  Graph graph;
+  std::vector<Array> arguments;
+
+private:
+  void output(const Tensor &result, bool isMasked, const Caller &caller);
+
+  template <typename T>
+  void expectNext(const Shape &shape, const std::vector<T> &values) {
     expected.push_back(arrayOf<T>(shape, values));
     checks.emplace_back([values](const Array &actual) {
       using Printable = std::conditional_t<sizeof(T) == 2, float, T>;
@@ -88,12 +128,6 @@ protected:
     });
   }
 
-  void TearDown() override;
-
-  Graph graph;
-  std::vector<Array> arguments;
-
-private:
   std::vector<Array> expected;
   std::vector<std::function<void(const Array &)>> checks;
 };

@@ -1,29 +1,8 @@
 // What a host gets for building a graph wrongly.
-#include "Harness.h"
+#include "Mistakes.h"
 
 namespace weft::test {
 namespace {
-
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::StartsWith;
-
-class Mistakes : public testing::Test {
-protected:
-  static void expectAt(const std::string &message, const char *part, const Caller &caller) {
-    std::string place = caller.file_name() + (":" + std::to_string(caller.line())) + ":";
-    EXPECT_THAT(message, AllOf(StartsWith(place), HasSubstr(part)));
-  }
-  /// The mistake must name the line of this call, so each call stays on one line.
-  static void expect(const Tensor &tensor, const char *part, Caller caller = Caller::current()) {
-    expectAt(errorOf(tensor.status()), part, caller);
-  }
-
-  Graph graph;
-  Tensor x = graph.input("x", DType::F32, {2, 3});
-  Tensor image = graph.input("image", DType::F32, {1, 2, "H", 4});
-  Tensor bytes = graph.input("bytes", DType::U8, {4});
-};
 
 TEST_F(Mistakes, OperatorsKnowTheirLine) {
   expect(x + bytes, "weft.add");
@@ -37,7 +16,7 @@ TEST_F(Mistakes, TheDialectChecksEachOp) {
   expect(reshape(x, {4, 2}), "weft.reshape");
   expect(permute(x, {0, 0}), "weft.transpose");
   expect(slice(x, 0, {.step = 0}), "weft.slice");
-  expect(concat({x, bytes}), "weft.concat");
+  expect(concat({x, t(x)}), "weft.concat");
   expect(pad(x, {1}, {1}), "must have 2 entries");
   expect(gridSample(image, image), "grid's last dimension must be 2, got 4");
   expect(affineGrid(x, {2, 2}), "weft.affine_grid");

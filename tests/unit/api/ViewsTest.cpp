@@ -55,6 +55,53 @@ TEST_F(Views, Concat) {
   expect(concat({x, x}), {4, 1}, {1, 2, 1, 2});
 }
 
+TEST_F(Views, EmptyTensors) {
+  Tensor empty = input({0}, {}), x = input<int8_t>({2, 1}, {1, 2});
+  expect(cat({empty, x, empty, x}, 1), {2, 2}, {1, 1, 2, 2});
+  expect(flatten(input({2, 3, 0}, {}), 0, 1), {6, 0}, {});
+  expect(kron(x, empty), {2, 0}, {});
+  expect<int8_t>(broadcastTensors({x, input(arrayOf({0}, {}), {{dynamic}})})[0], {2, 0}, {});
+  EXPECT_EQ(chunk(empty, 3).size(), 3);
+  EXPECT_EQ(split(empty, 3).size(), 1);
+  EXPECT_EQ(split(empty, 0).size(), 1);
+  EXPECT_EQ(split(empty, {}).size(), 0);
+  EXPECT_EQ(broadcastTensors({}).size(), 0);
+}
+
+TEST_F(Views, BracesMakeAListOfCuts) {
+  Tensor x = input({4}, {1, 2, 3, 4});
+  expect(hsplit(x, 1)[0], {4}, {1, 2, 3, 4});
+  expect(hsplit(x, {1})[0], {1}, {1});
+  expect(split(x, Shape{3, 1})[1], {1}, {4});
+  expect(stack(chunk(x, 2), 1), {2, 2}, {1, 3, 2, 4});
+}
+
+TEST_F(Views, KeepTheSizesThatAreKnown) {
+  Tensor x = graph.input("x", DType::F32, {"N", 4});
+  EXPECT_EQ(narrow(x, 0, -3, 2).shape(), (Shape{2, 4}));
+  EXPECT_EQ(select(x, 0, x.size(0) - 1).shape(), (Shape{4}));
+  EXPECT_EQ(split(x, {x.size(0) - 1, 1})[1].shape(), (Shape{1, 4}));
+  EXPECT_EQ(chunk(x, 2, 1)[1].shape(), (Shape{dynamic, 2}));
+  EXPECT_EQ(kron(x, x).shape(), (Shape{dynamic, 16}));
+}
+
+TEST_F(Views, KronOfTheHighestRank) {
+  Shape shape(12, 1);
+  shape[5] = 2;
+  Tensor x = input(shape, {1, 10});
+  shape[5] = 4;
+  expect(kron(x, x + 1), shape, {2, 11, 20, 110});
+}
+
+TEST_F(Constant, Ranges) {
+  Size n = input(arrayOf({3}, {0, 0, 0}), {{"N"}}).size(0);
+  expect<int64_t>(graph.arange(n), {3}, {0, 1, 2});
+  expect<int64_t>(graph.arange(-2, n, 2), {3}, {-2, 0, 2});
+  expect(graph.arange(7, n, -3, DType::F32), {2}, {7, 4});
+  expect<int64_t>(graph.arange(3, n), {0}, {});
+  expect<uint8_t>(graph.iota({2, n}, -2, DType::U8), {2, 3}, {0, 0, 0, 1, 1, 1});
+}
+
 TEST_F(Pad, Modes) {
   Tensor x = input({3}, {1, 2, 3});
   expect(pad(x, {2}, {1}), {6}, {0, 0, 1, 2, 3, 0});

@@ -1,0 +1,52 @@
+// Convolution.
+#pragma once
+
+#include "weft/ops/Views.h"
+
+#include <array>
+
+namespace weft {
+
+enum class ConvPadding { Valid, Same };
+/// Names the axes, and says nothing of their order in memory.
+enum class ConvFormat {
+  NCHW, ///< Input (N, C, spatial...), filter (O, C / groups, kernel...).
+  NHWC, ///< Input (N, spatial..., C), filter (kernel..., C / groups, O).
+};
+
+/// Each list is empty, or has one entry for each spatial axis.
+struct ConvOptions {
+  std::optional<Tensor> bias = {};
+  std::vector<int64_t> strides = {};
+  /// The zeros before and after. Give both or neither.
+  List<Size> low = {};
+  List<Size> high = {};
+  ConvPadding padding = ConvPadding::Valid;
+  std::vector<int64_t> dilations = {};
+  int64_t groups = 1;
+  ConvFormat format = ConvFormat::NCHW;
+  /// For a masked input: multiplies each sum by all its taps over the valid ones.
+  bool rescale = false;
+};
+
+/// In 1 to 3 dimensions. For padding other than zeros, put a `pad` before it: the two fuse.
+WEFT_EXPORT Tensor conv(const Tensor &x, const Tensor &filter, const ConvOptions &options = {},
+                        Caller caller = Caller::current());
+
+/// TensorFlow's op, as `pad` and `conv`: an NHWC input, an HWIO filter, {before, after} for each of
+/// the four axes, and strides {1, y, x, 1}.
+WEFT_EXPORT Tensor fusedPadConv2d(const Tensor &input,
+                                  const std::vector<std::array<Size, 2>> &paddings,
+                                  const Tensor &filter, PadMode mode,
+                                  const std::vector<int64_t> &strides, ConvPadding padding,
+                                  Caller caller = Caller::current());
+
+/// The same after a bilinear `resize` to `size`, which is {height, width}.
+WEFT_EXPORT Tensor fusedResizeAndPadConv2d(const Tensor &input, const List<Size> &size,
+                                           const std::vector<std::array<Size, 2>> &paddings,
+                                           const Tensor &filter, PadMode mode,
+                                           const std::vector<int64_t> &strides, ConvPadding padding,
+                                           bool resizeAlignCorners = false,
+                                           Caller caller = Caller::current());
+
+} // namespace weft

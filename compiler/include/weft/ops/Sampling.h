@@ -1,0 +1,68 @@
+// Reading an image between its pixels.
+#pragma once
+
+#include "weft/Graph.h"
+
+namespace weft {
+
+enum class SampleMode { Bilinear, Nearest, Bicubic };
+/// `Masked` masks each result that needs a pixel outside the image.
+enum class SamplePadding { Zeros, Border, Reflection, Wrap, Masked };
+enum class GridKind {
+  Normalized, ///< From -1 to 1.
+  Pixels,     ///< 0 is the first pixel's centre.
+  Flow,       ///< Pixels, added to the output's index.
+};
+
+struct GridSampleOptions {
+  SampleMode mode = SampleMode::Bilinear;
+  SamplePadding padding = SamplePadding::Zeros;
+  bool alignCorners = false;
+  GridKind gridKind = GridKind::Normalized;
+  /// What `Zeros` pads with. 0 if left out.
+  std::optional<double> fill = {};
+};
+
+/// `image` (N, C, H, W) with `grid` (N, Ho, Wo, 2), or (N, C, D, H, W) with (N, Do, Ho, Wo, 3).
+WEFT_EXPORT Tensor gridSample(const Tensor &image, const Tensor &grid,
+                              const GridSampleOptions &options = {},
+                              Caller caller = Caller::current());
+
+struct AffineGridOptions {
+  bool alignCorners = false;
+};
+
+/// `theta` (N, 2, 3) with `sizes` {H, W}, or (N, 3, 4) with {D, H, W}.
+WEFT_EXPORT Tensor affineGrid(const Tensor &theta, const List<Size> &sizes,
+                              const AffineGridOptions &options = {},
+                              Caller caller = Caller::current());
+
+enum class ResizeMode { Nearest, Bilinear };
+/// As ONNX's Resize has them.
+enum class CoordinateMode {
+  HalfPixel,
+  HalfPixelSymmetric,
+  PytorchHalfPixel,
+  AlignCorners,
+  Asymmetric,
+  TfCropAndResize,
+};
+enum class Rounding { RoundPreferFloor, RoundPreferCeil, Floor, Ceil };
+
+struct ResizeOptions {
+  /// Give sizes or scales, one for each of the axes.
+  List<Size> sizes = {};
+  List<Scale> scales = {};
+  ResizeMode mode = ResizeMode::Nearest;
+  CoordinateMode coordinates = CoordinateMode::HalfPixel;
+  /// For `Nearest`.
+  Rounding rounding = Rounding::RoundPreferFloor;
+  /// For `TfCropAndResize`: each axis's start, then each axis's end, and what lies outside.
+  std::vector<double> roi = {};
+  std::optional<double> fill = {};
+};
+
+WEFT_EXPORT Tensor resize(const Tensor &x, const std::vector<int64_t> &axes,
+                          const ResizeOptions &options, Caller caller = Caller::current());
+
+} // namespace weft
