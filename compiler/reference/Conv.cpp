@@ -1,4 +1,4 @@
-#include "compiler/reference/Interpreter.h"
+#include "compiler/reference/Masks.h"
 #include "compiler/reference/WeightedSum.h"
 
 using namespace mlir;
@@ -52,6 +52,16 @@ static SmallVector<std::optional<int64_t>> tapsAt(const Index &position, ArrayRe
   return taps;
 }
 
+/// Multiplies by all taps over the valid ones, of which there may be `doubts` more.
+static void rescale(std::vector<Factor> &patch, int64_t valid, int64_t doubts) {
+  auto ratio = [&](int64_t count) {
+    return static_cast<double>(patch.size()) / static_cast<double>(std::max<int64_t>(count, 1));
+  };
+  for (Factor &pixel : patch)
+    if (std::isfinite(pixel.value + pixel.bound))
+      pixel = pixel * Factor(ratio(valid), ratio(valid) - ratio(valid + doubts));
+}
+
 /// `x` is (N, C, spatial...) and `filter` is (O, C / groups, kernel...).
 static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const Tensor &filter) {
   SmallVector<Window> windows = windowsOf(op, frame, x, filter);
@@ -66,6 +76,7 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
   const Tensor *bias = op.getBias() ? &frame[op.getBias()] : nullptr;
   auto groups = static_cast<int64_t>(op.getGroups());
   int64_t groupInputs = filter.size(1), groupOutputs = filter.size(0) / groups;
+  bool isPlain = !isMasked(op.getInput()), rescales = op.getRescale();
   std::vector<Factor> weights, patch;
   for (int64_t offset = 0; offset < filter.count(); ++offset)
     weights.emplace_back(filter[offset]);
@@ -76,17 +87,29 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
     for (int64_t n = 0; n < x.size(0); ++n)
       for (int64_t group = 0; group < groups; ++group) {
         patch.clear();
+        int64_t valid = 0, doubts = 0;
         for (int64_t c = group * groupInputs; c < (group + 1) * groupInputs; ++c)
-          for (std::optional<int64_t> tap : taps)
-            patch.push_back(tap ? Factor(x[n * x.stride(0) + c * x.stride(1) + *tap]) : Factor());
+          for (std::optional<int64_t> tap : taps) {
+            Element pixel =
+                tap ? x[n * x.stride(0) + c * x.stride(1) + *tap] : under(Validity::Masked, {});
+            patch.emplace_back(orZero(pixel));
+            valid += pixel.validity == Validity::Valid;
+            doubts += pixel.validity == Validity::Either;
+          }
+        Validity validity = isPlain || valid ? Validity::Valid
+                            : doubts         ? Validity::Either
+                                             : Validity::Masked;
+        if (rescales)
+          rescale(patch, valid, doubts);
         for (int64_t o = group * groupOutputs; o < (group + 1) * groupOutputs; ++o) {
           WeightedSum sum;
           if (bias)
             sum.add(1, (*bias)[o]);
           for (size_t k = 0; k < patch.size(); ++k)
             sum.add(weights[o * patch.size() + k], patch[k]);
-          result.set(n * result.stride(0) + o * result.stride(1) + place,
-                     sum.result(x.dtype(), precision, /*roundings=*/1));
+          result.set(
+              n * result.stride(0) + o * result.stride(1) + place,
+              under(validity, sum.result(x.dtype(), precision, /*roundings=*/rescales ? 4 : 1)));
         }
       }
     ++place;

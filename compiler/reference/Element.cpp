@@ -91,7 +91,7 @@ Element approximate(DType dtype, double number, double error) {
   return result;
 }
 
-Element convert(const Element &x, DType from, DType to) {
+static Element convertValue(const Element &x, DType from, DType to) {
   if (from == to)
     return x;
   if (!isComplex(from))
@@ -104,8 +104,13 @@ Element convert(const Element &x, DType from, DType to) {
   return isComplex(to) ? joinParts(real, convert(imagPart(x), part, partOf(to))) : real;
 }
 
-/// The least (`side` -1) or greatest (1) value that x can take.
-static Element end(DType dtype, const Element &x, int side) {
+Element convert(const Element &x, DType from, DType to) {
+  Element result = convertValue(x, from, to);
+  result.validity = x.validity;
+  return result;
+}
+
+Element endOfBound(DType dtype, const Element &x, int side) {
   if (!isInteger(dtype))
     return fromNumber(dtype, x.real + side * x.bound);
   Integer number = x.integer + side * static_cast<Integer>(std::min(x.bound, 0x1p65));
@@ -115,9 +120,9 @@ static Element end(DType dtype, const Element &x, int side) {
 llvm::SmallVector<Element, 5> criticalPoints(DType dtype, const Element &x, const Element &other) {
   if (x.bound == 0)
     return {x};
-  Element low = end(dtype, x, -1), high = end(dtype, x, 1);
+  Element low = endOfBound(dtype, x, -1), high = endOfBound(dtype, x, 1);
   llvm::SmallVector<Element, 5> points = {low, high};
-  for (const Element &point : {Element{}, end(dtype, other, -1)})
+  for (const Element &point : {Element{}, endOfBound(dtype, other, -1)})
     if (low.real <= point.real && point.real <= high.real && low.integer <= point.integer &&
         point.integer <= high.integer)
       points.push_back(point);

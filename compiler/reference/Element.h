@@ -25,6 +25,10 @@ constexpr DType partOf(DType dtype) {
   return dtype == DType::Complex64 ? DType::F32 : dtype == DType::Complex128 ? DType::F64 : dtype;
 }
 
+/// `Either` is for a mask that follows from an inexact value. In this order, "and" is the least of
+/// two and "or" the greatest.
+enum class Validity : uint8_t { Masked, Either, Valid };
+
 struct Element {
   /// For an integer, the nearest double.
   double real = 0;
@@ -33,6 +37,8 @@ struct Element {
   Integer integer = 0;
   /// The greatest `distance` that is allowed.
   double bound = 0;
+  /// The other fields say what the element holds if it is valid.
+  Validity validity = Validity::Valid;
 };
 
 /// The bound of an element that may hold anything, NaN included.
@@ -60,6 +66,7 @@ Element fromNumber(DType dtype, Integer number);
 /// Something within `error` of `number`, rounded to the nearest value of a real dtype.
 Element approximate(DType dtype, double number, double error);
 
+/// Keeps the validity.
 Element convert(const Element &x, DType from, DType to);
 
 inline Element realPart(const Element &x) { return {.real = x.real, .bound = x.bound}; }
@@ -67,6 +74,9 @@ inline Element imagPart(const Element &x) { return {.real = x.imag, .bound = x.b
 inline Element joinParts(const Element &real, const Element &imag) {
   return {.real = real.real, .imag = imag.real, .bound = std::max(real.bound, imag.bound)};
 }
+
+/// The least (`side` -1) or greatest (1) value that a real x can take. 0 gives its own.
+Element endOfBound(DType dtype, const Element &x, int side);
 
 /// The values within a real x's bound at which a formula can take its extremes: both ends, zero,
 /// and a value that `other` can take too.

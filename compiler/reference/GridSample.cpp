@@ -20,7 +20,8 @@ public:
       : image(frame[op.getInput()]), grid(frame[op.getGrid()]), dtype(resultDType(op)),
         precision(dtype == DType::F64 ? DType::F64 : DType::F32), mode(op.getMode()),
         padding(op.getPadding()), kind(op.getGridKind()), alignCorners(op.getAlignCorners()),
-        fill(op.getFill() ? fromNumber(precision, op.getFill()->convertToDouble()).real : 0) {}
+        fill(fromNumber(precision, numberOr(op.getFill(), 0)).real),
+        hasMask(isMasked(op.getResult())) {}
 
   Tensor run() const {
     Shape points(grid.shape().begin(), grid.shape().end() - 1), shape = points;
@@ -68,7 +69,8 @@ private:
   ir::PadMode tapPadding() const {
     if (padding == SamplePadding::Wrap)
       return ir::PadMode::Wrap;
-    if (padding == SamplePadding::Zeros || mode != SampleMode::Bicubic)
+    if (padding == SamplePadding::Zeros || padding == SamplePadding::Masked ||
+        mode != SampleMode::Bicubic)
       return ir::PadMode::Constant;
     if (padding == SamplePadding::Border)
       return ir::PadMode::Replicate;
@@ -87,12 +89,14 @@ private:
   Stencil tapsAlong(int64_t axis, double g, int64_t i) const {
     int64_t n = image.size(axis);
     Stencil taps;
-    auto add = [&](Real origin, int64_t step, Factor weight) {
-      int64_t pixel = extend(tapPadding(), static_cast<int64_t>(origin) + step, n);
-      taps.push_back({pixel * image.stride(axis), weight, pixel >= 0 && pixel < n});
-    };
     Real x = coordinate(static_cast<Real>(g), i, n), floor = std::floor(x);
     double t = x - floor;
+    auto add = [&](Real origin, int64_t step, Factor weight) {
+      int64_t pixel = extend(tapPadding(), static_cast<int64_t>(origin) + step, n);
+      bool hasWeight =
+          mode == SampleMode::Nearest || (t != 0 && t != 1) || t == static_cast<double>(step);
+      taps.push_back({pixel * image.stride(axis), weight, pixel >= 0 && pixel < n, hasWeight});
+    };
     if (mode == SampleMode::Nearest) {
       add(std::nearbyint(x), 0, 1);
     } else if (mode == SampleMode::Bilinear) {
@@ -114,6 +118,8 @@ private:
     std::vector<Stencil> corners;
     /// False if the box is so large that its corners miss some of the pixels in it.
     bool isDecided = true;
+    /// Of the point's coordinates.
+    Validity validity = Validity::Valid;
   };
 
   Reach reachOf(const Index &point) const {
@@ -122,6 +128,7 @@ private:
     index.push_back(0);
     for (int64_t axis = image.rank() - 1; axis >= 2; --axis, ++index.back()) {
       Element g = grid.at(index);
+      reach.validity = std::min(reach.validity, g.validity);
       int64_t i = point[axis - 1];
       double pixels = kind == GridKind::Normalized ? static_cast<double>(image.size(axis)) / 2 : 1;
       reach.isDecided &= g.bound * pixels < 0.5;
@@ -157,6 +164,30 @@ private:
     return sum.result(dtype, precision, roundings);
   }
 
+  Validity validityOfTaps(const Stencil &stencil, int64_t base) const {
+    Validity dropped = padding == SamplePadding::Masked ? Validity::Masked : Validity::Valid;
+    Validity all = Validity::Valid;
+    for (const Tap &tap : stencil)
+      if (tap.hasWeight)
+        all = std::min(all, tap.isInside ? image[base + tap.offset].validity : dropped);
+    return all;
+  }
+
+  Validity validityOfTaps(const Reach &reach, int64_t base) const {
+    if (!reach.isDecided)
+      return Validity::Either;
+    Validity own = validityOfTaps(reach.stencil, base);
+    auto isSameTap = [](const Tap &a, const Tap &b) {
+      return a.offset == b.offset && a.hasWeight == b.hasWeight;
+    };
+    // Between two corners that are masked, a point may lie on a valid pixel and read it alone.
+    for (const Stencil &corner : reach.corners)
+      if (validityOfTaps(corner, base) != own ||
+          (own == Validity::Masked && !llvm::equal(corner, reach.stencil, isSameTap)))
+        return Validity::Either;
+    return own;
+  }
+
   Element sample(const Reach &reach, int64_t base) const {
     Element result = interpolate(reach.stencil, base);
     // Between the corners an interpolant may bend, or cross into the next pixel.
@@ -167,7 +198,8 @@ private:
     }
     if (!reach.isDecided)
       result.bound = undecided;
-    return result;
+    return under(hasMask ? std::min(reach.validity, validityOfTaps(reach, base)) : Validity::Valid,
+                 result);
   }
 
   const Tensor &image, &grid;
@@ -177,6 +209,7 @@ private:
   GridKind kind;
   bool alignCorners;
   double fill;
+  bool hasMask;
 };
 } // namespace
 

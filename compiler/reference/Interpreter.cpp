@@ -1,6 +1,8 @@
 // Walks a graph, and evaluates its sizes, constants and conversions.
 #include "compiler/reference/Interpreter.h"
 
+#include "compiler/graph/ListText.h"
+#include "compiler/reference/Masks.h"
 #include "dialects/weft/DTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,6 +25,13 @@ DType resultDType(Operation *op) {
   return static_cast<DType>(*ir::dtypeOf(element));
 }
 
+std::string faultOf(Operation *op, StringRef what, ArrayRef<const Tensor *> tensors) {
+  std::string text = (op->getName().stripDialect() + ": " + what + ", with shapes").str();
+  for (auto [i, tensor] : llvm::enumerate(tensors))
+    text += (i == 0 ? " " : " and ") + listText(tensor->shape());
+  return text;
+}
+
 Tensor run(ir::ConstantOp op, const Frame &) {
   auto value = cast<DenseElementsAttr>(op.getValue());
   Tensor result(resultDType(op), value.getType().getShape());
@@ -41,18 +50,33 @@ Tensor run(ir::ConstantOp op, const Frame &) {
 
 Tensor run(ir::ToOp op, const Frame &frame) {
   const Tensor &x = frame[op.getInput()];
-  Tensor result(resultDType(op), x.shape());
-  for (int64_t offset = 0; offset < x.count(); ++offset)
-    result.set(offset, convert(x[offset], x.dtype(), result.dtype()));
-  return result;
+  DType dtype = resultDType(op);
+  return x.map(dtype, [&](const Element &element) { return convert(element, x.dtype(), dtype); });
+}
+
+Tensor run(ir::IotaOp op, const Frame &frame) {
+  Index sizes = frame.list(op.getStaticSizes(), op.getSizes());
+  int64_t axis = fromFront(static_cast<int64_t>(op.getAxis()), std::ssize(sizes));
+  DType dtype = resultDType(op);
+  return Tensor::generate(dtype, {sizes.begin(), sizes.end()}, [&](const Index &index) {
+    return fromNumber(dtype, Integer(index[axis]));
+  });
 }
 
 static std::optional<Tensor> runTensorOp(Operation *op, const Frame &frame) {
   return llvm::TypeSwitch<Operation *, std::optional<Tensor>>(op)
-      .Case<ir::ConstantOp, ir::ToOp, ir::ReshapeOp, ir::TransposeOp, ir::SliceOp, ir::ConcatOp,
-            ir::PadOp, ir::GridSampleOp, ir::AffineGridOp, ir::ResizeOp, ir::ConvOp>(
-          [&](auto typed) { return run(typed, frame); })
-      .Default([&](Operation *) { return runElementwise(op, frame); });
+      .Case<ir::ConstantOp, ir::ToOp, ir::IotaOp, ir::ReshapeOp, ir::TransposeOp, ir::SliceOp,
+            ir::BroadcastToOp, ir::ConcatOp, ir::PadOp, ir::GridSampleOp, ir::AffineGridOp,
+            ir::ResizeOp, ir::ConvOp, ir::MaskedTensorOp, ir::FromNansOp, ir::FromLengthsOp,
+            ir::FromCooOp, ir::FromCsrOp, ir::GetDataOp, ir::GetMaskOp, ir::ToTensorOp,
+            ir::CumsumOp, ir::EqualOp, ir::SoftmaxOp, ir::LogSoftmaxOp, ir::LayerNormOp,
+            ir::InstanceNormOp, ir::MatmulOp>([&](auto typed) { return run(typed, frame); })
+      .Default([&](Operation *) {
+        if (std::optional<Tensor> reduced = runReduction(op, frame))
+          return reduced;
+        return llvm::any_of(op->getOperands(), isMasked) ? runMaskedElementwise(op, frame)
+                                                         : runElementwise(op, frame);
+      });
 }
 
 static std::optional<Integer> runSizeOp(Operation *op, const Frame &frame) {
@@ -65,6 +89,7 @@ static std::optional<Integer> runSizeOp(Operation *op, const Frame &frame) {
         const Tensor &x = frame[op.getInput()];
         return x.size(fromFront(static_cast<int64_t>(op.getAxis()), x.rank()));
       })
+      .Case([&](ir::WithinOp) { return size(0); })
       .Case([&](arith::AddIOp) { return size(0) + size(1); })
       .Case([&](arith::SubIOp) { return size(0) - size(1); })
       .Case([&](arith::MulIOp) { return size(0) * size(1); })
@@ -95,8 +120,12 @@ static bool step(Operation *op, Frame &frame) {
     return scale && frame.scales.try_emplace(result, *scale).second;
   }
   std::optional<Tensor> tensor = runTensorOp(op, frame);
-  return tensor &&
-         frame.tensors.try_emplace(result, std::make_unique<Tensor>(*std::move(tensor))).second;
+  if (!tensor)
+    return false;
+  for (Value operand : op->getOperands())
+    if (frame.tensors.contains(operand) && !frame[operand].fault.empty())
+      tensor->fault = frame[operand].fault;
+  return frame.tensors.try_emplace(result, std::make_unique<Tensor>(*std::move(tensor))).second;
 }
 
 Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor> inputs) {
@@ -107,8 +136,12 @@ Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor>
       lastUser[operand] = &op;
 
   Frame frame;
-  for (auto [argument, input] : llvm::zip_equal(body.getArguments(), inputs))
-    frame.tensors[argument] = std::make_unique<Tensor>(std::move(input));
+  auto next = inputs.begin();
+  for (Value argument : body.getArguments()) {
+    Tensor data = std::move(*next++);
+    frame.tensors[argument] =
+        std::make_unique<Tensor>(isMasked(argument) ? joinMask(data, *next++) : std::move(data));
+  }
   for (Operation &op : body.without_terminator()) {
     if (!step(&op, frame))
       return Error{("the reference interpreter lacks " + op.getName().getStringRef()).str(),
@@ -119,8 +152,13 @@ Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor>
   }
 
   std::vector<Tensor> outputs;
-  for (Value output : body.back().getOperands())
-    outputs.push_back(frame[output]);
+  for (Value output : body.back().getOperands()) {
+    if (!frame[output].fault.empty())
+      return Error{frame[output].fault};
+    outputs.push_back(dataOf(frame[output]));
+    if (isMasked(output))
+      outputs.push_back(maskOf(frame[output]));
+  }
   return outputs;
 }
 

@@ -1,7 +1,8 @@
 // The reference interpreter: each op's contract as plain loops.
 //
 // It reads attributes and result dtypes from the dialect, and shares none of its rules for shapes,
-// promotion or elements, so that one mistake cannot be made on both sides. It checks no constraint.
+// promotion or elements, so that one mistake cannot be made on both sides. It checks only the
+// constraints on data, which nothing else can have checked unless the compiled graph has run.
 #pragma once
 
 #include "compiler/reference/Tensor.h"
@@ -13,7 +14,8 @@
 
 namespace weft::reference {
 
-/// The inputs must have passed the compiled graph's checks. Throws std::bad_alloc.
+/// The inputs must have passed the compiled graph's checks of sizes. As at a call, a masked input
+/// or output is its data and then its mask. Throws std::bad_alloc.
 Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<Tensor> inputs);
 
 /// The values that have been computed and are still needed.
@@ -29,6 +31,14 @@ struct Frame {
 
 DType resultDType(mlir::Operation *op);
 
+/// The text of a Tensor's `fault`.
+std::string faultOf(mlir::Operation *op, llvm::StringRef what,
+                    llvm::ArrayRef<const Tensor *> tensors);
+
+inline double numberOr(const std::optional<llvm::APFloat> &given, double otherwise) {
+  return given ? given->convertToDouble() : otherwise;
+}
+
 inline int64_t fromFront(int64_t axis, int64_t rank) { return axis < 0 ? axis + rank : axis; }
 
 /// Where index `i` lies in an axis of size `n` that `mode` extends. `Constant` leaves it as it is.
@@ -38,6 +48,8 @@ Tensor permute(const Tensor &x, llvm::ArrayRef<int64_t> axes);
 
 Tensor run(ir::ConstantOp op, const Frame &frame);
 Tensor run(ir::ToOp op, const Frame &frame);
+Tensor run(ir::IotaOp op, const Frame &frame);
+Tensor run(ir::BroadcastToOp op, const Frame &frame);
 Tensor run(ir::ReshapeOp op, const Frame &frame);
 Tensor run(ir::TransposeOp op, const Frame &frame);
 Tensor run(ir::SliceOp op, const Frame &frame);
@@ -47,7 +59,26 @@ Tensor run(ir::GridSampleOp op, const Frame &frame);
 Tensor run(ir::AffineGridOp op, const Frame &frame);
 Tensor run(ir::ResizeOp op, const Frame &frame);
 Tensor run(ir::ConvOp op, const Frame &frame);
+Tensor run(ir::MaskedTensorOp op, const Frame &frame);
+Tensor run(ir::FromNansOp op, const Frame &frame);
+Tensor run(ir::FromLengthsOp op, const Frame &frame);
+Tensor run(ir::FromCooOp op, const Frame &frame);
+Tensor run(ir::FromCsrOp op, const Frame &frame);
+Tensor run(ir::GetDataOp op, const Frame &frame);
+Tensor run(ir::GetMaskOp op, const Frame &frame);
+Tensor run(ir::ToTensorOp op, const Frame &frame);
+Tensor run(ir::CumsumOp op, const Frame &frame);
+Tensor run(ir::EqualOp op, const Frame &frame);
+Tensor run(ir::SoftmaxOp op, const Frame &frame);
+Tensor run(ir::LogSoftmaxOp op, const Frame &frame);
+Tensor run(ir::LayerNormOp op, const Frame &frame);
+Tensor run(ir::InstanceNormOp op, const Frame &frame);
+Tensor run(ir::MatmulOp op, const Frame &frame);
+/// Empty if the op is not one of the reductions.
+std::optional<Tensor> runReduction(mlir::Operation *op, const Frame &frame);
 /// Empty if the op is not one of the elementwise ops.
 std::optional<Tensor> runElementwise(mlir::Operation *op, const Frame &frame);
+/// The same, for an op with a masked operand.
+std::optional<Tensor> runMaskedElementwise(mlir::Operation *op, const Frame &frame);
 
 } // namespace weft::reference

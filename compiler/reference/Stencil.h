@@ -1,7 +1,7 @@
 // The pixels that one interpolated value reads, and their weights.
 #pragma once
 
-#include "compiler/reference/Tensor.h"
+#include "compiler/reference/Masks.h"
 #include "compiler/reference/WeightedSum.h"
 
 namespace weft::reference {
@@ -11,6 +11,8 @@ struct Tap {
   int64_t offset = 0;
   Factor weight = 1;
   bool isInside = true;
+  /// False where the contract takes the weight to be 0, so that the tap's mask does not count.
+  bool hasWeight = true;
 };
 
 using Stencil = llvm::SmallVector<Tap, 16>;
@@ -23,7 +25,8 @@ inline Stencil outerProduct(const Stencil &a, const Stencil &b) {
       Factor weight = s.weight * t.weight;
       if (weight.value != 0 && std::abs(weight.value) < FLT_MIN)
         weight.bound += FLT_TRUE_MIN;
-      product.push_back({s.offset + t.offset, weight, s.isInside && t.isInside});
+      product.push_back(
+          {s.offset + t.offset, weight, s.isInside && t.isInside, s.hasWeight && t.hasWeight});
     }
   return product;
 }
@@ -33,7 +36,7 @@ inline WeightedSum weigh(const Stencil &stencil, const Tensor &image, int64_t ba
   WeightedSum sum;
   for (const Tap &tap : stencil)
     if (tap.isInside)
-      sum.add(tap.weight, image[base + tap.offset]);
+      sum.add(tap.weight, orZero(image[base + tap.offset]));
   return sum;
 }
 

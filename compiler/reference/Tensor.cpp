@@ -73,7 +73,19 @@ Tensor Tensor::generate(DType dtype, Shape shape,
   return result;
 }
 
-void Tensor::set(int64_t offset, const Element &element) {
+Tensor Tensor::map(DType dtype, llvm::function_ref<Element(const Element &)> function) const {
+  Tensor result(dtype, sizes);
+  for (int64_t offset = 0; offset < count(); ++offset)
+    result.set(offset, function((*this)[offset]));
+  return result;
+}
+
+void Tensor::set(int64_t offset, const Element &given) {
+  if (given.validity != Validity::Valid)
+    validities.resize(reals.size(), Validity::Valid);
+  if (!validities.empty())
+    validities[offset] = given.validity;
+  Element element = given.validity == Validity::Masked ? Element() : given;
   reals[offset] = element.real;
   if (isComplex(type))
     imags[offset] = element.imag;

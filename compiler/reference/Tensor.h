@@ -21,6 +21,9 @@ public:
   static Tensor generate(DType dtype, Shape shape,
                          llvm::function_ref<Element(const Index &)> element);
 
+  /// Holds `function` of each element.
+  Tensor map(DType dtype, llvm::function_ref<Element(const Element &)> function) const;
+
   DType dtype() const { return type; }
   const Shape &shape() const { return sizes; }
   int64_t rank() const { return std::ssize(sizes); }
@@ -43,17 +46,24 @@ public:
       element.imag = imags[offset];
     else if (isInteger(type))
       element.integer = isSigned(type) ? Integer(int64_t(bits[offset])) : Integer(bits[offset]);
+    if (!validities.empty())
+      element.validity = validities[offset];
     return element;
   }
   Element at(llvm::ArrayRef<int64_t> index) const { return (*this)[offsetOf(index)]; }
+  /// A masked element is stored as 0.
   void set(int64_t offset, const Element &element);
+
+  /// If not empty: what is wrong with the data that this tensor was made from.
+  std::string fault;
 
 private:
   DType type;
   Shape sizes, strides;
-  // A field that is 0 in every element takes no memory.
+  // A field that has its default in every element takes no memory.
   std::vector<double> reals, imags, bounds;
   std::vector<uint64_t> bits;
+  std::vector<Validity> validities;
 };
 
 /// In row-major order.

@@ -1,4 +1,4 @@
-// The ops that move elements, each with its bound.
+// The ops that move elements, each with its bound and its validity.
 #include "compiler/reference/Interpreter.h"
 
 using namespace mlir;
@@ -60,6 +60,15 @@ Tensor run(ir::SliceOp op, const Frame &frame) {
   });
 }
 
+Tensor run(ir::BroadcastToOp op, const Frame &frame) {
+  const Tensor &x = frame[op.getInput()];
+  Index sizes = frame.list(op.getStaticSizes(), op.getSizes());
+  for (auto [size, own] : llvm::zip(llvm::reverse(sizes), llvm::reverse(x.shape())))
+    size = size == -1 ? own : size;
+  return Tensor::generate(x.dtype(), {sizes.begin(), sizes.end()},
+                          [&](const Index &index) { return x.at(index); });
+}
+
 Tensor run(ir::ConcatOp op, const Frame &frame) {
   SmallVector<const Tensor *> parts;
   for (Value input : op.getInputs())
@@ -80,6 +89,7 @@ int64_t extend(ir::PadMode mode, int64_t i, int64_t n) {
   auto modulo = [&](int64_t period) { return period == 0 ? 0 : (i % period + period) % period; };
   switch (mode) {
   case ir::PadMode::Constant:
+  case ir::PadMode::Masked:
     return i;
   case ir::PadMode::Reflect:
     return std::min(modulo(2 * n - 2), 2 * n - 2 - modulo(2 * n - 2));
@@ -98,7 +108,7 @@ Tensor run(ir::PadOp op, const Frame &frame) {
   Index low = frame.list(op.getStaticLow(), op.getLow());
   Index high = frame.list(op.getStaticHigh(), op.getHigh());
   ir::PadMode mode = op.getMode();
-  Element value;
+  Element value = {.validity = mode == ir::PadMode::Masked ? Validity::Masked : Validity::Valid};
   if (Value given = op.getValue())
     value = convert(frame[given][0], frame[given].dtype(), x.dtype());
 

@@ -40,13 +40,15 @@ public:
   /// real faults in a long sum, and needs errors that all point one way. They do so only where
   /// equal terms meet a large partial sum, so the largest partial sum is charged n times, and the
   /// magnitudes 4 sqrt(n) times, which is beyond 10 standard deviations of errors of random sign.
-  Element result(DType dtype, DType precision, int roundings) const {
+  /// In a blocked sum, no term goes through more than `depth` additions.
+  Element result(DType dtype, DType precision, int roundings, double depth = INFINITY) const {
     double n = static_cast<double>(count), size = magnitude + inherited;
     if (!isDecided || size > largest(precision))
       return approximate(dtype, sum + nonFinite, undecided);
     if (nonFinite != 0)
       return fromNumber(dtype, nonFinite);
-    double adding = std::min(n * size, n * (peak + inherited) + 4 * std::sqrt(n) * size);
+    double adding =
+        std::min(std::min(n, depth) * size, n * (peak + inherited) + 4 * std::sqrt(n) * size);
     double error = inherited + roundoff(precision) * (roundings * size + adding);
     return approximate(dtype, sum, size == 0 ? 0 : error + n * underflow(precision));
   }
