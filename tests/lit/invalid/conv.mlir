@@ -192,3 +192,19 @@ func.func @conv_c9_count(%x: tensor<1x1x2x2x2xf32>, %w: tensor<1x1x1x1x1xf32>) {
       : (tensor<1x1x2x2x2xf32>, tensor<1x1x1x1x1xf32>) -> tensor<?x?x?x?x?xf32>
   return
 }
+
+// -----
+
+func.func @conv_c10(%x: tensor<1x1x3xf32>, %w: tensor<1x1x1xf32>) {
+  // expected-error @+1 {{takes rescale only with a masked input, got 'tensor<1x1x3xf32>'}}
+  %r = weft.conv %x, %w rescale : (tensor<1x1x3xf32>, tensor<1x1x1xf32>) -> tensor<1x1x3xf32>
+  return
+}
+
+// -----
+
+func.func @conv_masked_filter(%x: tensor<1x1x3xf32>, %w: !weft.masked<1x1x1xf32>) {
+  // expected-error @+1 {{operand #1 must be a ranked tensor with no mask}}
+  %r = weft.conv %x, %w : (tensor<1x1x3xf32>, !weft.masked<1x1x1xf32>) -> !weft.masked<1x1x3xf32>
+  return
+}

@@ -40,6 +40,12 @@
 // RUN: not weft explain %t/divisor.mlir 2>&1 | FileCheck %s --check-prefix=DIVISOR
 // DIVISOR: divisor.mlir:4:8: {{.*}}divisor must be positive, got 0
 
+// RUN: not weft explain %t/name_of_a_mask.mlir 2>&1 | FileCheck %s --check-prefix=MASK
+// MASK: name_of_a_mask.mlir:1:1: {{.*}}two inputs are named 'input1.mask'
+
+// RUN: not weft explain %t/internal_attribute.mlir 2>&1 | FileCheck %s --check-prefix=PASSES
+// PASSES: internal_attribute.mlir:1:1: {{.*}}'weft.mask' is for passes alone
+
 //--- loose_op.mlir
 %c = weft.constant dense<1.0> : tensor<f32>
 
@@ -95,4 +101,14 @@ func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
   %m = arith.floordivsi %n, %zero : index
   %y = weft.slice %x axes = [0] starts = [0] stops = [%m] : (tensor<?xf32>, index) -> tensor<?xf32>
   return %y : tensor<?xf32>
+}
+
+//--- name_of_a_mask.mlir
+func.func @main(%x: tensor<i1> {weft.name = "input1.mask"}, %y: !weft.masked<f32>) -> tensor<i1> {
+  return %x : tensor<i1>
+}
+
+//--- internal_attribute.mlir
+func.func @main(%x: tensor<f32>, %m: tensor<i1> {weft.mask}) -> tensor<f32> {
+  return %x : tensor<f32>
 }

@@ -99,3 +99,12 @@ func.func @grid_sample_unknown_mode(%x: tensor<1x3x8x8xf32>, %g: tensor<1x4x4x2x
       : (tensor<1x3x8x8xf32>, tensor<1x4x4x2xf32>) -> tensor<?x?x?x?xf32>
   return
 }
+
+// -----
+
+func.func @grid_sample_c6_masked(%x: tensor<1x1x2x2xf32>, %g: tensor<1x1x1x2xf32>) {
+  // expected-error @+1 {{fill}}
+  %r = weft.grid_sample %x, %g padding = masked fill = 1.0
+      : (tensor<1x1x2x2xf32>, tensor<1x1x1x2xf32>) -> !weft.masked<1x1x1x1xf32>
+  return
+}

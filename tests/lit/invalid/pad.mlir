@@ -62,3 +62,12 @@ func.func @pad_c4_mode(%x: tensor<3xf32>, %v: tensor<f32>) {
       : (tensor<3xf32>, tensor<f32>) -> tensor<?xf32>
   return
 }
+
+// -----
+
+func.func @pad_c4_masked(%x: tensor<3xf32>, %v: tensor<f32>) {
+  // expected-error @+1 {{takes a value only in mode constant, got mode masked}}
+  %r = weft.pad %x, %v low = [1] high = [1] mode = masked
+      : (tensor<3xf32>, tensor<f32>) -> !weft.masked<5xf32>
+  return
+}

@@ -78,3 +78,19 @@ func.func @item_c3_scale(%x: tensor<2xi64>) {
   %r = weft.item %x[0] : tensor<2xi64> -> f64
   return
 }
+
+// -----
+
+func.func @iota_c1_axis() {
+  // expected-error @+1 {{axis 1 is out of range for rank 1}}
+  %r = weft.iota sizes = [3] axis = 1 : () -> tensor<3xi64>
+  return
+}
+
+// -----
+
+func.func @iota_c1_negative() {
+  // expected-error @+1 {{got -3}}
+  %r = weft.iota sizes = [-3] axis = 0 : () -> tensor<?xi64>
+  return
+}

@@ -163,3 +163,27 @@ func.func @concat_c3(%x: tensor<4x4xf32>, %y: tensor<4x1xf32>) {
   %r = weft.concat %x, %y axis = 0 : (tensor<4x4xf32>, tensor<4x1xf32>) -> tensor<?x?xf32>
   return
 }
+
+// -----
+
+func.func @broadcast_to_c1_count(%x: tensor<1x3xf32>) {
+  // expected-error @+1 {{the input of shape [1, 3] does not broadcast to [3]}}
+  %r = weft.broadcast_to %x sizes = [3] : (tensor<1x3xf32>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @broadcast_to_c1_negative(%x: tensor<3xf32>) {
+  // expected-error @+1 {{got -1}}
+  %r = weft.broadcast_to %x sizes = [-1, 3] : (tensor<3xf32>) -> tensor<?x3xf32>
+  return
+}
+
+// -----
+
+func.func @broadcast_to_c2(%x: tensor<2xf32>) {
+  // expected-error @+1 {{the input of shape [2] does not broadcast to [4]}}
+  %r = weft.broadcast_to %x sizes = [4] : (tensor<2xf32>) -> tensor<4xf32>
+  return
+}
