@@ -60,6 +60,11 @@ static Expr productOf(Parts x, Parts y, Expr needed = {}) {
   if (!isa<FloatType>(x.data.dtype()) || left.end()[-2].is(1) || right.back().is(1))
     return sumOfTerms(x, y);
 
+  // A mask that takes whole rows of x or whole columns of y spoils only results that are masked.
+  if (x.mask && x.mask.shape().back().is(1))
+    x.mask = {};
+  if (y.mask && y.mask.shape().end()[-2].is(1))
+    y.mask = {};
   ShapeRule rule(ops.shapes, ops.builder.getBlock()->getParentOp());
   Indices batch = rule.broadcast({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
   for (auto [size, mine, theirs] : llvm::zip(batch, left, right)) {
@@ -69,10 +74,10 @@ static Expr productOf(Parts x, Parts y, Expr needed = {}) {
   Expr sums =
       ops.make<BatchMatmulOp>(arithmeticType(x.data.dtype()), x.filled(0).broadcastTo(left).value(),
                               y.filled(0).broadcastTo(right).value());
+  sums = onlyWhere(sums, needed);
   if (!x.mask && !y.mask)
     return sums;
   // A 0 that stands for a masked element may have met an infinity or a NaN.
-  sums = onlyWhere(sums, needed);
   Expr isSuspect = both(needed, apply("isnan", sums));
   return where(isSuspect, sumOfTerms(x, y, isSuspect), sums);
 }
