@@ -8,21 +8,9 @@ import pytest
 import cases
 from benchmarks.workloads import WORKLOADS
 from harness import jit
-from harness.compare import assert_matches
+from harness.explanation import total
 
 MANY_TASKS = ("conv_many_tiles", "sample_smooth", "resize_images", "elementwise_many", "chain_of")
-
-
-def assert_same_bits(case, first, *others):
-    for call in case.calls:
-        expected = jit.outputs(first, call.inputs)
-        for model in others:
-            for pair in zip(jit.outputs(model, call.inputs), expected, strict=True):
-                assert_matches(*pair)
-
-
-def total(explanation, title):
-    return int(re.search(rf"^{title}: ([\d,]+)", explanation, re.MULTILINE)[1].replace(",", ""))
 
 
 @pytest.mark.parametrize("name", cases.names(prefix="fused"))
@@ -71,10 +59,10 @@ def test_memory_is_bounded_by_the_tile(name, dynamic, host):
 @pytest.mark.parametrize("name", cases.names(3, "unfused", ("fused", "chain")))
 def test_fusion_changes_no_bit(name):
     case = cases.make(name)
-    assert_same_bits(case, jit.load(case.graph, fuse=False), jit.load(case.graph))
+    jit.assert_same_bits(case, jit.load(case.graph, fuse=False), jit.load(case.graph))
 
 
 @pytest.mark.parametrize("name", cases.names(5, "threads", MANY_TASKS))
 def test_threads_change_no_bit(name):
     case = cases.make(name)
-    assert_same_bits(case, *[jit.load(case.graph, threads=count) for count in (1, 2, 7)])
+    jit.assert_same_bits(case, *[jit.load(case.graph, threads=count) for count in (1, 2, 7)])

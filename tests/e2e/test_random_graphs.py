@@ -5,11 +5,11 @@ import re
 
 import pytest
 
+from cases.elementwise import BINARY
 from harness import jit
 from harness.compare import assert_matches
 from harness.memory import LAYOUTS
 from harness.random_graph import random_graph
-from oracle import OPS
 
 DEFAULT_SEEDS = 150
 
@@ -25,6 +25,8 @@ def test_random_graph(seed):
         assert_matches(actual, expected, label="fused against unfused")
 
 
-def test_the_default_seeds_reach_every_op():
+def test_the_default_seeds_reach_every_map_and_conv():
     text = "".join(random_graph(seed)[0] for seed in range(DEFAULT_SEEDS))
-    assert set(re.findall(r"= weft\.(\w+)", text)) == {*OPS, "constant", "item"}
+    ops = {*BINARY, "neg", "abs", "clamp", "where", "to", "transpose", "reshape", "slice", "concat"}
+    ops |= {"pad", "resize", "affine_grid", "grid_sample", "conv", "constant", "item"}
+    assert set(re.findall(r"= weft\.(\w+)", text)) == ops

@@ -1,6 +1,21 @@
 """The graphs that every target must get right. Importing a module registers its cases."""
 
-from cases import conv, convert, elementwise, fused, literals, pad, resize, sampling, views
+from cases import (
+    conv,
+    convert,
+    elementwise,
+    fused,
+    literals,
+    masked_images,
+    masks,
+    matmul,
+    norms,
+    pad,
+    reductions,
+    resize,
+    sampling,
+    views,
+)
 from harness.catalog import make, names
 
 __all__ = [
@@ -10,8 +25,13 @@ __all__ = [
     "fused",
     "literals",
     "make",
+    "masked_images",
+    "masks",
+    "matmul",
     "names",
+    "norms",
     "pad",
+    "reductions",
     "resize",
     "sampling",
     "views",

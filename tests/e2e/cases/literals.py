@@ -4,6 +4,8 @@ import numpy as np
 
 from harness.catalog import cases
 from harness.trace import trace
+from oracle.dtypes import convert
+from oracle.masks import get_data, get_mask, is_masked, join
 
 NAN, INF = np.nan, np.inf
 ROW = [10, 20, 30, 40]
@@ -13,14 +15,23 @@ def f32(values):
     return np.array(values, np.float32)
 
 
+def holes(values, dtype=np.float32):
+    """None stands for a masked element, under which lies NaN."""
+    entries = np.array(values, object)
+    valid = np.not_equal(entries, None)
+    return join(convert(np.where(valid, entries, NAN).astype(np.float64), np.dtype(dtype)), valid)
+
+
 def literal(function, inputs, expected):
     """All of these are exact in binary, so the result must be exact too."""
     case = trace(function, inputs)
     (call,) = case.calls
     (by_oracle,) = call.expected
-    call.expected = [np.array(expected, by_oracle.dtype).reshape(by_oracle.shape)]
+    written = (holes if is_masked(by_oracle) else np.array)(expected, by_oracle.dtype)
+    call.expected = [written.reshape(by_oracle.shape)]
     call.slack = [0]
-    np.testing.assert_array_equal(by_oracle, call.expected[0], "the oracle is wrong")
+    for part in get_data, get_mask:
+        np.testing.assert_array_equal(part(by_oracle), part(*call.expected), "the oracle is wrong")
     return case
 
 
@@ -153,3 +164,71 @@ EXAMPLES = {
 def literal_example(dice, rule):
     function, x, expected = EXAMPLES[rule]
     return literal(function, [x], expected)
+
+
+def row_of_arange(w, x, valid):
+    return w.slice(w.masked_tensor(x, valid), axes=[0], starts=[1], stops=[2])
+
+
+def sample_holes(padding):
+    return lambda w, x, grid: w.grid_sample(x, grid, padding=padding, grid_kind="pixels")
+
+
+def at_pixels(*xs):
+    return f32([[[[x, 0] for x in xs]]])
+
+
+_ = None
+# A function, its inputs and its result.
+MASKED = {
+    "row": (
+        row_of_arange,
+        [f32(range(12)).reshape(3, 4), np.array([False, True, False, False])],
+        [_, 5, _, _],
+    ),
+    "dot": (lambda w, x, y: w.matmul(x, y), [holes([1, _, 3]), f32([1, 10, 100])], 301),
+    "valid_nan_meets_a_hole": (
+        lambda w, x, y: w.matmul(x, y),
+        [holes([1, _, 3]), f32([1, NAN, 100])],
+        301,
+    ),
+    "softmax_of_nothing": (
+        lambda w, x: w.softmax(x, axis=1),
+        [holes([[_, _, _], [4, _, 4]])],
+        [[_, _, _], [0.5, _, 0.5]],
+    ),
+    "softmax_of_nothing_filled": (
+        lambda w, x: w.to_tensor(w.softmax(x, axis=0), w.constant(0.0)),
+        [holes([_, _, _])],
+        [0, 0, 0],
+    ),
+    "union": (
+        lambda w, x, y: w.sub(x, y, masks="union"),
+        [holes([5, 5, _, _]), holes([2, _, 2, _])],
+        [3, 5, -2, _],
+    ),
+    "too_few": (lambda w, x: w.var(x, axes=[1]), [holes([[1, _, 3], [_, 2, _]])], [2, _]),
+    "argmax_counts_holes": (lambda w, x: w.argmax(x), [holes([_, -INF, _, -INF])], 1),
+    "lower_median": (lambda w, x: w.median(x), [holes([9, _, 1, 4, 2])], 2),
+    "cumsum": (lambda w, x: w.cumsum(x, axis=0), [holes([_, 1, _, 2])], [_, 1, _, 3]),
+    "partial_conv": (
+        lambda w, x, k, b: w.conv(x, k, b, padding="same", rescale=True),
+        [holes([[[2, 4, _, _, _]]]), f32([[[1, 10, 100]]]), f32([0.5])],
+        [630.5, 63.5, 12.5, _, _],
+    ),
+    "taps_of_weight_zero": (
+        sample_holes("zeros"),
+        [holes([[[[10, _, 30, 40]]]]), at_pixels(0, 0.5, 2, 2.5, 3.5)],
+        [10, _, 30, 35, 20],
+    ),
+    "a_fraction_that_rounds_to_one": (
+        sample_holes("masked"),
+        [holes([[[[10, _, 30, 40]]]]), at_pixels(-1e-10, -1e-3, 3, 3.5, INF)],
+        [10, _, 40, _, _],
+    ),
+}
+
+
+@cases(rule=MASKED)
+def literal_masked(dice, rule):
+    return literal(*MASKED[rule])

@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.graph_text import memory_order
 from harness.compare import assert_call_matches
 from oracle.dtypes import DTYPES
+from oracle.masks import get_mask, is_masked, join
 
 RUNTIME = Path(__file__).parents[3] / "runtime"
 PLACEMENTS = ["on threads", "after a guard page", "before a guard page"]
@@ -34,6 +35,8 @@ def emit_assembly(weft_cli, graph, target, folder):
 
 
 def _encode(array, order):
+    if is_masked(array):
+        return _encode(array.data, order) + _encode(get_mask(array), order)
     dense = array.transpose(order).copy()
     strides = [math.prod(dense.shape[order.index(axis) + 1 :]) for axis in range(array.ndim)]
     unused = [0] * (MAX_RANK - array.ndim)
@@ -49,6 +52,11 @@ def _decode(stream):
         return np.zeros(shape, dtype)
     strides = [stride * dtype.itemsize for stride in axes[MAX_RANK:][:rank]]
     return np.ndarray(shape, dtype, stream.read(math.prod(shape) * dtype.itemsize), 0, strides)
+
+
+def _decode_like(stream, expected):
+    data = _decode(stream)
+    return join(data, _decode(stream)) if is_masked(expected) else data
 
 
 class Toolchain:
@@ -81,5 +89,5 @@ class Toolchain:
         stream = io.BytesIO(self._execute(case.graph, [call.inputs for call in case.calls]))
         for number, call in enumerate(case.calls):
             for placement in PLACEMENTS:
-                outputs = [_decode(stream) for _ in call.expected]
+                outputs = [_decode_like(stream, expected) for expected in call.expected]
                 assert_call_matches(outputs, call, f"call {number} {placement}")

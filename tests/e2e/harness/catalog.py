@@ -9,9 +9,13 @@ import zlib
 import numpy as np
 
 from oracle.dtypes import DTYPES, convert
+from oracle.masks import join
 
 # 1, primes, and each vector's width with its neighbours.
 AWKWARD = [1, 2, 3, 4, 5, 7, 8, 9, 13, 15, 16, 17, 31, 33, 67]
+
+# How the valid elements lie. Runs leave whole vectors masked, and planes whole slices.
+PATTERNS = ["half", "few", "most", "runs", "planes", "all", "none"]
 
 # Each maps a name to a function that makes the case.
 FAMILIES = {}
@@ -60,6 +64,34 @@ class Dice:
         if kind == "c":
             values = values + 1j * self._numpy.standard_normal(shape)
         return convert(values, DTYPES[dtype])
+
+    def mask(self, shape, pattern="half"):
+        chances = self._numpy.random(shape)
+        if pattern == "runs":
+            flips = np.cumsum(np.ravel(chances) < 1 / 40) + self.flip()
+            return (flips % 2 == 0).reshape(shape)
+        if pattern == "planes":
+            lines = np.meshgrid(*[self._numpy.random(n) < 0.7 for n in shape], indexing="ij")
+            return np.asarray(np.all([chances < 0.9, *lines], 0))
+        share = {"half": 0.5, "few": 0.04, "most": 0.96, "all": 1, "none": 0}[pattern]
+        return np.asarray(chances < share)
+
+    def junk(self, shape, dtype):
+        """What must not show: NaN, infinities and huge numbers, or an integer dtype's ends."""
+        values = [np.nan, np.inf, -np.inf, 3e38, -1e300]
+        junk = convert(self.choices(shape, values), dtype)
+        if dtype.kind == "c":
+            junk.imag = convert(self.choices(shape, values), junk.real.dtype)
+        return junk
+
+    def masked(self, array, pattern="half"):
+        """With junk under the mask, which is a pattern's name or an array. None leaves it plain."""
+        if pattern is None:
+            return array
+        valid = self.mask(array.shape, pattern) if isinstance(pattern, str) else pattern
+        data = array.copy("K")
+        np.copyto(data, self.junk(array.shape, array.dtype), where=np.logical_not(valid))
+        return join(data, valid)
 
 
 def cases(**parameters):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oracle.dtypes import is_float
+from oracle.masks import get_data, get_mask, is_masked
 
 
 def _parts(array):
@@ -29,6 +30,12 @@ def _agreement(actual, expected, slack):
 
 def assert_matches(actual, expected, slack=0, label="result"):
     """With no slack, all bits must be equal, but for those that tell one NaN from another."""
+    assert is_masked(actual) == is_masked(expected), label
+    if is_masked(expected):
+        assert_matches(get_mask(actual), get_mask(expected), label=f"{label}'s mask")
+        hidden = np.asarray(actual)[~get_mask(actual)]
+        assert_matches(hidden, np.zeros_like(hidden), label=f"what {label}'s mask covers")
+        expected = get_data(expected)
     actual = np.asarray(actual)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), label
     wrong = np.argwhere(~_agreement(actual, expected, slack))

@@ -13,7 +13,7 @@
 
 extern const weft_program weft_program_main;
 
-enum { MAX_TENSORS = 32, GUARD_BYTES = 1 << 18 };
+enum { MAX_TENSORS = 256, GUARD_BYTES = 1 << 18 };
 
 /* ON_THREADS leaves the arena, the scratch and the threads to the runtime. */
 static enum { ON_THREADS, AFTER_GUARD, BEFORE_GUARD, PLACEMENTS } placement;
@@ -110,7 +110,7 @@ int main(int argc, char **argv) {
   weft_program program = weft_program_main;
   require(program.input_count > 0 && program.input_count <= MAX_TENSORS &&
               program.output_count <= MAX_TENSORS,
-          "the driver takes 1 to 32 inputs, and 32 outputs at most");
+          "the driver takes 1 to 256 inputs, and 256 outputs at most");
   program.run = argc > 1 ? print_memory : run_in_place;
   weft_module *module;
   succeed(weft_module_create(&program, &module));

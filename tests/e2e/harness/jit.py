@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 import weft
-from harness.compare import assert_call_matches
-from harness.memory import LAYOUTS
+from harness.compare import assert_call_matches, assert_matches
+from harness.memory import place
 
 
 def load(graph, **options):
@@ -31,12 +31,20 @@ def assert_verifies(model, inputs):
         )
 
 
+def assert_same_bits(case, first, *others):
+    for call in case.calls:
+        expected = outputs(first, call.inputs)
+        for model in others:
+            for pair in zip(outputs(model, call.inputs), expected, strict=True):
+                assert_matches(*pair)
+
+
 def check(case, layout="declared", verify=False, **options):
     """Compares each call with the oracle, its inputs against a guard page at either end."""
     model = load(case.graph, **options)
     for number, call in enumerate(case.calls):
         for at_end in False, True:
-            inputs = [LAYOUTS[layout](array, at_end) for array in call.inputs]
+            inputs = [place(array, layout, at_end) for array in call.inputs]
             assert_call_matches(outputs(model, inputs), call, f"call {number}")
         if verify:
             assert_verifies(model, inputs)

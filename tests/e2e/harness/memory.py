@@ -6,12 +6,19 @@ import mmap
 import numpy as np
 
 from benchmarks.graph_text import memory_order
+from oracle.masks import get_mask, is_masked
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mprotect.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
 _NO_ACCESS = 0
 # Wider than a page, so that a read a few rows away faults too.
 GUARD_BYTES = 64 * mmap.PAGESIZE
+
+
+def forbid(pages):
+    """Makes a dense array of whole pages fault."""
+    if _libc.mprotect(pages.ctypes.data, pages.nbytes, _NO_ACCESS) != 0:
+        raise OSError(ctypes.get_errno(), "mprotect failed")
 
 
 def _guarded_bytes(count, at_end):
@@ -22,9 +29,8 @@ def _guarded_bytes(count, at_end):
     usable = -(-max(count, 1) // mmap.PAGESIZE) * mmap.PAGESIZE
     region = np.frombuffer(mmap.mmap(-1, usable + 2 * GUARD_BYTES), np.uint8)
     region[GUARD_BYTES:-GUARD_BYTES] = 0xFF
-    for offset in 0, GUARD_BYTES + usable:
-        if _libc.mprotect(region.ctypes.data + offset, GUARD_BYTES, _NO_ACCESS) != 0:
-            raise OSError(ctypes.get_errno(), "mprotect failed")
+    forbid(region[:GUARD_BYTES])
+    forbid(region[-GUARD_BYTES:])
     start = GUARD_BYTES + (usable - count if at_end else 0)
     return region[start : start + count]
 
@@ -66,3 +72,10 @@ LAYOUTS = {
     "reversed": lambda x, at_end: _place(x, at_end, memory_order(x), reverse=True),
     "misaligned": lambda x, at_end: _place(x, at_end, memory_order(x), shift=1),
 }
+
+
+def place(array, layout, at_end):
+    """An argument for a model: an array, or a masked one's data and mask."""
+    if is_masked(array):
+        return tuple(LAYOUTS[layout](part, at_end) for part in (array.data, get_mask(array)))
+    return LAYOUTS[layout](array, at_end)

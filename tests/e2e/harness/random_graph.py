@@ -1,4 +1,4 @@
-"""Makes a random graph over all ops from a seed."""
+"""Makes a random graph over plain maps and conv from a seed."""
 
 import math
 
@@ -12,12 +12,12 @@ from harness.memory import channels_last
 from harness.trace import Tracer
 from oracle.dtypes import DTYPES, FLOATS, is_float
 
-_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}
 _USUAL = ["f32"] * 12 + FLOATS * 2 + list(DTYPES)
 MAX_ELEMENTS = 20_000
 
 
-class _Builder:
+class Builder:
     """Each step extends one tensor, or returns None where its op does not apply.
 
     A step that jumps (a comparison, a cast to an integer, a division, a choice of pixel) gets only
@@ -46,6 +46,12 @@ class _Builder:
     def source(self, array):
         return self.dice.pick([self.argument, self.argument, self.w.constant])(array)
 
+    # A subclass may mask the first tensor, and the operands that can have a mask.
+    first, operand = argument, source
+
+    def how_masks_combine(self, name, *operands):
+        return {}
+
     def sizes(self, values):
         """As numbers, or now and then as operands."""
         if self.dice.between(0, 3):
@@ -58,29 +64,30 @@ class _Builder:
         if dtype is None and earlier and self.dice.flip():
             return self.dice.pick(earlier)
         shape = [self.dice.pick([n, n, 1]) for n in self.shape(x)][self.dice.between(0, 3) :]
-        return self.source(
-            self.dice.array(shape, dtype or self.dice.pick([_NAMES[x.dtype], "f32"]))
+        return self.operand(
+            self.dice.array(shape, dtype or self.dice.pick([NAMES[x.dtype], "f32"]))
         )
 
-    def binary(self, x):
-        name = self.dice.pick(BINARY[:4] * 2 + BINARY)
+    def binary(self, x, names=BINARY[:4] * 2 + BINARY):
+        name = self.dice.pick(names)
         x, y = self.dice.sample([x, self.partner(x)], 2)
         jumps = name == "div" or name in BINARY[6:]
         kinds = {x.dtype.kind, y.dtype.kind}
         no_common_dtype = "i" in kinds and np.uint64 in (x.dtype, y.dtype)
         if takes(name, x, y) and not no_common_dtype and (self.exact(x, y) or not jumps):
-            return self.w.op(name, x, y)
+            return self.w.op(name, x, y, **self.how_masks_combine(name, x, y))
 
-    def unary(self, x):
-        name = self.dice.pick(["neg", "abs"])
+    def unary(self, x, names=("neg", "abs")):
+        name = self.dice.pick(names)
         return self.w.op(name, x) if takes(name, x) else None
 
     def clamp(self, x):
         if takes("clamp", x):
-            return self.w.clamp(x, *[self.partner(x, _NAMES[x.dtype]) for _ in range(2)])
+            ends = [self.partner(x, NAMES[x.dtype]) for _ in range(2)]
+            return self.w.clamp(x, *ends, **self.how_masks_combine("clamp", x, *ends))
 
     def where(self, x):
-        return self.w.where(self.partner(x, "bool"), x, self.partner(x, _NAMES[x.dtype]))
+        return self.w.where(self.partner(x, "bool"), x, self.partner(x, NAMES[x.dtype]))
 
     def to(self, x):
         dtype = DTYPES[self.dice.pick(_USUAL if self.exact(x) else FLOATS)]
@@ -107,7 +114,7 @@ class _Builder:
     def concat(self, x):
         axis, shape = self.dice.between(0, len(x.shape) - 1), self.shape(x)
         shape[axis] = self.dice.between(0, 9)
-        other = self.source(self.dice.array(shape, _NAMES[x.dtype]))
+        other = self.operand(self.dice.array(shape, NAMES[x.dtype]))
         return self.w.concat(*self.dice.sample([x, other, x], self.dice.between(2, 3)), axis=axis)
 
     def pad(self, x):
@@ -118,10 +125,11 @@ class _Builder:
         axes = self.dice.sample(range(len(shape)), min(len(shape), 2))
         low, high = ([n * (axis in axes) for axis, n in enumerate(side)] for side in amounts)
         mode = self.dice.pick(pad.MODES)
-        value = [self.source(self.dice.array([]))] if mode == "constant" else []
+        value = [self.operand(self.dice.array([]))] if mode == "constant" else []
         return self.w.pad(x, *value, low=self.sizes(low), high=high, mode=mode)
 
     def resize(self, x):
+        x = self.w.get_data(x) if x.masked else x
         axes = self.dice.sample(range(len(x.shape)), min(len(x.shape), self.dice.between(1, 2)))
         method = self.dice.pick(resize.METHODS[1:] + ["bilinear"] * 4 * is_float(x.dtype))
         attributes = resize.how(method, self.dice.pick(resize.COORDINATES), len(axes))
@@ -140,17 +148,17 @@ class _Builder:
             theta = self.source(self.dice.uniform([n, rank, rank + 1], -1, 1))
             grid = self.w.affine_grid(theta, sizes=self.sizes(sizes))
         else:
-            grid = self.source(self.dice.array([n, *sizes, rank], self.dice.pick(FLOATS)))
+            grid = self.operand(self.dice.array([n, *sizes, rank], self.dice.pick(FLOATS)))
             grid = self.w.mul(grid, self.w.constant(0.75)) if self.dice.flip() else grid
         attributes = self.dice.pick(sampling.GRIDS.values())
-        padding = self.dice.pick(sampling.PADDINGS)
+        padding = self.dice.pick(sampling.PADDINGS + ["masked"] * 2 * x.masked)
         return self.w.grid_sample(x, grid, mode=mode, padding=padding, **attributes)
 
     def conv(self, x):
         rank, layout = len(x.shape) - 2, self.dice.pick(["nchw", "nchw", "nhwc"])
         if not 1 <= rank <= 3 or 0 in self.shape(x) or not is_float(x.dtype):
             return None
-        channels, dtype = self.shape(x)[1 if layout == "nchw" else -1], _NAMES[x.dtype]
+        channels, dtype = self.shape(x)[1 if layout == "nchw" else -1], NAMES[x.dtype]
         groups = self.dice.pick([1, 1, channels])
         outputs = groups * self.dice.pick([1, 2] if groups > 1 else [1, 3, 8, 17])
         kernel = [self.dice.between(1, 3) for _ in range(rank)]
@@ -160,14 +168,18 @@ class _Builder:
             key: [self.dice.pick([1, 1, 2]) for _ in kernel] for key in ("strides", "dilations")
         }
         attributes = {"padding": "same", **steps, "groups": groups, "format": layout}
+        attributes["rescale"] = x.masked and self.dice.flip()
         return self.w.conv(x, *map(self.source, operands), **attributes)
 
-    def build(self):
+    def steps(self):
         steps = [self.unary, self.clamp, self.where, self.transpose, self.reshape, self.slice]
         steps += [self.concat, self.resize, self.to, *[self.pad, self.grid_sample] * 2]
-        steps += [self.binary, self.conv] * 3
+        return steps + [self.binary, self.conv] * 3
+
+    def build(self):
+        steps = self.steps()
         shape = self.dice.shape(self.dice.pick([2, 3, 4, 4, 4, 5]))
-        self.tensors.append(self.argument(self.dice.array(shape, self.dice.pick(_USUAL))))
+        self.tensors.append(self.first(self.dice.array(shape, self.dice.pick(_USUAL))))
         length = self.dice.between(3, 9)
         while len(self.tensors) < length:
             x = self.dice.pick([self.tensors[-1]] * 2 * length + self.tensors)
@@ -180,4 +192,4 @@ class _Builder:
 
 def random_graph(seed):
     """The graph's text, and inputs for it."""
-    return _Builder(seed).build()
+    return Builder(seed).build()

@@ -11,13 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.graph_text import GraphText, Scalar
+from benchmarks.graph_text import GraphText, Scalar, Tensor
 from oracle import OPS
 from oracle.dtypes import DTYPES
+from oracle.elementwise import ELEMENTWISE, is_exact
+from oracle.masks import is_masked
+from oracle.reductions import OVER_SLICES
 
 # Where the order of a sum is open: the error allowed, as a share of the largest result.
 _SLACK = {"f16": 2e-3, "bf16": 1.6e-2, "f32": 5e-5, "c64": 1e-6, "f64": 1e-12, "c128": 1e-14}
 SLACK = {DTYPES[name]: slack for name, slack in _SLACK.items()}
+
+_PICK_ONE = ["amin", "amax", "median"]
 
 _ARITH = {
     "addi": operator.add,
@@ -49,8 +54,8 @@ def _is_inexact(name, operands, attributes):
         return attributes.get("mode") != "nearest"
     if name == "resize":
         return attributes.get("mode") == "bilinear"
-    if name in ("mul", "div", "abs"):
-        return any(operand.dtype.kind == "c" for operand in operands)
+    if name in ELEMENTWISE:
+        return not is_exact(name, *[operand.dtype for operand in operands])
     return name in ("conv", "affine_grid")
 
 
@@ -69,7 +74,7 @@ class Tracer:
     def _resolve(self, value):
         if isinstance(value, list):
             return [self._resolve(entry) for entry in value]
-        return self.values[value] if isinstance(value, Scalar) else value
+        return self.values[value] if isinstance(value, Scalar | Tensor) else value
 
     def argument(self, array, sizes=()):
         return self._record(self.graph.argument(array, sizes), array)
@@ -94,11 +99,15 @@ class Tracer:
     def op(self, name, *operands, **attributes):
         attributes = {key: value for key, value in attributes.items() if value is not None}
         resolved = {key: self._resolve(value) for key, value in attributes.items()}
-        value = np.asarray(OPS[name](*[self.values[x] for x in operands], **resolved))
-        slack = max(self.slack[operand] for operand in operands)
+        value = np.asanyarray(OPS[name](*[self.values[x] for x in operands], **resolved))
+        slack = max((self.slack[operand] for operand in operands), default=0)
         if slack or _is_inexact(name, operands, attributes):
             slack = max(slack, SLACK.get(value.dtype, min(SLACK.values())))
-        attributes["dtype"] = value.dtype
+        if name in OVER_SLICES and name not in _PICK_ONE:
+            slack = max(slack, SLACK.get(np.asarray(value).real.dtype, 0))
+        if "ord" in attributes:  # Here an infinity is spelled as a word.
+            attributes["ord"] = str(attributes["ord"])
+        attributes |= {"dtype": value.dtype, "masked": is_masked(value)}
         shape = value.shape if self._static else [None] * value.ndim
         return self._record(self.graph.op(name, *operands, shape=shape, **attributes), value, slack)
 

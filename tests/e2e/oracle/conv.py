@@ -2,9 +2,10 @@ import numpy as np
 import torch.nn.functional as F
 
 from oracle.dtypes import as_double, convert
+from oracle.masks import get_data, get_mask, is_masked, join
 
 
-def conv(
+def _convolve(
     x,
     weights,
     bias=None,
@@ -37,3 +38,17 @@ def conv(
     if bias is not None:
         y = y + bias.astype(np.float64).reshape(-1, *[1] * rank)
     return convert(np.moveaxis(y, 1, -1) if format == "nhwc" else y, x.dtype)
+
+
+@np.errstate(all="ignore")
+def conv(x, weights, bias=None, *, rescale=False, **how):
+    if not is_masked(x):
+        return _convolve(x, weights, bias, **how)
+    taps = _convolve(get_mask(x).astype(np.float64), np.ones(weights.shape), **how)
+    y = _convolve(get_data(x).astype(np.float64), weights, **how)
+    channels_last = how.get("format") == "nhwc"
+    if rescale:
+        y = y * (weights[..., 0] if channels_last else weights[0]).size / taps
+    if bias is not None:
+        y = y + bias.astype(np.float64).reshape(-1, *[1] * (0 if channels_last else x.ndim - 2))
+    return join(convert(y, x.dtype), taps > 0)

@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 
 from oracle.dtypes import DTYPES, as_double, convert, is_float
+from oracle.masks import get_data, get_mask, is_masked, join
 
 
 def affine_grid(theta, sizes, align_corners=False):
@@ -64,8 +65,11 @@ def _taps(x, n, mode, padding, about_centres):
 
 
 @np.errstate(all="ignore")
-def sample_by_formula(x, grid, mode, padding, grid_kind, fill, align_corners):
-    """The op's description, step by step. The result is in double."""
+def sample_by_formula(x, grid, mode, padding, grid_kind, fill, align_corners, as_mask=False):
+    """The op's description, step by step. The result is in double.
+
+    `as_mask` makes a weight positive if its tap's mask counts, and 0 otherwise.
+    """
     real = np.float64 if np.float64 in (x.dtype, grid.dtype) else np.float32
     about_centres = align_corners and grid_kind == "normalized"
     batch, *output_index = np.indices(grid.shape[:-1])
@@ -75,12 +79,15 @@ def sample_by_formula(x, grid, mode, padding, grid_kind, fill, align_corners):
         if grid_kind == "flow":
             g = g + output_index[axis].astype(real)
         coordinate = _coordinate(g, n, mode, padding, grid_kind, align_corners)
+        if as_mask:
+            fraction = (coordinate - np.floor(coordinate)).astype(real)
+            coordinate = np.where(fraction == 1, np.ceil(coordinate), coordinate)
         taps.append(_taps(coordinate, n, mode, padding, about_centres))
     image = np.moveaxis(x.astype(np.float64), 1, -1)
     total = np.zeros((*grid.shape[:-1], x.shape[1]))
     for tap in itertools.product(*taps):
         indices = [i for i, _ in tap]
-        weight = np.prod([weight for _, weight in tap], 0)[..., None]
+        weight = np.prod([abs(weight) if as_mask else weight for _, weight in tap], 0)[..., None]
         clipped = [np.clip(i, 0, n - 1) for i, n in zip(indices, x.shape[2:], strict=True)]
         inside = np.equal(indices, clipped).all(0)[..., None]
         filled = np.where(weight != 0, weight * (fill or 0), 0)
@@ -98,6 +105,13 @@ def grid_sample(
     fill=None,
     align_corners=False,
 ):
+    if is_masked(x) or is_masked(grid) or padding == "masked":
+        plain = "zeros" if padding == "masked" else padding
+        data = grid_sample(get_data(x), get_data(grid), mode, plain, grid_kind, fill, align_corners)
+        holes = (~get_mask(x)).astype(data.dtype)
+        how = mode, plain, grid_kind, float(padding == "masked"), align_corners
+        touched = sample_by_formula(holes, get_data(grid), *how, as_mask=True)
+        return join(data, (touched == 0) & get_mask(grid).all(-1)[:, None])
     torch_has_it = (
         grid_kind == "normalized"
         and padding != "wrap"

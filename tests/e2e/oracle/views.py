@@ -19,6 +19,15 @@ def transpose(x, permutation):
     return x.transpose(permutation)
 
 
+def broadcast_to(x, sizes):
+    own = [None] * (len(sizes) - x.ndim) + list(x.shape)
+    return np.broadcast_to(x, [m if n == -1 else n for n, m in zip(sizes, own, strict=True)])
+
+
+def iota(sizes, axis, dtype):
+    return convert(np.indices(sizes)[axis], np.dtype(dtype))
+
+
 def concat(*arrays, axis):
     return np.concatenate(arrays, axis)
 

@@ -1,0 +1,79 @@
+import numpy as np
+
+from harness.catalog import AWKWARD, PATTERNS, cases
+from harness.trace import trace
+from oracle.dtypes import DTYPES
+
+# Which operands are masked.
+SIDES = ["neither", "left", "right", "both"]
+
+
+def operands(dice, shapes, sides, dtype="f32", pattern=None):
+    masked = sides in ("left", "both"), sides in ("right", "both")
+    return [
+        dice.masked(dice.array(shape, dtype), (pattern or dice.pick(PATTERNS)) if flag else None)
+        for shape, flag in zip(shapes, masked, strict=True)
+    ]
+
+
+def product(w, x, y):
+    return w.matmul(x, y)
+
+
+SHAPES = {
+    "dot": ([37], [37]),
+    "row": ([19], [2, 19, 33]),
+    "column": ([3, 9, 35], [35]),
+    "matrices": ([13, 17], [17, 67]),
+    "batches": ([2, 1, 5, 9], [3, 9, 17]),
+    "shared": ([3, 7, 8], [8, 3]),
+    "outer": ([9, 1], [1, 17]),
+    "deep": ([5, 2100], [2100, 19]),
+    "no_terms": ([3, 0], [0, 9]),
+}
+
+
+@cases(shapes=SHAPES, sides=["neither", "both"])
+def matmul_shapes(dice, shapes, sides):
+    kinds = PATTERNS if sides == "both" else [None]
+    return trace(product, *[operands(dice, SHAPES[shapes], sides, pattern=p) for p in kinds])
+
+
+@cases(sides=SIDES)
+def matmul_dynamic(dice, sides):
+    """A batch size that is 1 at run time broadcasts."""
+    calls = []
+    for m, k, n in zip(*[dice.sample([0, *AWKWARD], 16) for _ in "mkn"], strict=True):
+        left, right = dice.pick([(2, 2), (1, 3), (3, 1), (1, 1)])
+        calls.append(operands(dice, ([left, m, k], [right, k, n]), sides))
+    return trace(product, *calls)
+
+
+@cases(dtype=[name for name in DTYPES if name not in ("bool", "f32")])
+def matmul_dtypes(dice, dtype):
+    def function(w, x, y):
+        return [w.matmul(x, y), w.matmul(w.get_data(x), w.get_data(y))]
+
+    return trace(function, operands(dice, ([5, 11], [11, 19]), "both", dtype, "planes"))
+
+
+@cases(sides=SIDES)
+def matmul_special_values(dice, sides):
+    """A valid NaN or infinity reaches only the results that have it in a valid term."""
+    x, y = operands(dice, ([19, 13], [13, 35]), sides, pattern="half")
+    for data in map(np.asarray, (x, y)):
+        data.flat[dice.sample(range(data.size), 6)] = [np.nan, np.inf, -np.inf] * 2
+    return trace(product, [x, y])
+
+
+@cases(dynamic=[False, True])
+def matmul_among_maps(dice, dynamic):
+    def function(w, x, y, bias, rows):
+        flipped = w.transpose(y, permutation=[1, 0])
+        layer = w.maximum(w.add(w.matmul(w.abs(x), flipped), bias), w.constant(0.0))
+        by_constant = w.matmul(layer, w.constant(weights))
+        return [by_constant, w.matmul(w.masked_tensor(w.get_data(x), rows), flipped)]
+
+    weights = dice.array([21, 5])
+    x, y = operands(dice, ([2, 9, 17], [21, 17]), "left", pattern="planes")
+    return trace(function, [x, y, dice.array([21]), dice.mask([9, 1])], dynamic=dynamic)

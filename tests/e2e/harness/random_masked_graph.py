@@ -1,0 +1,162 @@
+"""Makes a random graph over masked tensors from a seed."""
+
+import numpy as np
+
+from cases import masks, pad, reductions
+from cases.elementwise import takes
+from harness.catalog import PATTERNS
+from harness.random_graph import NAMES, Builder
+from oracle.dtypes import is_float
+from oracle.elementwise import BINARY, UNARY
+from oracle.masks import get_mask, is_masked
+from oracle.reductions import REDUCTIONS
+
+
+class _MaskedBuilder(Builder):
+    def __init__(self, seed):
+        super().__init__(f"masked {seed}")
+        # For the arguments that nothing reads but through a mask: where it is false.
+        self.covered = {}
+        # Once a mask follows from an inexact value, the oracle cannot tell that two are the same.
+        self.knows_masks = True
+
+    def mask(self, shape):
+        return self.dice.mask(shape, self.dice.pick(PATTERNS + PATTERNS[:5] * 2))
+
+    def hide(self, x):
+        """Masks x without looking at its values."""
+        shape, kind = self.shape(x), self.dice.between(0, 2)
+        axis = self.dice.between(0, len(shape) - 1) if shape else None
+        if kind == 0 and shape:
+            sizes = np.delete(shape, axis)[: self.dice.between(0, 2)].tolist()
+            lengths = self.dice.choices(sizes, range(shape[axis] + 1)).astype(np.int32)
+            return self.w.from_lengths(x, self.source(lengths), axis=axis)
+        if kind == 1 and shape:
+            axes = axis, self.dice.between(0, len(shape) - 1)
+            i, j = (self.w.iota(sizes=self.sizes(shape), axis=a, dtype=np.int32) for a in axes)
+            return self.w.masked_tensor(x, self.w.le(i, self.w.add(j, j)))
+        small = [self.dice.pick([n, n, 1]) for n in shape][self.dice.between(0, 1) :]
+        return self.w.masked_tensor(x, self.source(self.mask(small)))
+
+    def masked_source(self, array):
+        number = len(self.inputs)
+        if self.dice.flip():
+            x = self.argument(self.dice.masked(array, self.mask(array.shape)))
+        else:
+            x = self.hide(self.argument(array))
+        self.covered[number] = ~get_mask(self.w.values[x])
+        return x
+
+    first = masked_source
+
+    def operand(self, array):
+        return self.dice.pick([self.masked_source, self.source])(array)
+
+    def how_masks_combine(self, name, *operands):
+        given = [get_mask(self.w.values[x]) for x in operands if x.masked]
+        agree = self.knows_masks and all(np.all(mask == given[0]) for mask in given)
+        options = ["intersection", *["union"] * (name in masks.WITH_IDENTITY), *[None] * 3 * agree]
+        return {"masks": self.dice.pick(options)}
+
+    def by_value(self, x):
+        self.knows_masks &= self.exact(x)
+        if self.dice.flip() or not takes("gt", x):
+            return self.w.from_nans(x)
+        return self.w.masked_tensor(x, self.w.get_data(self.w.gt(x, self.w.constant(-0.3))))
+
+    def sparse(self, x):
+        """Adds a few entries to x."""
+        shape = self.shape(x)
+        if len(shape) < 2 or 0 in shape:
+            return None
+        values = self.source(self.dice.array([9, *shape[2:]], NAMES[x.dtype]))
+        if self.dice.flip():
+            op, places = "from_coo", [masks.coo(self.dice, shape[:2], 9)]
+        else:
+            op, places = "from_csr", masks.csr(self.dice, *shape[:2], 9)
+        places = [self.argument(array, static=True) for array in places]
+        return self.w.add(x, self.w.op(op, *places, values, sizes=shape), masks="union")
+
+    def unmask(self, x):
+        name = self.dice.pick(["get_data", "get_mask", "to_tensor"])
+        return self.w.op(name, x, *[self.source(self.dice.array([]))] * (name == "to_tensor"))
+
+    def equal(self, x):
+        return self.w.where(self.w.equal(x, self.w.get_data(x)), x, self.partner(x, NAMES[x.dtype]))
+
+    def broadcast_to(self, x):
+        sizes = [self.dice.pick([-1, 3 if n == 1 else n]) for n in self.shape(x)]
+        return self.w.broadcast_to(x, sizes=[2] * (len(sizes) < 4) + sizes)
+
+    def masked_pad(self, x):
+        if 0 not in self.shape(x):
+            low, high = pad.amounts(self.dice, self.shape(x), self.dice.pick(["narrow", "crop"]))
+            return self.w.pad(x, low=low, high=high, mode="masked")
+
+    def reduce(self, x):
+        name, rank = self.dice.pick(REDUCTIONS), len(x.shape)
+        if not reductions.takes(name, x) or (0 in self.shape(x) and not x.masked):
+            return None
+        axes = self.dice.sample(range(rank), min(rank, self.dice.pick([0, 1, 1, 1, 1, 2, 2, 5])))
+        options = {
+            "var": {"correction": self.dice.pick([None, 0])},
+            "norm": {"ord": self.dice.pick([None, 0, 1, 3, -1, np.inf])},
+        }
+        keepdim = len(axes) == rank or self.dice.flip()
+        y = self.w.op(name, x, axes=axes, keepdim=keepdim, **options.get(name, {}))
+        # Statistics often go back into the tensor that they came from.
+        if keepdim and self.dice.flip() and takes("mul", x, y) and y.dtype == x.dtype:
+            return self.w.mul(x, y, **self.how_masks_combine("mul", x, y))
+        return y
+
+    def matrix_norm(self, x):
+        if len(x.shape) > 1:
+            axes, order = self.dice.sample(range(len(x.shape)), 2), [None, 1, -1, np.inf, -np.inf]
+            return self.w.matrix_norm(x, axes=axes, keepdim=True, ord=self.dice.pick(order))
+
+    def along_an_axis(self, x):
+        name = self.dice.pick(["cumsum", *["softmax", "log_softmax"] * is_float(x.dtype)])
+        return self.w.op(name, x, axis=self.dice.between(-len(x.shape), len(x.shape) - 1))
+
+    def normalize(self, x):
+        if not is_float(x.dtype):
+            return None
+        shape, axis = self.shape(x), self.dice.between(0, len(x.shape) - 1)
+        by_channel = len(shape) > 2 and self.dice.flip()
+        parameters = {
+            key: self.source(self.dice.array(shape[1:2] if by_channel else shape[axis:]))
+            for key in ("weight", "bias")
+            if self.dice.flip()
+        }
+        if by_channel:
+            return self.w.instance_norm(x, **parameters)
+        return self.w.layer_norm(x, **parameters, axis=axis)
+
+    def matmul(self, x):
+        if x.dtype == np.bool_:
+            return None
+        shape, n = self.shape(x), self.dice.pick([1, 3, 8, 19])
+        if len(shape) > 1 and self.dice.flip():
+            return self.w.matmul(self.operand(self.dice.array([n, shape[-2]], NAMES[x.dtype])), x)
+        return self.w.matmul(x, self.operand(self.dice.array([shape[-1], n], NAMES[x.dtype])))
+
+    def steps(self):
+        steps = [self.hide, self.by_value, self.sparse, self.unmask, self.equal, self.broadcast_to]
+        steps += [self.masked_pad, self.matrix_norm, *[self.reduce] * 9]
+        steps += [lambda x: self.unary(x, UNARY), lambda x: self.binary(x, BINARY)] * 4
+        return super().steps() + steps + [self.along_an_axis, self.normalize, self.matmul] * 3
+
+
+def random_masked_graph(seed):
+    """The graph's text, and a function that gives its inputs with new data under their masks."""
+    builder = _MaskedBuilder(seed)
+    text, inputs = builder.build()
+
+    def refilled(fill):
+        copies = [array.copy("K") for array in inputs]
+        for number, covered in builder.covered.items():
+            data = copies[number].data if is_masked(copies[number]) else copies[number]
+            np.copyto(data, fill(data.shape, data.dtype), where=covered)
+        return copies
+
+    return text, refilled
