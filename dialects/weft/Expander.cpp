@@ -81,8 +81,14 @@ Expr Expander::again(ArrayRef<Expr> operands, function_ref<void(Operation *)> ch
 Expr Expander::finish(Operation *op) {
   ShapeRule rule(shapes, op);
   FailureOr<Inferred> inferred = cast<TensorOp>(op).infer(rule);
-  if (failed(inferred))
-    llvm::report_fatal_error("an expansion built an invalid op");
+  // Declared sizes can contradict each other in ways that only an expansion brings together. The op
+  // has said so, and `shapes` fails once it is asked about it.
+  if (failed(inferred) || rule.hasFailed()) {
+    op->getResult(0).setType(succeeded(inferred) ? tensorType(inferred->shape, inferred->dtype)
+                                                 : op->getOperand(0).getType());
+    shapes.of(op->getResult(0));
+    return of(op->getResult(0));
+  }
   op->getResult(0).setType(tensorType(inferred->shape, inferred->dtype));
   return of(builder.intern(op));
 }

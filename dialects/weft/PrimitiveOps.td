@@ -18,7 +18,7 @@ def Weft_ReduceOp : Weft_MapOp<"reduce", [Weft_Internal,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface, ["ownsLoops"]>], ["cost"]> {
   let summary = "Combines the elements along some axes, which stay with size 1";
   let description = [{
-    The result has the input's dtype, or is the `i64` sum of `i32` values of 16 bits at most. Where
+    The result has the input's dtype, or is the `i64` sum of `i32` values of 8 bits at most. Where
     the bool `needed` is false, the result may be anything. An `unrolled` one is a map.
   }];
   let arguments = (ins Weft_Combiner:$combiner, Weft_Plain:$input, Optional<Weft_Plain>:$needed,

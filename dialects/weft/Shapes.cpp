@@ -125,7 +125,9 @@ Indices Shapes::resolve(Value tensor) {
     tensor.getDefiningOp()->emitOpError("is not part of the weft dialect");
   }
   isValid = false;
-  return shapeOfType(tensor.getType());
+  // Stand-ins, with which whoever asked can finish what it is building.
+  return llvm::map_to_vector<5>(shapeOfType(tensor.getType()),
+                                [](Index size) { return Index(size.constant().value_or(1)); });
 }
 
 Index Shapes::index(Value value) {

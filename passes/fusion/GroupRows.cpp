@@ -27,6 +27,8 @@ struct Unit {
   SmallVector<KernelOp> members;
   std::optional<Indices> domain;
   ArrayRef<int64_t> axes;
+  /// Whether it is a group that takes more kernels.
+  bool isOpen = false;
   DenseMap<Value, Rows> rows = DenseMap<Value, Rows>();
 
   bool isReduced(size_t axis) const { return llvm::is_contained(axes, static_cast<int64_t>(axis)); }
@@ -157,7 +159,7 @@ bool Grouper::join(KernelOp kernel) {
   for (int looked = 0; place != units.begin() && looked < maxLookBack; ++looked) {
     Unit &unit = *--place;
     std::optional<Rows> rows;
-    if (unit.domain && unit.members.size() < maxMembers && sharesInput(kernel, unit))
+    if (unit.isOpen && unit.members.size() < maxMembers && sharesInput(kernel, unit))
       rows = rowsOf(kernel, unit);
     // A group can wait for the kernel's other inputs, unless they wait for it.
     auto waitsForUnit = [&](const Unit &later) { return reads(later.members, unit.members); };
@@ -199,7 +201,7 @@ void Grouper::pullInProducers(KernelOp kernel, Place group) {
 }
 
 void Grouper::add(KernelOp kernel) {
-  if (isEnabled && join(kernel))
+  if (join(kernel))
     return;
   Unit &unit = units.emplace_back(Unit{{kernel}});
   ReduceOp reduce = reduceOf(kernel);
@@ -207,9 +209,11 @@ void Grouper::add(KernelOp kernel) {
     return;
   unit.domain = shapes.of(reduce.getInput());
   unit.axes = reduce.getAxes();
-  Rows rows = rowsOf(kernel, unit).value();
-  unit.rows[kernel] = rows;
-  if (isEnabled)
+  // An epilogue can lose track of the rows, by dropping an axis that is declared to have size 1.
+  std::optional<Rows> rows = rowsOf(kernel, unit);
+  unit.rows[kernel] = rows.value_or(Rows(unit.domain->size(), -1));
+  unit.isOpen = isEnabled && rows;
+  if (unit.isOpen)
     pullInProducers(kernel, std::prev(units.end()));
 }
 

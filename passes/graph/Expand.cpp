@@ -22,6 +22,8 @@ static LogicalResult expandWhere(func::FuncOp graph, function_ref<bool(Operation
   for (ExpandOp op : chosen) {
     ops.moveTo(op);
     ops.replaceWith(op.expand(ops));
+    if (failed(shapes.status()))
+      return failure();
   }
   graph.setType(ops.builder.getFunctionType(graph.getArgumentTypes(),
                                             graph.front().getTerminator()->getOperandTypes()));

@@ -115,7 +115,7 @@ Parts SumOp::expand(Expander &ops) {
   Expr values = slices.input.data;
   if (values.dtype().isInteger(1))
     return resultOf(*this, slices, slices.count(values));
-  if (!isa<IntegerType>(values.dtype()) || values.dtype().isInteger(32))
+  if (!values.dtype().isInteger(8))
     values = values.to(arithmeticType(getType().getElementType()));
   return resultOf(*this, slices, slices.reduce(Combiner::Add, values));
 }

@@ -40,8 +40,8 @@ Expr Slices::combine(Combiner combiner, Expr values, Expr needed, Type dtype) co
 Expr Slices::reduce(Combiner combiner, Expr values, Expr needed) const {
   mlir::Builder &types = values.ops().builder;
   Type dtype = values.dtype();
-  // Vectors add short integers as i32, which holds the sum of one block of them.
-  if (combiner == Combiner::Add && isa<IntegerType>(dtype) && dtype.getIntOrFloatBitWidth() <= 16) {
+  // Vectors add bytes as i32, which holds the sum of one block of them.
+  if (combiner == Combiner::Add && dtype.isInteger(8)) {
     values = values.to(types.getI32Type());
     dtype = types.getI64Type();
   }
@@ -76,6 +76,8 @@ Expr Slices::hasMoreThan(double least) const {
   std::optional<int64_t> length = productAlong(input.data.shape(), axes).constant();
   if (length && (!input.mask || static_cast<double>(*length) <= least))
     return ops.truth(static_cast<double>(*length) > least);
+  if (length && productAlong(input.mask.shape(), axes).is(1))
+    return input.mask;
   return count().like(std::floor(least)) < count();
 }
 

@@ -69,3 +69,11 @@ func.func @a_short_sum_is_a_map(%x: tensor<64x3xf32>) -> tensor<64xf32> {
   %s = weft.sum %x axes = [1] : (tensor<64x3xf32>) -> tensor<64xf32>
   return %s : tensor<64xf32>
 }
+
+// CHECK-LABEL: @an_axis_declared_away
+// CHECK: weft.kernel {{.*}} in output 0 group 0 rows [-1, -1]
+func.func @an_axis_declared_away(%x: tensor<?x64xf32>) -> tensor<f32> {
+  %s = weft.sum %x axes = [1] : (tensor<?x64xf32>) -> tensor<1xf32>
+  %r = weft.reshape %s to [] : (tensor<1xf32>) -> tensor<f32>
+  return %r : tensor<f32>
+}
