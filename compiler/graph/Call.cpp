@@ -51,7 +51,14 @@ List<Size> Call::sizes(const Tensor &x) const {
 Size Call::within(const Tensor &x, const Size &size, const Size &low, const Size &high,
                   const Twine &what) const {
   std::optional<int64_t> number = size.known(), least = low.known(), most = high.known();
+  auto refuse = [&](const Twine &range) {
+    Tensor mistake = fail(x, what + " must be " + range + ", got " + Twine(*number));
+    return Access::wrap(Access::node(mistake), Size(0));
+  };
   if (!number || !least || !most) {
+    // No dynamic size is this large, and arithmetic on such a number could overflow.
+    if (number && (*number > ir::maxSize || *number < -ir::maxSize))
+      return refuse("2^40 at most in magnitude");
     NodePtr checked = buildNode(function, Access::node(x), caller, [&](Site &site) {
       Value value = site.operand(size), from = site.operand(low), upTo = site.operand(high);
       return site.create<ir::WithinOp>(site.builder.getIndexType(), value, from, upTo, what.str());
@@ -60,9 +67,8 @@ Size Call::within(const Tensor &x, const Size &size, const Size &low, const Size
   }
   if (*number >= *least && *number <= *most)
     return size;
-  std::string range = *least == *most ? "" : "from " + std::to_string(*least) + " to ";
-  Tensor mistake = fail(x, what + " must be " + range + Twine(*most) + ", got " + Twine(*number));
-  return Access::wrap(Access::node(mistake), Size(0));
+  return *least == *most ? refuse(Twine(*most))
+                         : refuse("from " + Twine(*least) + " to " + Twine(*most));
 }
 
 Tensor Call::to(const Tensor &x, DType dtype) const {

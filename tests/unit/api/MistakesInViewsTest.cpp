@@ -22,6 +22,8 @@ TEST_F(Mistakes, InNarrowAndSelect) {
   expect(narrow(x, 1, 0, INT64_MIN), "narrow: the length must be from 0 to 3");
   expect(select(x, INT64_MIN, 0), "select: axis -9223372036854775808 is out of range");
   expect(select(x, 0, 2), "select: the index must be from -2 to 1, got 2");
+  expect(select(image, 2, INT64_MIN), "select: the index must be 2^40 at most in magnitude");
+  expect(narrow(image, 2, 1, INT64_MAX), "narrow: the length must be 2^40 at most");
   expect(select(sum(x), 0, 0), "select: axis 0 is out of range for rank 0");
 }
 
@@ -93,8 +95,7 @@ TEST_F(Mistakes, InDynamicSizesWaitForTheCall) {
                 "narrow: .*length must be from 0 to 2, got 3");
   expectWhenRun([](V v) { return narrow(v, 0, 4, 0); }, "start must be from -3 to 3, got 4");
   expectWhenRun([](V v) { return select(v, 0, -4); }, "select: .*from -3 to 2, got -4");
-  expectWhenRun([](V v) { return select(v, 0, INT64_MIN); }, "got -9223372036854775808");
-  expectWhenRun([](V v) { return narrow(v, 0, 1, INT64_MAX); }, "got 9223372036854775807");
+  expectWhenRun([](V v) { return select(v, 0, int64_t{1} << 40); }, "got 1099511627776");
   expectWhenRun([](V v) { return split(v, {1, 1})[0]; }, "split: .*sum.* must be 3, got 2");
   expectWhenRun([](V v) { return hsplit(v, 2)[0]; }, "hsplit: .*modulo 2 must be 0, got 1");
   expectWhenRun([](V v) { return vstack({v, cat({v, v})}); }, "vstack: .*size 3 .*got 6");

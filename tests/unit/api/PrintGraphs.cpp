@@ -155,8 +155,9 @@ void listed(bool inPlace) {
       [](auto &a, auto &b) { function##_(a, b); }, true);
 #include "weft/ops/Elementwise.def"
   std::string end = inPlace ? "_', x, " : "', x, ";
-  Tensor clamped = x, clipped = x;
+  Tensor clamped = x, clipped = x, cubed = x;
   same("call('clamp" + end + "-1, 2)", inPlace ? clamp_(clamped, -1, 2) : clamp(x, -1, 2));
+  same("call('pow" + end + "3)", inPlace ? pow_(cubed, 3) : pow(x, 3));
   same("call('clip" + end + "None, 2)", inPlace ? clip_(clipped, {}, 2) : clip(x, {}, 2));
 }
 
