@@ -107,7 +107,8 @@ Element Function::operator()(const Operands &in) const {
     inherited = std::max(inherited, 2 * (change(z + step * Long(radius(x)), w) +
                                          change(z, w + step * Long(radius(y)))));
   }
-  if (std::max(x.bound, y.bound) > 0.125)
+  // A step that long can go round a pole, or through a whole period.
+  if (std::max(x.bound, y.bound) > 0.125 || (movesOperands && modulus(x) + modulus(y) > 0x1p40))
     inherited = undecided;
   if (constexpr Long larger = 1 + 0x1p-49L; movesOperands)
     inherited += change(z * larger, w) + change(z, w * larger);

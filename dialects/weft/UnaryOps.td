@@ -33,7 +33,7 @@ def Weft_SignbitOp : Weft_UnaryOp<"signbit", RealToBool, "signBit(x)"> {
 
 def Weft_AngleOp : Weft_UnaryOp<"angle", AnyAsFloatToReal, "angle(x)", 4> {
   let summary = "The argument of x";
-  let description = "0, pi or NaN for a real x.";
+  let description = "For a real x: pi if it is negative or -0.0, NaN for NaN, and otherwise 0.";
 }
 
 def Weft_ConjPhysicalOp : Weft_UnaryOp<"conj_physical", Any, "conjugate(x)"> {

@@ -54,7 +54,7 @@ Scalar acosh(Scalar x) {
 Scalar atanh(Scalar x) {
   if (x.isComplex())
     return complexAtanh(x);
-  Scalar size = abs(x), twice = size * 2;
+  Scalar size = select(abs(x) > 1, x.like(NAN), abs(x)), twice = size * 2;
   return copySign(log1p(multiplyAdd(twice, size / (1 - size), twice)) * 0.5, x);
 }
 

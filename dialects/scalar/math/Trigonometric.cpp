@@ -109,7 +109,7 @@ Scalar atan2(Scalar y, Scalar x) {
 Scalar angle(Scalar x) {
   if (x.isComplex())
     return atan2(imaginaryPart(x), realPart(x));
-  return select(isNan(x), x, select(x < 0, x.like(pi), x.like(0)));
+  return select(isNan(x), x, select(signBit(x), x.like(pi), x.like(0)));
 }
 
 } // namespace weft::ir
