@@ -4,17 +4,39 @@ import numpy as np
 from harness.catalog import AWKWARD, cases
 from harness.memory import channels_last
 from harness.trace import trace
+from oracle import elementwise
 from oracle.dtypes import DTYPES, FLOATS, REALS, convert
 
 BINARY = ["add", "sub", "mul", "div", "maximum", "minimum", "eq", "ne", "lt", "le", "gt", "ge"]
-_NOT_FOR = {
-    "b": ["sub", "neg", "abs"],
-    "c": ["maximum", "minimum", "lt", "le", "gt", "ge", "clamp"],
-}
 
 
 def takes(name, *tensors):
-    return not any(name in _NOT_FOR.get(tensor.dtype.kind, []) for tensor in tensors)
+    if name == "where":
+        return True
+    if name == "sub" and any(tensor.dtype.kind == "b" for tensor in tensors):
+        return False
+    stand_ins = [np.zeros([1] * len(tensor.shape), tensor.dtype) for tensor in tensors]
+    return elementwise.result_dtype(name, elementwise.common_dtype(*stand_ins)) is not None
+
+
+def op_names(dtype, exact):
+    """The unary and binary ops that take a dtype, and are or are not exact in it."""
+    return [
+        name
+        for name in elementwise.UNARY + elementwise.BINARY
+        if elementwise.result_dtype(name, DTYPES[dtype]) is not None
+        and elementwise.is_exact(name, DTYPES[dtype]) == exact
+    ]
+
+
+def each_op(names):
+    return lambda w, x, y: [
+        w.op(name, *[x, y][: 1 + (name in elementwise.BINARY)]) for name in names
+    ]
+
+
+def all_pairs(values):
+    return [grid.ravel().copy() for grid in np.meshgrid(values, values)]
 
 
 def every_op(w, x, y):
@@ -34,6 +56,9 @@ def extremes(name):
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
         values = [low, low + 1, -1, 0, 1, 2, 7, high // 2 + 1, high - 1, high]
         return np.array([n for n in values if n >= low], dtype)
+    if dtype.kind == "c":
+        parts = np.array([0, -0.0, 1, -3, np.inf, -np.inf, np.nan], np.finfo(dtype).dtype)
+        return np.stack(all_pairs(parts), -1).view(dtype).ravel()
     info = ml_dtypes.finfo(dtype)
     values = [0, info.smallest_subnormal, info.tiny, info.eps, 0.1, 1, 3, info.max, np.inf]
     values = np.array([float(value) for value in values])
@@ -49,6 +74,71 @@ def elementwise_dtypes(dice, dtype):
 @cases(dtype=REALS)
 def elementwise_extremes(dice, dtype):
     return trace(every_op, [extremes(dtype)[:, None].copy(), extremes(dtype)])
+
+
+@cases(dtype=DTYPES)
+def elementwise_exact_ops(dice, dtype):
+    """On extremes, halves, small whole numbers, and quotients of every size."""
+    small = np.array([-65, -7, -2.5, -2, -1.5, -0.5, 0.5, 1.5, 2.5, 5, 8, 15, 16, 31, 32, 63, 64])
+    inputs = all_pairs(np.concatenate([extremes(dtype), convert(small, DTYPES[dtype])]))
+    for number, pairs in enumerate(inputs):
+        bits = dice.array([500 * pairs.itemsize], "u8")
+        anything = bits > 127 if dtype == "bool" else bits.view(pairs.dtype)
+        inputs[number] = np.concatenate([pairs, anything, dice.array([99], dtype)])
+    return trace(each_op([name for name in op_names(dtype, True) if name not in BINARY]), inputs)
+
+
+@cases(dtype=[*FLOATS, "bool", "i8", "u64", "c64", "c128"])
+def elementwise_functions(dice, dtype):
+    """test_elementwise.py and test_ulp.py look closer, but not on every target."""
+    inputs = [dice.array([67], dtype) for _ in "xy"]
+    if DTYPES[dtype].kind in "iu":
+        inputs = [array % 7 for array in inputs]
+    return trace(each_op(op_names(dtype, False)), inputs)
+
+
+@cases(dtype=["f32", "f64"])
+def elementwise_long_paths(dice, dtype):
+    """Vectors in which no lane, one lane or every lane takes a function's rare path."""
+    x, y = dice.uniform([3, 80], 0.1, 0.9, dtype), dice.uniform([3, 80], 0.1, 0.9, dtype)
+    is_rare = np.stack([np.zeros(80, bool), np.arange(80) % 17 == 0, np.ones(80, bool)])
+
+    def function(w, huge, large, steep, y):
+        results = [w.sin(huge), w.cos(huge), w.fmod(huge, y), w.erfinv(steep), w.pow(y, large)]
+        return [*results, w.lgamma(w.sub(y, large)), w.digamma(w.sub(y, large)), w.i0(large)]
+
+    rare = [x * 1e30, np.where(y > 0.5, 4, 9), 1 - x / 1000]
+    return trace(function, [*[np.where(is_rare, r, x).astype(x.dtype) for r in rare], y])
+
+
+@cases(dtype=["bool", "i8", "u8", "i64", *FLOATS, "c64"])
+def elementwise_options(dice, dtype):
+    whole = DTYPES[dtype].kind in "biu"
+
+    def function(w, x, y):
+        alphas = [0, 1, -3, 2**40] if whole else [1, -0.3, 1e5]
+        results = [w.add(x, y, alpha=alpha) for alpha in alphas]
+        results += [w.sub(x, y, alpha=alpha) for alpha in alphas if dtype != "bool"]
+        results += [w.add(x, w.constant(0, x.dtype), alpha=-1)]
+        results += [w.nan_to_num(x, nan=0.1, posinf=-2.0), w.nan_to_num(x, neginf=1e10)]
+        if dtype in FLOATS:
+            results += [w.round(x, decimals=count) for count in (0, 1, 3, -1, -2)]
+        return results
+
+    inputs = all_pairs(extremes(dtype))
+    if not whole:
+        inputs = [np.concatenate([x, dice.uniform([99], -300, 300, dtype)]) for x in inputs]
+    return trace(function, inputs)
+
+
+@cases(dtype=["i8", "u16", "i32", "u32", "i64", "f32"])
+def elementwise_constant_divisors(dice, dtype):
+    def function(w, x):
+        numbers = [0, 1, 7, 16] + [-1, -3] * (x.dtype.kind != "u")
+        names = ["trunc_divide", "floor_divide", "remainder"]
+        return [w.op(name, x, w.constant(n, x.dtype)) for name in names for n in numbers]
+
+    return trace(function, [np.concatenate([extremes(dtype), dice.array([99], dtype)])])
 
 
 @cases(dtype=[*FLOATS, "i32", "u8"], number=[0.0, -0.0, 1.0, 3.0, 0.25])
