@@ -19,6 +19,8 @@ from benchmarks.race import PAUSE_SECONDS, WrongResult, check, turn
 from benchmarks.report import DASH, markdown_table, milliseconds
 
 TURN_SECONDS = 0.03
+# More than one op's inputs, results and temporaries take.
+HEAP_BYTES = 3 << 29
 HEADER = ["op", "case", "shape", "Weft", "eager", "ratio", "masked", "by hand", "ratio"]
 
 
@@ -80,6 +82,8 @@ def _rows(name: str, options: argparse.Namespace, folder: Path) -> list[list[str
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     torch.set_num_threads(options.threads)
+    # The allocator keeps these pages. A turn is too short to outlast the faults of a growing heap.
+    torch.ones(HEAP_BYTES, dtype=torch.uint8)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name in filter(options.cases.get, options.cases):
