@@ -50,7 +50,8 @@ def Weft_RemainderOp : Weft_BinaryOp<"remainder", RealNumber, "remainder(x, y)",
   let summary = "`fmod(x, y)`, plus y if it is not 0 and their signs differ";
 }
 
-def Weft_PowOp : Weft_BinaryOp<"pow", Number, "pow(x, y)", 90> {
+def Weft_PowOp : Weft_BinaryOp<"pow", Number, "pow(x, y)"> {
+  let cost = "isShortPower(getY()) ? 5 : 90";
   let summary = "x^y, with the special cases of C's `pow`";
   let description = [{
     A negative power of an integer other than 1 and -1 is 0. A y of 1, 2, 3, 4, 0.5, -0.5 or -1

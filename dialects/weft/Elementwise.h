@@ -34,6 +34,9 @@ inline std::optional<double> optionOf(mlir::Operation *op, llvm::StringRef name)
   return number ? std::optional(number.getValueAsDouble()) : std::nullopt;
 }
 
+/// Whether `exponent` is a constant for which `pow` takes a few instructions.
+bool isShortPower(mlir::Value exponent);
+
 /// alpha * y, which scales each part of a complex number and wraps around for an integer.
 Scalar scaled(Scalar y, std::optional<double> alpha);
 

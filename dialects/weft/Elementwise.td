@@ -89,6 +89,7 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule
   let hasFolder = 1;
   // The value of the second operand that leaves every first operand as it is, if there is one.
   string neutral = "std::nullopt";
+  string cost = !cast<string>(instructions);
   // A weft::ir::InUnion.
   string inUnion = "Refuses";
   string masksGiven = !if(takesMasks, "getMasks()", "Masks::Same");
@@ -111,7 +112,7 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule
     Footprint $cppClass::footprint(::mlir::OpOperand &operand, Shapes &shapes) {
       return broadcastFootprint(operand, shapes);
     }
-    int $cppClass::cost() { return }] # instructions # [{; }
+    int $cppClass::cost() { return }] # cost # [{; }
     ::mlir::OpFoldResult $cppClass::fold(FoldAdaptor adaptor) {
       return foldNeutral(*this, adaptor.getOperands(), }] # neutral # [{);
     }

@@ -1,4 +1,4 @@
-"""Each elementwise op in each dtype, element by element. cases/elementwise.py has the exact ones."""
+"""Each elementwise op in each dtype, element by element. The exact ones are in cases/."""
 
 import re
 import warnings
@@ -83,7 +83,7 @@ def test_functions_at_special_values(dtype):
 
 @pytest.mark.parametrize("dtype", COMPLEX)
 def test_complex_functions(dtype):
-    """Against PyTorch on both sides of every branch cut, and against the interpreter far out too."""
+    """Against PyTorch on both sides of each branch cut, and against the interpreter far out."""
     dice, part = Dice(dtype), np.finfo(DTYPES[dtype])
 
     def plane(sizes):

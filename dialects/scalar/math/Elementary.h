@@ -25,8 +25,9 @@ Scalar logAddExp(Scalar x, Scalar y);
 Scalar logAddExp2(Scalar x, Scalar y);
 
 Scalar sqrt(Scalar x);
-/// Takes integers too. A constant y of 1, 2, 3, 4, 0.5, -0.5 or -1 leaves a few instructions.
+/// Takes integers too. A constant y among `shortExponents` leaves a few instructions.
 Scalar pow(Scalar x, Scalar y);
+inline constexpr double shortExponents[] = {1, 2, 3, 4, 0.5, -0.5, -1};
 
 Scalar sin(Scalar x);
 Scalar cos(Scalar x);
@@ -37,7 +38,7 @@ Scalar asin(Scalar x);
 Scalar acos(Scalar x);
 Scalar atan(Scalar x);
 Scalar atan2(Scalar y, Scalar x);
-/// The argument of x. For a real x it is 0, pi or NaN.
+/// The argument of x. For a real x it is pi if the sign bit is set, or else 0. NaN stays NaN.
 Scalar angle(Scalar x);
 
 Scalar sinh(Scalar x);

@@ -47,11 +47,9 @@ Scalar pow(Scalar x, Scalar y) {
   Scalar square = x * x;
   Scalar root = x.isComplex() ? sqrt(x) : select(x == -INFINITY, -x, abs(sqrt(x)));
   // These are chosen by y's value, so the result is the same whether or not y is a constant.
-  const std::pair<double, Scalar> shortcuts[] = {{2, square},          {3, square * x},
-                                                 {4, square * square}, {0.5, root},
-                                                 {-0.5, 1 / root},     {-1, 1 / x}};
-  Scalar hasShortcut = y == 1, shortcut = x;
-  for (auto [exponent, value] : shortcuts) {
+  const Scalar shortcuts[] = {x, square, square * x, square * square, root, 1 / root, 1 / x};
+  Scalar hasShortcut(x.builder(), false), shortcut = x;
+  for (auto [exponent, value] : llvm::zip_equal(shortExponents, shortcuts)) {
     hasShortcut = hasShortcut | (y == exponent);
     shortcut = select(y == exponent, value, shortcut);
   }

@@ -78,9 +78,10 @@ static ReducedAngle reduceHugeAngle(Scalar x) {
 ReducedAngle reduceAngle(Scalar x) {
   Whole n(x, 2 * std::numbers::inv_pi);
   auto part = [&](size_t index) { return -tables::halfPi.at(index, x); };
-  Scalar exact = fusedMultiplyAdd(n.value, part(0), x);
-  Scalar high = fusedMultiplyAdd(n.value, part(1), exact);
-  Scalar low = multiplyAdd(n.value, part(2), fusedMultiplyAdd(n.value, part(1), exact - high));
+  Pair second = exactProduct(n.value, part(1));
+  // The first term is exact. Even where it is the smaller, its last place is the larger.
+  auto [high, lost] = orderedSum(fusedMultiplyAdd(n.value, part(0), x), second.high);
+  Scalar low = multiplyAdd(n.value, part(2), second.low) + lost;
 
   Scalar isHuge = (x > byFormat(x, 0x1p17, 0x1p32)) & (x < INFINITY);
   ReducedAngle huge = reduceHugeAngle(x);

@@ -2,6 +2,7 @@
 
 #include "dialects/weft/Elementwise.h"
 
+#include "dialects/scalar/math/Elementary.h"
 #include "dialects/weft/DTypes.h"
 
 #include <cfloat>
@@ -107,6 +108,16 @@ SmallVector<Scalar> promotedOperands(Operation *op, TypeRule types, ElementSourc
                                                            : value.to(arithmeticType(common)));
   }
   return values;
+}
+
+bool isShortPower(Value exponent) {
+  SplatElementsAttr constant;
+  if (!matchPattern(exponent, m_Constant(&constant)) || isa<ComplexType>(constant.getElementType()))
+    return false;
+  return llvm::is_contained(shortExponents,
+                            isa<FloatType>(constant.getElementType())
+                                ? constant.getSplatValue<APFloat>().convertToDouble()
+                                : constant.getSplatValue<APInt>().signedRoundToDouble());
 }
 
 Scalar scaled(Scalar y, std::optional<double> alpha) {

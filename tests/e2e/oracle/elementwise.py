@@ -20,7 +20,7 @@ _EXACT = {
 }
 UNARY, BINARY = (sorted(f"{_FUNCTIONS[n]} {_EXACT[n]}".split()) for n in (1, 2))
 _INEXACT = " ".join(_FUNCTIONS.values()).split()
-_INEXACT_IF_COMPLEX = "abs angle div mul reciprocal rsqrt sgn sqrt square".split()
+_INEXACT_IF_COMPLEX = ["abs", "angle", "div", "mul", "reciprocal", "rsqrt", "sgn", "sqrt", "square"]
 _DIVISIONS = ["floor_divide", "fmod", "remainder", "trunc_divide"]
 _NUMPY_NAMES = {
     "sub": "subtract",
