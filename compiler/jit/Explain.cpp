@@ -52,7 +52,7 @@ static bool isPart(Operation *op) { return !ir::wholeName(op->getLoc()).empty();
 
 /// The user's op that `op` is, or is a part of.
 static std::pair<StringRef, Location> originOf(Operation *op) {
-  return {isPart(op) ? ir::wholeName(op->getLoc()) : op->getName().stripDialect(), op->getLoc()};
+  return {ir::userName(op), op->getLoc()};
 }
 
 Bytes Explainer::bytesOf(Value tensor) {

@@ -16,12 +16,6 @@ MixedList::MixedList(Builder &builder, ArrayRef<Index> entries) {
   }
 }
 
-/// The user's op that `op` is, or is a part of.
-static StringRef userName(Operation *op) {
-  StringRef whole = wholeName(op->getLoc());
-  return whole.empty() ? op->getName().stripDialect() : whole;
-}
-
 void Expander::moveTo(Operation *op) {
   current = op;
   builder.setInsertionPoint(op);
@@ -55,6 +49,8 @@ Expr Expander::align(Expr mask, ArrayRef<Index> shape) {
     return {};
   if (mask.isAll(false))
     return truth(false).withRank(std::ssize(shape));
+  while (auto broadcast = mask.value().getDefiningOp<BroadcastToOp>())
+    mask = of(broadcast.getInput());
   Expr aligned = mask.withRank(std::ssize(shape));
   Indices sizes = aligned.shape();
   for (auto [own, whole] : llvm::zip_equal(sizes, shape))
@@ -162,8 +158,9 @@ Expr Expander::sameMask(Parts a, Parts b) {
                     "masks differ between operands of shapes " + shapePlaceholders(a.data.rank()) +
                         " and " + shapePlaceholders(b.data.rank()),
                     shown);
-  mine.append(theirs);
-  equals[mask.value()] = mine;
+  SetVector<Value> all(mine.begin(), mine.end());
+  all.insert_range(theirs);
+  equals[mask.value()].assign(all.begin(), all.end());
   checked[{first.value(), second.value()}] = checked[{second.value(), first.value()}] = mask;
   return mask;
 }

@@ -55,6 +55,11 @@ StringRef wholeName(Location location) {
   return name.consume_front(partMarker) ? name : "";
 }
 
+StringRef userName(Operation *op) {
+  StringRef whole = wholeName(op->getLoc());
+  return whole.empty() ? op->getName().stripDialect() : whole;
+}
+
 std::string prefixFor(Location location) {
   std::string prefix;
   if (auto place = location->findInstanceOf<FileLineColLoc>()) {

@@ -43,6 +43,8 @@ llvm::SmallVector<llvm::SmallVector<KernelOp>> unitsOf(mlir::func::FuncOp graph)
 mlir::Location partOf(llvm::StringRef name, mlir::Location whole);
 /// The `name` given to `partOf`, or nothing for any other location.
 llvm::StringRef wholeName(mlir::Location location);
+/// The name, without the dialect's, of the user's op that `op` is or is a part of.
+llvm::StringRef userName(mlir::Operation *op);
 
 /// "FILE:LINE:COLUMN: ", if the location has a file, and then "NAME: " if it has a name.
 std::string prefixFor(mlir::Location location);

@@ -44,7 +44,9 @@ void ShapeRule::require(Condition condition, const Twine &message, ArrayRef<Inde
   if (failed || condition.isTrue())
     return;
   std::string subject =
-      isa<func::FuncOp>(op) ? "" : ("'" + op->getName().getStringRef() + "' op ").str();
+      isa<func::FuncOp>(op)
+          ? ""
+          : ("'" + op->getName().getDialectNamespace() + "." + userName(op) + "' op ").str();
   if (condition.isFalse()) {
     emitError(op->getLoc()) << subject << fillIn(message.str(), values);
     failed = true;

@@ -52,14 +52,20 @@ struct Facts {
 
 class Planner {
 public:
-  Planner(func::FuncOp graph, Shapes &shapes, bool isEnabled)
-      : graph(graph), shapes(shapes), isEnabled(isEnabled) {}
+  using Reasons = DenseMap<Value, std::string>;
+  Planner(func::FuncOp graph, Shapes &shapes, bool isEnabled, Reasons stored = Reasons())
+      : graph(graph), shapes(shapes), isEnabled(isEnabled), mustStore(std::move(stored)) {}
   std::vector<PlannedKernel> run();
+  /// After `run`. Nothing if each value that was stored for its cost is worth it. Otherwise, those
+  /// that are.
+  std::optional<Reasons> worthStoring() const;
 
 private:
   struct Kernel : PlannedKernel {
     bool hasAnchor = false;
     int size = 0;
+    /// Instructions for one element, now that it is known which inputs are stored.
+    double cost = 0;
   };
 
   bool isAnchor(Operation *op);
@@ -75,7 +81,9 @@ private:
   bool isEnabled;
   DenseMap<Value, Facts> facts;
   DenseMap<Value, SmallVector<Read, 1>> readsOf;
-  DenseMap<Value, std::string> mustStore;
+  Reasons mustStore;
+  /// For each value that is stored for its cost: how often it would otherwise be computed.
+  DenseMap<Value, double> avoidedRepeats;
   std::vector<Kernel> kernels;
   int paths = 0;
 };
@@ -186,11 +194,22 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
   }
   bool staysInCache = own.followsRows && repeats <= static_cast<double>(reads.size());
   if ((repeats - 1) * own.cost > (staysInCache ? cachedTripCost : roundTripCost) &&
-      !isCheapMask(value, own))
+      !isCheapMask(value, own)) {
+    if (!staysInCache && !own.isConstant)
+      avoidedRepeats[value] = repeats;
     return llvm::formatv("inlined, each element would be computed {0:F1} times", repeats);
+  }
   if (copies > maxCopies)
     return llvm::formatv("inlined, its code would be emitted {0} times", copies);
   return "";
+}
+
+/// Whether a map's result, of `shape`, is sure to read every element of an operand. An axis over
+/// which the operand is broadcast might be empty.
+static bool readsAll(const Footprint &footprint, ArrayRef<Index> shape) {
+  return footprint.followed() && llvm::all_of(llvm::seq(std::ssize(shape)), [&](int64_t axis) {
+           return llvm::is_contained(*footprint.followed(), axis) || (shape[axis] > 0).isTrue();
+         });
 }
 
 /// Leaves the check to the first kernel that computes all of its elements.
@@ -209,7 +228,7 @@ void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
     bool isComplete = false;
     if (!isAnchor(op)) {
       footprint = cast<MapOp>(op).footprint(operand, shapes);
-      isComplete = footprint.followed().has_value();
+      isComplete = readsAll(footprint, shapes.of(op->getResult(0)));
     } else if (cast<AnchorOp>(op).readOf(operand) == AnchorRead::Swept) {
       isComplete = true;
     } else if (cast<AnchorOp>(op).readOf(operand) == AnchorRead::Stored) {
@@ -257,6 +276,7 @@ std::vector<PlannedKernel> Planner::run() {
       if (kernel.ops.empty() || kernel.ops.back() != op)
         kernel.ops.push_back(op);
       kernel.size += read.copies;
+      kernel.cost += isAnchor(op) ? 0 : read.copies * cast<MapOp>(*op).cost();
       kernel.hasAnchor |= isAnchor(op);
     }
     if (isa<CheckOp>(op))
@@ -270,8 +290,22 @@ std::vector<PlannedKernel> Planner::run() {
   return planned;
 }
 
+std::optional<Planner::Reasons> Planner::worthStoring() const {
+  Reasons worth;
+  for (const Kernel &kernel : kernels) {
+    Value root = kernel.ops.front()->getResult(0);
+    if ((avoidedRepeats.lookup(root) - 1) * kernel.cost > roundTripCost)
+      worth[root] = kernel.reason;
+  }
+  return worth.size() == avoidedRepeats.size() ? std::nullopt : std::optional(worth);
+}
+
 std::vector<PlannedKernel> planFusion(func::FuncOp graph, Shapes &shapes, bool isEnabled) {
-  return Planner(graph, shapes, isEnabled).run();
+  Planner first(graph, shapes, isEnabled);
+  std::vector<PlannedKernel> plan = first.run();
+  // A view of a costly value looks costly, until that value turns out to be stored as well.
+  std::optional<Planner::Reasons> stored = first.worthStoring();
+  return stored ? Planner(graph, shapes, isEnabled, *stored).run() : plan;
 }
 
 } // namespace weft::ir

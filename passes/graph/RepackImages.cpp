@@ -12,13 +12,18 @@ namespace weft::ir {
 static constexpr int64_t leastChannels = 16;
 /// With fewer points for each pixel, the copy costs about what it saves.
 static constexpr int64_t leastPointsPerPixel = 2;
+/// Where sizes are dynamic, rows this short are taken for a list of scattered points.
+static constexpr int64_t shortRow = 8;
 
 static bool gainsByRepacking(GridSampleOp sampler, Shapes &shapes, const Orders &orders) {
   Indices image = shapes.of(sampler.getInput()), result = shapes.of(sampler);
   Index pixels = product(ArrayRef(image).drop_front(2));
   Index points = product(ArrayRef(result).drop_front(2));
+  Condition isReadOften = points >= pixels * leastPointsPerPixel;
+  if (isReadOften.isUnknown())
+    isReadOften = result.back() <= shortRow;
   return !orders.isChannelsLast(sampler.getInput()) && sampler.getMode() != SampleMode::Nearest &&
-         ((image[1] >= leastChannels) & (points >= pixels * leastPointsPerPixel)).isTrue();
+         ((image[1] >= leastChannels) & isReadOften).isTrue();
 }
 
 namespace {

@@ -88,12 +88,19 @@ Expr Slices::mean(Expr values) const {
 // The mean is rounded, and a large one by more than the spread. What the distances from it still
 // sum to says by how much.
 Slices::Spread Slices::spread(Expr values) const {
-  Expr distances = values - mean(values);
-  Expr error = mean(distances);
-  Expr squares = reduce(Combiner::Add, squaredMagnitude(distances));
-  Expr excess = squaredMagnitude(error) * count().to(squares.dtype());
-  Expr corrected = apply("maximum", {squares - excess, squares.like(0)});
-  return {distances - error, where(squares < squares.like(INFINITY), corrected, squares)};
+  Expr center = mean(values), distances = values - center, error = mean(distances);
+  // Near a huge mean, even the square of its rounding error would overflow.
+  Expr size = apply("abs", center);
+  double huge = size.dtype().isF64() ? 0x1p500 : 0x1p60;
+  Expr scale = where(size.like(huge) < size, size.like(1 / huge), size.like(1));
+  auto squared = [&](Expr distance) {
+    return squaredMagnitude(distance * scale.to(distance.dtype()));
+  };
+  Expr squares = reduce(Combiner::Add, squared(distances));
+  Expr corrected =
+      apply("maximum", {squares - squared(error) * count().to(size.dtype()), size.like(0)});
+  squares = where(squares < size.like(INFINITY), corrected, squares);
+  return {distances - error, squares / scale / scale};
 }
 
 } // namespace weft::ir

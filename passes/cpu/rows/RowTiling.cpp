@@ -59,8 +59,7 @@ RowTiling::RowTiling(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int
     innerReduced = isReduced ? innerReduced + 1 : 0;
   }
   Index length = max(productAlong(shape, reduced), 1);
-  Index neighbours = productAlong(shape, ArrayRef(kept).take_back(neighbourAxes));
-  cut(kept, max(max(limits.elements / length, min(neighbours, limits.neighbours)), 1),
+  cut(kept, max(max(limits.elements / length, min(neighbours(), limits.neighbours)), limits.rows),
       neighbourAxes);
 
   // What a tile holds at most, even where its sizes are dynamic.
@@ -73,6 +72,13 @@ RowTiling::RowTiling(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int
     return;
   Index chunk = max(ceilDiv(length, ceilDiv(wantedTasks, tiles())), ceilDiv(leastChunk, rows));
   cut(reduced, select(isCut, chunk, length), innerReduced);
+}
+
+Index RowTiling::neighbours() const {
+  Index count = 1;
+  for (int64_t axis : ArrayRef(kept).take_back(neighbourAxes))
+    count = count * cuts[axis].size;
+  return count;
 }
 
 Indices RowTiling::counts(ArrayRef<int64_t> axes) const {

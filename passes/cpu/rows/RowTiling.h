@@ -26,6 +26,8 @@ public:
     int64_t neighbours;
     /// A tile with no more elements than this is never cut into chunks.
     int64_t whole = INT64_MAX;
+    /// How many rows a tile has at least, wherever they lie.
+    int64_t rows = 1;
   };
   /// Rows run along `axes`. `order` lists all the axes as they lie in memory.
   RowTiling(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes,
@@ -39,8 +41,8 @@ public:
 
   /// The shape that holds one element, or all of them, for each row of any tile.
   Indices tileShape(bool isWhole) const;
-  /// Whether the innermost axis in memory runs along the rows.
-  bool areRowsContiguous() const { return neighbourAxes == 0; }
+  /// How many rows lie side by side in memory. 1 where the innermost axis runs along the rows.
+  Index neighbours() const;
 
   llvm::SmallVector<int64_t> order;
 

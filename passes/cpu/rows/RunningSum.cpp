@@ -10,25 +10,41 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static constexpr RowTiling::Limits limits = {.elements = 1 << 12, .neighbours = 1 << 8};
+/// Each addition waits for the one before it, so this many rows take turns.
+static constexpr int64_t rowsAtOnce = 4;
+static constexpr RowTiling::Limits limits = {
+    .elements = 1 << 12, .neighbours = 1 << 8, .rows = rowsAtOnce};
 
-/// Adds to each of the `count` elements after `start` the one before it, with the sum in a
-/// register.
-static void addAlongRow(Builder &builder, const Buffer &sums, Index start, Index count) {
+/// Whether rows are too far apart in memory, or too few, to fill the lanes of a vector.
+static bool usesScalars(const RowTiling &tiling, Index length) {
+  return (tiling.neighbours() <= rowsAtOnce).isTrue() && !(length <= rowsAtOnce).isTrue();
+}
+
+/// Adds to each of the `count` elements after each of `starts` the one before it, with the sums in
+/// registers. A start may be given twice.
+static void addAlongRows(Builder &builder, const Buffer &sums, ArrayRef<Index> starts, Index step,
+                         Index count) {
   Type type = Scalar::partType(sums.dtype);
   int64_t parts = isa<ComplexType>(sums.dtype) ? 2 : 1;
-  for (int64_t part : llvm::seq(parts)) {
-    SmallVector<Value> bounds = valuesOf(builder, {start + 1, start + count + 1, 1});
-    auto loop = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2],
-                                   loadAt(builder, type, sums.base, start * parts + part));
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToEnd(loop.getBody());
-    Index offset = Index(builder, loop.getInductionVar()) * parts + part;
-    Scalar sum = Scalar(builder, type, loop.getRegionIterArg(0)) +
-                 Scalar(builder, type, loadAt(builder, type, sums.base, offset));
-    storeAt(builder, sum.value(), sums.base, offset);
-    scf::YieldOp::create(builder, sum.value());
+  SmallVector<Value> rows, totals;
+  for (Index start : starts) {
+    for (int64_t part : llvm::seq(parts)) {
+      rows.push_back(elementAt(builder, type, sums.base, start * parts + part));
+      totals.push_back(loadAt(builder, type, rows.back(), 0));
+    }
   }
+  SmallVector<Value> bounds = valuesOf(builder, {1, count + 1, 1});
+  auto loop = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2], totals);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(loop.getBody());
+  Index offset = Index(builder, loop.getInductionVar()) * step * parts;
+  for (auto [row, before, total] : llvm::zip_equal(rows, loop.getRegionIterArgs(), totals))
+    total =
+        (Scalar(builder, type, before) + Scalar(builder, type, loadAt(builder, type, row, offset)))
+            .value();
+  for (auto [row, total] : llvm::zip_equal(rows, totals))
+    storeAt(builder, total, row, offset);
+  scf::YieldOp::create(builder, totals);
 }
 
 /// `sums` holds the sums so far just before `block`, and gets those in it.
@@ -36,15 +52,19 @@ static void addBlock(RunningSumOp sum, KernelEmitter &emitter, const RowTiling &
                      const Buffer &sums) {
   Builder &builder = emitter.builder;
   Range along = block[sum.getAxis()];
-  if (tiling.areRowsContiguous()) {
+  if (usesScalars(tiling, emitter.shapes.of(sum)[sum.getAxis()])) {
     emitter.forEach(block, tiling.order, [&](ElementSource &source, ArrayRef<Index> at) {
       sums.store(source.element(sum.getInput(), at), at);
     });
     block[sum.getAxis()].extent = 1;
-    emitLoops(builder, llvm::map_to_vector(block, [](const Range &own) { return own.extent; }),
-              [&](ArrayRef<Index> at) {
-                addAlongRow(builder, sums, dot(at, sums.strides), along.extent);
-              });
+    Indices extents = llvm::map_to_vector<5>(block, [](const Range &own) { return own.extent; });
+    Index rows = product(extents);
+    emitFor(builder, 0, rows, rowsAtOnce, [&](Index first) {
+      Indices starts;
+      for (int64_t next : llvm::seq(std::min(rows.constant().value_or(rowsAtOnce), rowsAtOnce)))
+        starts.push_back(dot(delinearize(min(first + next, rows - 1), extents), sums.strides));
+      addAlongRows(builder, sums, starts, sums.strides[sum.getAxis()], along.extent);
+    });
     return;
   }
   emitFor(builder, along.start, along.start + along.extent, 1, [&](Index position) {
@@ -68,7 +88,8 @@ void emitRunningSum(RunningSumOp sum, KernelEmitter &emitter, const Orders &orde
       return source.element(sum.getInput(), at);
     });
   RowTiling tiling(shape, axis, order, limits);
-  int64_t step = tiling.areRowsContiguous() ? limits.elements : limits.elements / limits.neighbours;
+  int64_t step =
+      limits.elements / (usesScalars(tiling, shape[axis]) ? 2 * rowsAtOnce : limits.neighbours);
   Cut blocks{shape[axis], max(ceilDiv(shape[axis], step), 1)};
 
   TileMemory memory(tiling);

@@ -334,8 +334,8 @@ void NestPlanner::chooseWhetherToSkip() {
   plan.skipsEmpty = saved >= worthSkipping;
 }
 
-/// A short body takes several vectors as one. Their sums do not wait for each other, and they share
-/// one branch, which a scattered mask then seldom sends the other way.
+/// Several vectors can be taken as one. Their arithmetic and their sums do not wait for each other,
+/// and they share one branch, which a scattered mask then seldom sends the other way.
 int64_t NestPlanner::vectorsAtOnce() {
   if (!plan.accumulates && !plan.skipsEmpty)
     return 1;
@@ -348,7 +348,9 @@ int64_t NestPlanner::vectorsAtOnce() {
     if (op->getNumResults() == 1 && (analysis->axesOf(op->getResult(0)) & only(plan.vectorAxis)))
       ++arithmetic;
   }
-  return arithmetic <= 12 ? 4 : arithmetic <= 40 ? 2 : 1;
+  // The totals must stay in registers, and the code in the cache.
+  auto totals = llvm::count_if(analysis->neededOps(), llvm::IsaPred<nest::AccumulateOp>);
+  return arithmetic <= 80 && totals <= 2 ? 4 : arithmetic <= 160 && totals <= 4 ? 2 : 1;
 }
 
 void NestPlanner::chooseLanes(const CpuTarget &target) {

@@ -69,3 +69,17 @@ func.func @a_product_skips_masked_rows(%x: !t, %k: tensor<8x1xi1>, %w: tensor<64
   %d = weft.get_data %p : (!m) -> !t
   return %d : !t
 }
+
+// The product has no element at all if %z has no rows, so its kernel cannot be the one that checks.
+// CHECK-LABEL: @an_empty_reader_hides_no_difference
+// CHECK: weft.kernel {{.*}} in output 0
+// CHECK: weft.kernel {{.*}} in output 1
+// CHECK: weft.check
+func.func @an_empty_reader_hides_no_difference(%x: !weft.masked<4xf32>, %y: !weft.masked<4xf32>,
+    %z: tensor<?x1xf32>) -> (tensor<?x4xf32>, tensor<4xf32>) {
+  %s = weft.add %x, %y : (!weft.masked<4xf32>, !weft.masked<4xf32>) -> !weft.masked<4xf32>
+  %p = weft.mul %s, %z : (!weft.masked<4xf32>, tensor<?x1xf32>) -> !weft.masked<?x4xf32>
+  %a = weft.get_data %p : (!weft.masked<?x4xf32>) -> tensor<?x4xf32>
+  %b = weft.get_data %s : (!weft.masked<4xf32>) -> tensor<4xf32>
+  return %a, %b : tensor<?x4xf32>, tensor<4xf32>
+}

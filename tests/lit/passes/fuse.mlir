@@ -149,3 +149,19 @@ func.func @filter_joined_from_constants(%x: !image) -> tensor<1x8x16x16xf32> {
   %y = weft.conv %x, %w : (!image, tensor<8x4x1x1xf32>) -> tensor<1x8x16x16xf32>
   return %y : tensor<1x8x16x16xf32>
 }
+
+// The transpose is read twice, but costs nothing once the sampler before it is stored.
+// CHECK-LABEL: @a_view_of_a_stored_value_is_not_copied
+// CHECK: weft.kernel {{.*}} "inlined, each element
+// CHECK-NEXT: weft.grid_sample
+// CHECK-NEXT: weft.yield
+// CHECK-NOT: "inlined, each element
+// CHECK: return
+func.func @a_view_of_a_stored_value_is_not_copied(%x: !image, %g: !grid) -> (!image, !image, !image) {
+  %s = weft.grid_sample %x, %g : (!image, !grid) -> !image
+  %t = weft.transpose %s [0, 1, 3, 2] : (!image) -> !image
+  %a = weft.abs %t : (!image) -> !image
+  %b = weft.neg %t : (!image) -> !image
+  %c = weft.neg %s : (!image) -> !image
+  return %a, %b, %c : !image, !image, !image
+}

@@ -108,3 +108,15 @@ func.func @counts_are_shared(%x: !m) -> (!rows, !rows, !rows) {
   %c = weft.amax %x axes = [1] : (!m) -> !rows
   return %a, %b, %c : !rows, !rows, !rows
 }
+
+// CHECK-LABEL: @a_mask_taken_out_and_put_back_is_the_same
+// CHECK-NOT: weft.broadcast_to
+// CHECK: weft.where %arg2
+func.func @a_mask_taken_out_and_put_back_is_the_same(%x: !t, %y: !t, %k: tensor<8x1xi1>) -> !t {
+  %a = weft.masked_tensor %x, %k : (!t, tensor<8x1xi1>) -> !m
+  %whole = weft.get_mask %a : (!m) -> !b
+  %b = weft.masked_tensor %y, %whole : (!t, !b) -> !m
+  %c = weft.add %a, %b : (!m, !m) -> !m
+  %d = weft.get_data %c : (!m) -> !t
+  return %d : !t
+}
