@@ -72,6 +72,7 @@ public:
 
   std::vector<Element> magnitudes(const Slice &slice) const {
     std::vector<Element> result;
+    result.reserve(slice.values.size());
     for (const Element &x : slice.values)
       result.push_back(math.magnitude(x, from));
     return result;

@@ -7,6 +7,7 @@ import pytest
 
 import weft
 from harness import jit
+from harness.catalog import Dice
 from harness.trace import trace
 from oracle.dtypes import DTYPES
 
@@ -114,3 +115,16 @@ def test_an_empty_input_of_a_concat_whose_axis_is_squeezed_away(full):
     parts = [np.full([3, 9], -1, np.int8)[1:1]] * 2
     parts[full] = np.arange(9, dtype=np.int8)[None]
     assert model(*parts).tolist() == list(range(9))
+
+
+def test_a_chain_of_diamonds_over_many_masks():
+    """There are 2^40 paths from the result to the first mask."""
+
+    def diamonds(w, x, *others):
+        for left, right in zip(others[::2], others[1::2], strict=True):
+            x = w.minimum(w.add(x, left), w.mul(x, right))
+        return x
+
+    dice = Dice("diamonds")
+    valid = np.array([True, False, True, True])
+    jit.check(trace(diamonds, [dice.masked(dice.array([4]), valid) for _ in range(81)]))

@@ -99,6 +99,17 @@ def test_a_constant_mask_is_compared_too(known):
     assert_refuses(model, [join(ones(19), np.arange(19) < 18)], "add", [19])
 
 
+def test_masks_are_compared_though_one_reader_is_empty():
+    def function(w, x, y, column):
+        both = w.add(x, y)
+        return [w.get_data(w.mul(both, column)), w.get_data(both)]
+
+    x = join(ones(4), True)
+    model = jit.load(trace(function, [x, x, ones(1, 1)], [x, x, ones(0, 1)]).graph)
+    for rows in 0, 1:
+        assert_refuses(model, [x, join(ones(4), np.arange(4) < 1), ones(rows, 1)], "add", [4])
+
+
 def test_masks_on_which_no_result_depends_may_differ():
     def function(w, x, y):
         w.add(x, y)
@@ -143,6 +154,13 @@ DATA = {
         [ints(0, 8)],
         [2, 7],
     ),
+    "from_lengths_c3_empty_axis": (
+        lambda w, x, n: w.sum(lengths(w, x, n), axes=[1]),
+        [ones(2, 0), ints(0, 0)],
+        1,
+        [ints(0, 5)],
+        [2, 0],
+    ),
     "from_lengths_c3_wide": (
         lengths,
         [ones(2, 7), np.uint64([0, 7])],
@@ -156,6 +174,13 @@ DATA = {
         0,
         [ints([0, i], [3, j]) for i, j in [(3, 0), (0, 4), (-1, 1), (1, -1), (HIGH, 0), (2, LOW)]],
         [3, 4],
+    ),
+    "from_coo_c3_empty_result": (
+        lambda w, sizes, *entries: w.sum(w.from_coo(*entries, sizes=w.items(sizes))),
+        [np.int64([3, 4]), *COO],
+        0,
+        [np.int64([0, 4])],
+        [0, 4],
     ),
     "from_coo_c3_wide": (
         coo,

@@ -12,9 +12,21 @@ from harness.compare import assert_call_matches
 from harness.explanation import stored_bytes, total
 from harness.memory import LAYOUTS, forbid
 from harness.trace import trace
-from oracle.masks import get_data, get_mask, join
+from oracle.masks import from_lengths, get_data, get_mask, join
 
 ROWS, PAGE = 12, mmap.PAGESIZE // 4
+
+
+def assert_loads_no_empty_page(case, valid):
+    """Each page of the first input that holds nothing valid faults if it is read."""
+    (call,) = case.calls
+    x = LAYOUTS["row_major"](call.inputs[0], at_end=False)
+    empty = np.flatnonzero(~valid.reshape(-1, PAGE).any(1))
+    assert len(empty) > 0
+    for page in empty:
+        forbid(x.reshape(-1, PAGE)[page])
+    assert_call_matches(jit.outputs(jit.load(case.graph), [x, *call.inputs[1:]]), call, "skipping")
+
 
 SKIPPERS = {
     "map": lambda w, x: w.mul(w.exp(x), x),
@@ -36,7 +48,6 @@ SOURCES = {
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("name", SKIPPERS)
 def test_data_under_an_empty_vector_is_not_loaded(name, source):
-    """Each page that holds nothing valid faults if it is read."""
     dice = Dice(name + source)
     lengths = np.int32([0, 1, PAGE, 4 * PAGE, 2 * PAGE + 77, 3 * PAGE - 1] * (ROWS // 6))
     valid = np.arange(4 * PAGE) < lengths[:, None]
@@ -47,12 +58,21 @@ def test_data_under_an_empty_vector_is_not_loaded(name, source):
         lambda w, *xs: SKIPPERS[name](w, SOURCES[source](w, *xs)), inputs, dynamic=dice.flip()
     )
 
-    x = LAYOUTS["row_major"](inputs[0], at_end=False)
-    empty = np.flatnonzero(~valid.reshape(-1, PAGE).any(1))
-    assert len(empty) > ROWS
-    for page in empty:
-        forbid(x.reshape(-1, PAGE)[page])
-    assert_call_matches(jit.outputs(jit.load(case.graph), [x, *inputs[1:]]), case.calls[0], name)
+    assert_loads_no_empty_page(case, valid)
+
+
+TILED = {
+    "matmul": lambda w, x: w.matmul(x, w.constant(Dice("matmul").array([64, 24]))),
+    "conv": lambda w, x: w.conv(x, w.constant(Dice("conv").array([8, 2, 3, 3])), padding="same"),
+}
+
+
+@pytest.mark.parametrize("name", TILED)
+def test_data_under_an_empty_tile_is_not_loaded(name):
+    """A tile with a valid result is loaded whole, so only pages far from one are made to fault."""
+    x, lengths = Dice(name).array([2, 2, 1024, 64]), np.int32([0, 21])
+    case = trace(lambda w, x, n: TILED[name](w, w.from_lengths(x, n, axis=2)), [x, lengths])
+    assert_loads_no_empty_page(case, get_mask(from_lengths(x, np.int32([0, 768]), axis=2)))
 
 
 def by_index(w, x):
@@ -144,3 +164,15 @@ def test_variance_survives_a_large_mean(length, axis):
     outputs = jit.outputs(jit.load(case.graph), [x])
     for actual, expected in zip(outputs, case.calls[0].expected, strict=True):
         np.testing.assert_allclose(get_data(actual), get_data(expected), rtol=1e-4)
+
+
+@pytest.mark.parametrize("pattern", [None, "half"])
+@pytest.mark.parametrize(
+    "row", [np.float32([0.1, 1.2345e26, 1.1e30, 3e33]), np.array([0.1, 1e300])]
+)
+def test_equal_values_have_no_variance(row, pattern):
+    """However large they are, though the square of one ulp of their mean overflows."""
+    x = Dice("equal").masked(np.repeat(row[:, None], 1000, 1), pattern)
+    case = trace(lambda w, x: [w.var(x, axes=[1]), w.std(x, axes=[1]), w.layer_norm(x)], [x])
+    for output in jit.outputs(jit.load(case.graph), [x]):
+        assert get_mask(output).any() and not get_data(output).any()

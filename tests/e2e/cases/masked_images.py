@@ -8,8 +8,8 @@ from harness.memory import channels_last
 from harness.trace import trace
 
 
-@cases(kind=["narrow", "wide", "crop"], dynamic=[False, True])
-def holes_pad(dice, kind, dynamic):
+@cases(kind=["narrow", "wide", "crop"])
+def holes_pad(dice, kind):
     shape = dice.shape(3)
     amounts = dict(zip(["low", "high"], pad.amounts(dice, shape, kind), strict=True))
 
@@ -25,7 +25,7 @@ def holes_pad(dice, kind, dynamic):
         [dice.masked(dice.array(shape)), dice.masked(dice.array([]), p), dice.mask([shape[1], 1])]
         for p in ("all", "none")
     ]
-    return trace(function, *calls, dynamic=dynamic)
+    return trace(function, *calls, dynamic=kind == "narrow")
 
 
 @cases(rank=[1, 2, 3], layout=conv.LAYOUTS)
@@ -80,7 +80,7 @@ def holes_sample(dice, mode, padding):
         return [w.grid_sample(*pair, **how) for pair in pairs]
 
     calls = [[dice.masked(image, p), dice.masked(grid, "most")] for p in ("most", "all", "runs")]
-    return trace(function, *calls, dynamic=dice.flip())
+    return trace(function, *calls, dynamic=dice.between(0, 3) == 0)
 
 
 @cases(mode=sampling.MODES)

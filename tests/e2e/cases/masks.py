@@ -100,10 +100,8 @@ def mask_from_sparse(dice, dense):
     return trace(function, *calls)
 
 
-@cases(
-    dtypes=[("f32", "f32"), ("i16", "i16"), ("u8", "f16"), ("c64", "f32")], dynamic=[False, True]
-)
-def mask_options(dice, dtypes, dynamic):
+@cases(dtypes=[("f32", "f32"), ("i16", "i16"), ("u8", "f16"), ("c64", "f32")])
+def mask_options(dice, dtypes):
     def function(w, x, y, plain):
         results = [w.op(name, x, y, masks="union") for name in WITH_IDENTITY if takes(name, x, y)]
         results += [w.op(name, y, x, alpha=3, masks="union") for name in ("add", "sub")]
@@ -112,8 +110,9 @@ def mask_options(dice, dtypes, dynamic):
 
     x, y = dice.array([3, 37], dtypes[0]), dice.array([37], dtypes[1])
     x[:, :9], y[:9] = convert(-0.0, x.dtype), convert(dice.choices([9], [0.0, -0.0]), y.dtype)
-    calls = [[dice.masked(x, p), dice.masked(y, dice.pick(PATTERNS)), x] for p in ["half"] * 3]
-    return trace(function, [dice.masked(x), dice.masked(y), x], *calls, dynamic=dynamic)
+    pairs = [("half", pattern) for pattern in PATTERNS] + [("none", "half"), ("all", "half")]
+    calls = [[dice.masked(x, first), dice.masked(y, second), x] for first, second in pairs]
+    return trace(function, *calls, dynamic=dtypes[0] == "u8")
 
 
 @cases(dynamic=[False, True])
@@ -160,8 +159,8 @@ def mask_equal(dice, dtype):
     return trace(function, *calls)
 
 
-@cases(dtype=["f32", "bool", "c128"], dynamic=[False, True])
-def mask_views(dice, dtype, dynamic):
+@cases(dtype=["f32", "i16", "bool", "c128"])
+def mask_views(dice, dtype):
     """Of a full mask, and of one that is broadcast."""
 
     def views(w, x, plain):
@@ -180,7 +179,7 @@ def mask_views(dice, dtype, dynamic):
 
     plain = dice.array([2, 3, 35], dtype)
     x = dice.masked(dice.array([2, 3, 35], dtype))
-    return trace(function, [x, plain, dice.mask([3, 1])], dynamic=dynamic)
+    return trace(function, [x, plain, dice.mask([3, 1])], dynamic=dtype == "i16")
 
 
 @cases(constant=["all", "none", "half"])

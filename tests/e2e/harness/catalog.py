@@ -19,6 +19,9 @@ PATTERNS = ["half", "few", "most", "runs", "planes", "all", "none"]
 
 # Each maps a name to a function that makes the case.
 FAMILIES = {}
+# A family is sampled on its own, but these have many outputs and take long to compile, so all
+# that begin with one of these words are sampled together.
+POOLED = ["holes", "mask", "matmul", "norm", "reduce"]
 
 
 class Dice:
@@ -119,12 +122,16 @@ def make(name):
 
 
 def names(one_in=1, salt="", prefix=""):
-    """Some of each family's cases, at least one. WEFT_TEST_ALL=1 keeps them all."""
+    """Some of each pool's cases, at least one. WEFT_TEST_ALL=1 keeps them all."""
     if os.environ.get("WEFT_TEST_ALL") == "1":
         one_in = 1
+    pools = {}
+    for title, family in FAMILIES.items():
+        if title.startswith(prefix):
+            kind = title.split("_")[0]
+            pools.setdefault(kind if kind in POOLED else title, []).extend(family)
     return [
         name
-        for title, family in FAMILIES.items()
-        if title.startswith(prefix)
-        for name in sorted(Dice(title + salt).sample(family, -(-len(family) // one_in)))
+        for title, pool in pools.items()
+        for name in sorted(Dice(title + salt).sample(pool, -(-len(pool) // one_in)))
     ]

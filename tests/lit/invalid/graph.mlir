@@ -46,6 +46,9 @@
 // RUN: not weft explain %t/internal_attribute.mlir 2>&1 | FileCheck %s --check-prefix=PASSES
 // PASSES: internal_attribute.mlir:1:1: {{.*}}'weft.mask' is for passes alone
 
+// RUN: not weft explain %t/within.mlir 2>&1 | FileCheck %s --check-prefix=WITHIN
+// WITHIN: within.mlir:5:8: {{.*}}the {stop} must be from 0 to 3, got 4
+
 //--- loose_op.mlir
 %c = weft.constant dense<1.0> : tensor<f32>
 
@@ -111,4 +114,14 @@ func.func @main(%x: tensor<i1> {weft.name = "input1.mask"}, %y: !weft.masked<f32
 //--- internal_attribute.mlir
 func.func @main(%x: tensor<f32>, %m: tensor<i1> {weft.mask}) -> tensor<f32> {
   return %x : tensor<f32>
+}
+
+//--- within.mlir
+func.func @main(%x: tensor<3xf32>, %y: tensor<4xf32>) -> tensor<?xf32> {
+  %zero = arith.constant 0 : index
+  %n = weft.size %x, 0 : tensor<3xf32>
+  %m = weft.size %y, 0 : tensor<4xf32>
+  %k = weft.within %m, %zero, %n "the {stop}" : (index, index, index) -> index
+  %z = weft.slice %x axes = [0] starts = [0] stops = [%k] : (tensor<3xf32>, index) -> tensor<?xf32>
+  return %z : tensor<?xf32>
 }
