@@ -75,7 +75,7 @@ Element Function::operator()(const Operands &in) const {
     double size = std::max<double>(std::abs(exact), leastUnit ? leastUnit(in.to, a.real) : 0);
     if (!std::isfinite(size) || (exact == 0 && !leastUnit))
       return fromNumber(in.to, double(exact));
-    // An ulp is at most twice the roundoff.
+    // 4 ulp in f32 and 8 in f64, whose roundoff counts twice.
     return approximate(in.to, double(exact), 8 * roundoff(in.to) * size + 4 * underflow(in.to));
   };
   Element result = at(x, y);

@@ -13,7 +13,7 @@ Scalar exp(Pair x);
 Scalar roughExpm1(Scalar x);
 
 Scalar log(Pair x);
-/// With ten more bits than x has, for a finite x > 0.
+/// With ten more bits than x has.
 Pair longLog(Scalar x);
 
 /// quadrant * pi / 2 + rest, where |rest| < 0.8. Only the last two bits of `quadrant` count.

@@ -75,7 +75,8 @@ Pair longLog(Scalar x) {
       multiplyAdd(multiplyAdd(square.high, square.high, square.high), x.like(2), x.like(2));
   Pair ofM = orderedSum(Pair{s * 2, sLow * slope}, square * s * factor);
   Pair sum = orderedSum(Pair{e * tables::ln2.at(0, x), e * tables::ln2.at(1, x)}, ofM);
-  return orderedSum(sum.high, sum.low);
+  sum = orderedSum(sum.high, sum.low);
+  return {withSpecialCases(x, sum.high), sum.low};
 }
 
 Scalar logit(Scalar x, std::optional<double> eps) {

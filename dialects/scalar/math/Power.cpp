@@ -31,9 +31,7 @@ static Scalar integerPower(Scalar x, Scalar y) {
 /// As C's pow.
 static Scalar realPower(Scalar x, Scalar y) {
   Scalar size = abs(x);
-  Pair logarithm = longLog(size);
-  logarithm.high = select(size == 0, x.like(-INFINITY), select(isFinite(x), logarithm.high, size));
-  Scalar power = select(size == 1, size, exp(logarithm * y));
+  Scalar power = select(size == 1, size, exp(longLog(size) * y));
 
   Scalar isWhole = roundEven(y) == y, isOdd = isWhole & (roundEven(y * 0.5) != y * 0.5);
   power = select(isOdd, copySign(power, x), power);
