@@ -99,3 +99,12 @@ func.func @complex_stays(%x: tensor<3xcomplex<f32>>) -> tensor<3xcomplex<f32>> {
   %1 = weft.mul %x, %0 : (tensor<3xcomplex<f32>>, tensor<f32>) -> tensor<3xcomplex<f32>>
   return %1 : tensor<3xcomplex<f32>>
 }
+
+// -0.0 times a negative alpha is 0.0, which changes an x of -0.0.
+// CHECK-LABEL: @alpha_is_not_neutral
+// CHECK: weft.add
+func.func @alpha_is_not_neutral(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %zero = weft.constant dense<-0.0> : tensor<f32>
+  %y = weft.add %x, %zero alpha = -1 : (tensor<3xf32>, tensor<f32>) -> tensor<3xf32>
+  return %y : tensor<3xf32>
+}

@@ -52,3 +52,43 @@ func.func @ternary(%c: tensor<?xi1>, %x: tensor<3xui8>, %y: tensor<f32>) {
   %1 = weft.where %c, %x, %y : (tensor<?xi1>, tensor<3xui8>, tensor<f32>) -> tensor<3xf32>
   return
 }
+
+// CHECK-LABEL: @dtypes
+func.func @dtypes(%x: tensor<3xi1>, %y: tensor<3xi8>) {
+  // CHECK-NEXT: weft.exp %arg1 :
+  %0 = weft.exp %y : (tensor<3xi8>) -> tensor<3xf32>
+  // CHECK-NEXT: weft.angle %arg1 :
+  %1 = weft.angle %y : (tensor<3xi8>) -> tensor<3xf32>
+  // CHECK-NEXT: weft.floor %arg1 :
+  %2 = weft.floor %y : (tensor<3xi8>) -> tensor<3xi8>
+  // CHECK-NEXT: weft.signbit %arg1 :
+  %3 = weft.signbit %y : (tensor<3xi8>) -> tensor<3xi1>
+  // CHECK-NEXT: weft.square %arg0 :
+  %4 = weft.square %x : (tensor<3xi1>) -> tensor<3xi64>
+  // CHECK-NEXT: weft.pow %arg0, %arg1 :
+  %5 = weft.pow %x, %y : (tensor<3xi1>, tensor<3xi8>) -> tensor<3xi8>
+  // CHECK-NEXT: weft.bitwise_xor %arg0, %arg1 :
+  %6 = weft.bitwise_xor %x, %y : (tensor<3xi1>, tensor<3xi8>) -> tensor<3xi8>
+  // CHECK-NEXT: weft.atan2 %arg0, %arg1 :
+  %7 = weft.atan2 %x, %y : (tensor<3xi1>, tensor<3xi8>) -> tensor<3xf32>
+  return
+}
+
+// CHECK-LABEL: @options
+func.func @options(%x: tensor<3xf32>, %y: !weft.masked<3xf32>) {
+  // CHECK-NEXT: weft.add %arg0, %arg0 alpha = 2.5 :
+  %0 = weft.add %x, %x alpha = 2.5 : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+  // CHECK-NEXT: weft.round %arg0 decimals = -2.0 :
+  %1 = weft.round %x decimals = -2 : (tensor<3xf32>) -> tensor<3xf32>
+  // CHECK-NEXT: weft.logit %arg0 eps = 0.125 :
+  %2 = weft.logit %x eps = 0.125 : (tensor<3xf32>) -> tensor<3xf32>
+  // CHECK-NEXT: weft.nan_to_num %arg0 nan = 1.0 posinf = 2.0 neginf = -inf :
+  %3 = weft.nan_to_num %x nan = 1 posinf = 2 neginf = -inf : (tensor<3xf32>) -> tensor<3xf32>
+  // CHECK-NEXT: weft.sub %arg1, %arg1 alpha = 3.0 masks = union :
+  %4 = weft.sub %y, %y alpha = 3 masks = union
+      : (!weft.masked<3xf32>, !weft.masked<3xf32>) -> !weft.masked<3xf32>
+  // CHECK-NEXT: weft.fmod %arg1, %arg1 masks = intersection :
+  %5 = weft.fmod %y, %y masks = intersection
+      : (!weft.masked<3xf32>, !weft.masked<3xf32>) -> !weft.masked<3xf32>
+  return
+}
