@@ -60,7 +60,7 @@ def Weft_PowOp : Weft_BinaryOp<"pow", Number, "pow(x, y)"> {
 }
 
 def Weft_Atan2Op : Weft_BinaryOp<"atan2", RealAsFloat, "atan2(x, y)", 32> {
-  let summary = "The angle of the point (y, x)";
+  let summary = "The angle, from -pi to pi, of a rise x over a run y";
 }
 
 def Weft_LogaddexpOp : Weft_BinaryOp<"logaddexp", Inexact, "logAddExp(x, y)", 55> {

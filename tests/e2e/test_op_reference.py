@@ -11,6 +11,17 @@ from oracle import OPS
 
 PAGE = (DOCS / "ops.md").read_text()
 ENTRIES = dict(re.findall(r"^### ([a-z_]+)\n(.*?)(?=^##)", PAGE, re.DOTALL | re.MULTILINE))
+ROWS = re.findall(r"^\| `(\w+)\([a-z, ]+\)` \|", PAGE.split("## Elementwise ops")[1], re.MULTILINE)
+INVALID = Path(__file__).parents[1] / "lit/invalid"
+
+
+def constraints(text):
+    return set(re.findall(r"- \(C(\d+)\)", text))
+
+
+def constraints_tested_for(*ops):
+    tests = "".join(path.read_text() for path in INVALID.glob("*.mlir"))
+    return set(re.findall(rf"@(?:{'|'.join(ops)})_c(\d+)", tests))
 
 
 def test_the_page_is_current():
@@ -18,21 +29,23 @@ def test_the_page_is_current():
 
 
 def test_the_oracle_has_every_op():
-    assert set(ENTRIES) == {*OPS, "constant", "size", "item"}
+    assert {*ENTRIES, *ROWS} == {*OPS, "constant", "size", "item"}
 
 
-@pytest.mark.parametrize("op", [op for op, entry in ENTRIES.items() if "- (C" in entry])
+@pytest.mark.parametrize("op", [op for op, entry in ENTRIES.items() if constraints(entry)])
 def test_each_constraint_has_a_test(op):
-    invalid = Path(__file__).parents[1] / "lit/invalid"
-    tests = "".join(path.read_text() for path in invalid.glob("*.mlir"))
-    tested = set(re.findall(rf"@{op}_c(\d+)", tests))
-    assert set(re.findall(r"- \(C(\d+)\)", ENTRIES[op])) <= tested
+    assert constraints(ENTRIES[op]) <= constraints_tested_for(op)
+
+
+def test_each_elementwise_constraint_has_a_test():
+    rules = PAGE.split("## Elementwise ops")[1].split("###")[0]
+    assert set() < constraints(rules) <= constraints_tested_for(*ROWS)
 
 
 @pytest.mark.parametrize("example", re.findall(r"%\w+ = weft\..*(?:\n +:.*)?", PAGE))
 def test_each_example_verifies(example, weft_cli):
     operands = re.findall(r"%\w+", example)[1:]
-    types = re.findall(r"tensor<.*?>|index", example.rsplit(" : ", 1)[1])
+    types = re.findall(r"(?:tensor|!weft\.masked)<.*?>|index", example.rsplit(" : ", 1)[1])
     arguments = ", ".join(map(": ".join, zip(operands, types, strict=False)))
     graph = f"func.func @main({arguments}) {{\n{example}\nreturn\n}}"
     subprocess.run([weft_cli.with_name("weft-opt")], input=graph, text=True, check=True)
