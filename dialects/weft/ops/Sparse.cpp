@@ -19,6 +19,15 @@ static Inferred inferSparse(Value values, Index entries, ArrayRef<Index> sizes, 
   Indices expected = {entries};
   llvm::append_range(expected, sizes.drop_front(sparseRank));
   rule.requireShape("values", expected, rule.shapes.of(values));
+  // An empty result needs no entry, so nothing would look at these.
+  Condition hasPlaces = true;
+  for (Index size : sizes.take_front(sparseRank))
+    hasPlaces = hasPlaces & (size != 0);
+  Indices shown = {entries};
+  llvm::append_range(shown, sizes);
+  rule.require(hasPlaces | (entries == 0),
+               "no index is in range for {} entries in shape " + shapePlaceholders(sizes.size()),
+               shown);
   return {getElementTypeOrSelf(values), Indices(sizes), Inferred::Masked};
 }
 

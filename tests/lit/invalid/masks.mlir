@@ -217,3 +217,11 @@ func.func @resize_takes_no_mask(%m: !weft.masked<3xf32>) {
   %r = weft.resize %m axes = [0] sizes = [6] : (!weft.masked<3xf32>) -> !weft.masked<6xf32>
   return
 }
+
+// -----
+
+func.func @from_coo_c3_empty(%i: tensor<2x1xi32>, %v: tensor<1xf32>) {
+  // expected-error @+1 {{no index is in range for 1 entries in shape [0, 4]}}
+  %m = weft.from_coo %i, %v sizes = [0, 4] : (tensor<2x1xi32>, tensor<1xf32>) -> !weft.masked<0x4xf32>
+  return
+}
