@@ -12,7 +12,9 @@ from oracle import OPS
 PAGE = (DOCS / "ops.md").read_text()
 ENTRIES = dict(re.findall(r"^### ([a-z_]+)\n(.*?)(?=^##)", PAGE, re.DOTALL | re.MULTILINE))
 ROWS = re.findall(r"^\| `(\w+)\([a-z, ]+\)` \|", PAGE.split("## Elementwise ops")[1], re.MULTILINE)
-INVALID = Path(__file__).parents[1] / "lit/invalid"
+# A constraint on values can be broken only as the graph runs.
+HERE = Path(__file__).parent
+REFUSALS = [*HERE.parent.glob("lit/invalid/*.mlir"), HERE / "test_masked_errors.py"]
 
 
 def constraints(text):
@@ -20,8 +22,8 @@ def constraints(text):
 
 
 def constraints_tested_for(*ops):
-    tests = "".join(path.read_text() for path in INVALID.glob("*.mlir"))
-    return set(re.findall(rf"@(?:{'|'.join(ops)})_c(\d+)", tests))
+    tests = "".join(path.read_text() for path in REFUSALS)
+    return set(re.findall(rf"\b(?:{'|'.join(ops)})_c(\d+)", tests))
 
 
 def test_the_page_is_current():
@@ -29,7 +31,7 @@ def test_the_page_is_current():
 
 
 def test_the_oracle_has_every_op():
-    assert {*ENTRIES, *ROWS} == {*OPS, "constant", "size", "item"}
+    assert {*ENTRIES, *ROWS} == {*OPS, "constant", "size", "item", "within"}
 
 
 @pytest.mark.parametrize("op", [op for op, entry in ENTRIES.items() if constraints(entry)])
