@@ -37,6 +37,7 @@ static Formula reals(OnBoth formula) {
   return reals(formula, formula);
 }
 
+static bool isNan(auto x) { return std::isnan(double(x)); }
 static Integer same(Integer x, Integer) { return x; }
 /// The product of two u64 overflows a signed Integer.
 static Integer times(Integer x, Integer y) { return Integer(Unsigned(x) * Unsigned(y)); }
@@ -157,8 +158,8 @@ static llvm::StringMap<Formula> allFormulas() {
     return onFloats([=](auto x, auto) { return x * decltype(x)(factor); });
   };
   Formula identity = [](const Operands &in) { return in.values[0]; };
-  Formula maximum = reals([](auto x, auto y) { return y > x || y != y ? y : x; });
-  Formula minimum = reals([](auto x, auto y) { return y < x || y != y ? y : x; });
+  Formula maximum = reals([](auto x, auto y) { return y > x || isNan(y) ? y : x; });
+  Formula minimum = reals([](auto x, auto y) { return y < x || isNan(y) ? y : x; });
   Formula sign = reals([](auto x, auto) { return (x > 0) - (x < 0); });
   Formula trunc = onFloats([](auto x, auto) { return std::trunc(x); });
   Formula truncated = reals([](auto x, auto y) { return std::trunc(x / y); }, quotient);
@@ -192,8 +193,8 @@ static llvm::StringMap<Formula> allFormulas() {
       {"sgn", sign},
       {"signbit", reals([](auto x, auto) { return std::signbit(double(x)); })},
       {"angle",
-       onFloats([](auto x, auto) { return x != x ? x : decltype(x)(std::signbit(x) ? pi : 0); })},
-      {"isnan", reals([](auto x, auto) { return x != x; })},
+       onFloats([](auto x, auto) { return isNan(x) ? x : decltype(x)(std::signbit(x) ? pi : 0); })},
+      {"isnan", reals([](auto x, auto) { return isNan(x); })},
       {"nan_to_num", nanToNum},
       {"nextafter", nextAfter},
       {"floor", onFloats([](auto x, auto) { return std::floor(x); })},
@@ -203,8 +204,8 @@ static llvm::StringMap<Formula> allFormulas() {
       {"frac", between(trunc, onFloats([](auto x, auto) { return x - std::trunc(x); }))},
       {"maximum", maximum},
       {"minimum", minimum},
-      {"fmax", reals([](auto x, auto y) { return y > x || x != x ? y : x; })},
-      {"fmin", reals([](auto x, auto y) { return y < x || x != x ? y : x; })},
+      {"fmax", reals([](auto x, auto y) { return y > x || isNan(x) ? y : x; })},
+      {"fmin", reals([](auto x, auto y) { return y < x || isNan(x) ? y : x; })},
       {"clamp",
        [=](Operands in) {
          in.values = {maximum(in), in.values[2]};
