@@ -74,9 +74,10 @@ Expr Slices::hasMoreThan(double least) const {
   if (input.isAllMasked())
     return input.mask;
   std::optional<int64_t> length = productAlong(input.data.shape(), axes).constant();
-  if (length && (!input.mask || static_cast<double>(*length) <= least))
+  if (length && !input.mask)
     return ops.truth(static_cast<double>(*length) > least);
-  if (length && productAlong(input.mask.shape(), axes).is(1))
+  if (length && static_cast<double>(*length) > least &&
+      productAlong(input.mask.shape(), axes).is(1))
     return input.mask;
   return count().like(std::floor(least)) < count();
 }
