@@ -18,7 +18,7 @@ import torch
 from benchmarks.graph_text import memory_order
 from benchmarks.workloads import Problem
 
-# One whole call, as a user makes it. It returns something that NumPy can read.
+# One whole call, as a user makes it. It returns something that NumPy can read, or several.
 Call = Callable[[], Any]
 
 IREE_COMPILE_SECONDS = 120
@@ -36,7 +36,7 @@ class _InMemoryOrder(torch.nn.Module):
         self.function = problem.function
         self.orders = [memory_order(x.numpy()) for x in problem.inputs]
 
-    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+    def forward(self, *inputs: torch.Tensor) -> Any:
         pairs = zip(inputs, self.orders, strict=True)
         return self.function(*[x.permute(np.argsort(order).tolist()) for x, order in pairs])
 
@@ -54,16 +54,30 @@ class Entry:
         """The inputs as the ONNX model takes them. They share the problem's memory."""
         return [x.numpy().transpose(memory_order(x.numpy())) for x in self.problem.inputs]
 
-    @functools.cached_property
+    @property
     def onnx(self) -> Path:
+        if isinstance(self._exported, Exception):
+            raise self._exported
+        return self._exported
+
+    @functools.cached_property
+    def _exported(self) -> Path | Exception:
+        """A failure is kept too, since it takes seconds and three peers ask."""
         path = self.folder / "model.onnx"
         model = _InMemoryOrder(self.problem).eval()
         inputs = tuple(map(torch.from_numpy, self.arrays))
         with warnings.catch_warnings(), contextlib.redirect_stderr(io.StringIO()):
             warnings.simplefilter("ignore")
-            torch.onnx.export(
-                model, inputs, path, opset_version=20, external_data=False, verbose=False
-            )
+            try:
+                torch.onnx.export(
+                    model, inputs, path, opset_version=20, external_data=False, verbose=False
+                )
+            except torch.onnx.OnnxExporterError as error:
+                # Its own message is a request for a bug report. The first cause names the op.
+                cause: BaseException = error
+                while cause.__cause__:
+                    cause = cause.__cause__
+                return RuntimeError(f"cannot export to ONNX: {cause}")
         return path
 
 
@@ -102,7 +116,7 @@ def onnxruntime(entry: Entry) -> Call:
     options.log_severity_level = 3
     session = ort.InferenceSession(entry.onnx, options, providers=["CPUExecutionProvider"])
     feed = {slot.name: x for slot, x in zip(session.get_inputs(), entry.arrays, strict=True)}
-    return lambda: session.run(None, feed)[0]
+    return lambda: session.run(None, feed)
 
 
 def openvino(entry: Entry) -> Call:
@@ -118,7 +132,7 @@ def openvino(entry: Entry) -> Call:
         "ENABLE_CPU_PINNING": False,
     }
     request = ov.Core().compile_model(entry.onnx, "CPU", settings).create_infer_request()
-    return lambda: request.infer(entry.arrays, share_inputs=True, share_outputs=True)[0]
+    return lambda: request.infer(entry.arrays, share_inputs=True, share_outputs=True).to_tuple()
 
 
 def _iree_tool(module: str, *arguments: str | Path) -> None:
@@ -154,7 +168,12 @@ def iree(entry: Entry) -> Call:
     config = _iree_config(entry.threads)
     module = rt.VmModule.copy_buffer(config.vm_instance, binary.read_bytes())
     function = rt.load_vm_module(module, config)["main_graph"]
-    return lambda: function(*entry.arrays).to_host()
+
+    def call() -> Any:
+        results = function(*entry.arrays)
+        return [x.to_host() for x in (results if isinstance(results, tuple) else [results])]
+
+    return call
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,19 @@ class Race:
         return self.timings[peer].median / self.timings[WEFT].median if peer else None
 
 
-def check(result: Any, expected: NDArray[Any]) -> None:
-    actual = np.asarray(result)
+def as_arrays(result: Any) -> list[NDArray[Any]]:
+    return [np.asarray(x) for x in (result if isinstance(result, tuple | list) else [result])]
+
+
+def check(result: Any, expected: Any) -> None:
+    results, wanted = as_arrays(result), as_arrays(expected)
+    if len(results) != len(wanted):
+        raise WrongResult(f"expected {len(wanted)} results, got {len(results)}")
+    for pair in zip(results, wanted, strict=True):
+        _check_array(*pair)
+
+
+def _check_array(actual: NDArray[Any], expected: NDArray[Any]) -> None:
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         raise WrongResult(
             f"expected {expected.dtype}{expected.shape}, got {actual.dtype}{actual.shape}"
@@ -138,7 +149,7 @@ def _reason(error: Exception) -> str:
 def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
     """Raises WrongResult, before anything is timed, if Weft's result is not eager's."""
     arrays = [x.numpy() for x in entry.problem.inputs]
-    expected = eager(entry)().numpy()
+    expected = as_arrays(eager(entry)())
 
     start = time.perf_counter()
     model = weft.load(graph, threads=entry.threads)
@@ -158,6 +169,6 @@ def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
         except Exception as error:  # Each peer has its own ways to fail, and none ends the race.
             absent[name] = _reason(error)
 
-    moved_bytes = sum(array.nbytes for array in [*arrays, expected]) - entry.problem.unread_bytes
-    flops = entry.problem.flops_per_output * expected.size
+    moved_bytes = sum(array.nbytes for array in [*arrays, *expected]) - entry.problem.unread_bytes
+    flops = entry.problem.flops_per_output * expected[0].size
     return Race(take_turns(calls), absent, compile_seconds, peak_bytes, moved_bytes, flops)

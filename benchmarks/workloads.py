@@ -6,8 +6,10 @@ sizes is not fast.
 
 import inspect
 import math
+import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,31 +19,46 @@ from torch import nn, randn
 
 from benchmarks.graph_text import GraphText, Tensor
 
+WEFT_OPT = Path(__file__).parents[1] / "build/bin/weft-opt"
+
+
+def _vjp(graph: str) -> str:
+    command = [str(WEFT_OPT), "--weft-differentiate=kind=vjp"]
+    done = subprocess.run(command, input=graph, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    return done.stdout
+
 
 @dataclass(frozen=True)
 class Problem:
     """A workload at one size."""
 
-    function: Callable[..., torch.Tensor]
+    # Gives a tensor, or a tuple of them.
+    function: Callable[..., Any]
     inputs: tuple[torch.Tensor, ...]
     # Takes a GraphText and one Tensor for each input.
     build: Callable[..., Tensor]
     # For each input, a letter for each axis that a dynamic graph leaves open, and "." elsewhere.
     axes: tuple[str, ...]
-    # Twice the multiply-adds of the direct algorithm, for one element of the result.
+    # Twice the multiply-adds of the direct algorithm, for one element of the first result.
     flops_per_output: int
     # The bytes of the inputs that no result depends on.
     unread_bytes: int = 0
     # For torch.masked: takes the other inputs as MaskedTensors under the last, which is the mask.
     on_masked_tensors: Callable[..., Any] | None = None
+    # If set, `build` gives the forward graph, and the last input is the gradient of its result.
+    backward: bool = False
 
     def graph(self, dynamic: bool = False) -> str:
         graph = GraphText()
+        inputs = self.inputs[:-1] if self.backward else self.inputs
         arguments = [
             graph.argument(x.numpy(), [axis.strip(".") for axis in axes] if dynamic else ())
-            for x, axes in zip(self.inputs, self.axes, strict=True)
+            for x, axes in zip(inputs, self.axes, strict=True)
         ]
-        return graph.text(self.build(graph, *arguments))
+        text = graph.text(self.build(graph, *arguments))
+        return _vjp(text) if self.backward else text
 
 
 Factory = Callable[..., Problem]
@@ -166,6 +183,106 @@ def deformable_attention(
     points = 2 * torch.rand(heads, queries, 3, 4, 2) - 1
     inputs = *levels, points, randn(heads, 1, queries, 12)
     return Problem(attend, inputs, build, ("N.Aa", "N.Bb", "N.Cc", "NQ...", "N.Q."), 12 * (8 + 2))
+
+
+# Gradients
+
+
+@workload(first=2, goal=4)
+def warp_backward(n: int = 8, c: int = 32, h: int = 128, w: int = 128) -> Problem:
+    """Both gradients of a sampler, as Weft derives them."""
+
+    def backward(x: torch.Tensor, grid: torch.Tensor, dy: torch.Tensor) -> Any:
+        return torch.ops.aten.grid_sampler_2d_backward(dy, x, grid, 0, 0, False, [True, True])
+
+    def build(graph: GraphText, x: Tensor, grid: Tensor) -> Tensor:
+        return graph.op("grid_sample", x, grid, shape=x.shape)
+
+    dy, x, grid = randn(n, c, h, w), randn(n, c, h, w), smooth_grid(n, h, w)
+    # The grid's gradient jumps at a whole pixel, so there two engines' roundings could disagree.
+    pixels_per_unit = torch.tensor([w, h]) / 2
+    pixels = (grid + 1) * pixels_per_unit - 0.5
+    grid += ((pixels - pixels.round()).abs() < 0.002) * 0.004 / pixels_per_unit
+    return Problem(backward, (x, grid, dy), build, ("N.HW", "NHW."), 2 * 8, backward=True)
+
+
+def pool_grad(
+    window: int, pad: int, n: int, c: int, side: int, layout: torch.memory_format
+) -> Problem:
+    """From the input and the output's gradient alone: every engine must find the maxima."""
+    windows, strides, pads = geometry = [window] * 2, [2] * 2, [pad] * 2
+
+    def backward(x: torch.Tensor, dy: torch.Tensor) -> Any:
+        _, indices = F.max_pool2d(x, *geometry, return_indices=True)
+        return torch.ops.aten.max_pool2d_with_indices_backward(
+            dy, x, *geometry, [1, 1], False, indices
+        )
+
+    def build(graph: GraphText, x: Tensor, dy: Tensor) -> Tensor:
+        return graph.op("maxpool_grad", x, dy, window=windows, strides=strides, low=pads, high=pads)
+
+    sides = side, (side + 2 * pad - window) // 2 + 1
+    inputs = tuple(randn(n, c, size, size).contiguous(memory_format=layout) for size in sides)
+    return Problem(backward, inputs, build, ("N.HW", "N.hw"), 0)
+
+
+@workload(first=4, goal=8)
+def pool_grad_2x2(n: int = 16, c: int = 64, side: int = 112) -> Problem:
+    return pool_grad(2, 0, n, c, side, torch.contiguous_format)
+
+
+@workload(first=3, goal=7)
+def pool_grad_3x3(n: int = 16, c: int = 64, side: int = 112) -> Problem:
+    return pool_grad(3, 1, n, c, side, torch.contiguous_format)
+
+
+@workload(first=1.2, goal=2)
+def pool_grad_3x3_nhwc(n: int = 16, c: int = 64, side: int = 112) -> Problem:
+    return pool_grad(3, 1, n, c, side, torch.channels_last)
+
+
+def conv_operands(n: int, c: int, h: int, w: int) -> list[torch.Tensor]:
+    """The input, the 3x3 filter and the output's gradient, all channels-last."""
+    operands = randn(n, c, h, w), randn(c, c, 3, 3) / math.sqrt(9 * c), randn(n, c, h, w)
+    return [x.contiguous(memory_format=torch.channels_last) for x in operands]
+
+
+def conv_backward(x: torch.Tensor, weight: torch.Tensor, dy: torch.Tensor, wanted: int) -> Any:
+    """The gradient of the input (0) or of the filter (1) alone, with a zero pad of 1."""
+    ones, mask = [1, 1], [i == wanted for i in range(3)]
+    return torch.ops.aten.convolution_backward(
+        dy, x, weight, None, ones, ones, ones, False, [0, 0], 1, mask
+    )[wanted]
+
+
+@workload(first=0.9, goal=1.5)
+def conv_input_grad(n: int = 1, c: int = 128, h: int = 128, w: int = 128) -> Problem:
+    """The filter is an input, since training changes it: each call packs it again."""
+    x, weight, dy = conv_operands(n, c, h, w)
+
+    def build(graph: GraphText, weight: Tensor, dy: Tensor) -> Tensor:
+        sizes = [dy.shape[axis] or graph.size(dy, axis) for axis in (2, 3)]
+        return graph.op("conv_transpose", dy, weight, sizes=sizes, low=[1, 1])
+
+    return Problem(
+        lambda weight, dy: conv_backward(x, weight, dy, 0),
+        (weight, dy),
+        build,
+        ("....", "N.HW"),
+        2 * c * 9,
+    )
+
+
+@workload(first=0.9, goal=1.5)
+def conv_filter_grad(n: int = 1, c: int = 128, h: int = 128, w: int = 128) -> Problem:
+    x, weight, dy = conv_operands(n, c, h, w)
+    return Problem(
+        lambda x, dy: conv_backward(x, weight, dy, 1),
+        (x, dy),
+        lambda graph, x, dy: graph.op("conv_filter_grad", x, dy, sizes=[3, 3], low=[1, 1]),
+        ("N.HW",) * 2,
+        2 * n * h * w,
+    )
 
 
 # Padding fused into convolution. The weights are constants, and the image is channels-last.

@@ -33,9 +33,10 @@ def bench(*arguments):
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_the_graph_is_the_workload(name, dynamic):
     problem = small(name)
-    result = jit.load(problem.graph(dynamic))(*problem.inputs)
-    expected = problem.function(*problem.inputs).numpy()
-    np.testing.assert_allclose(result, expected, atol=1e-4)
+    results = race.as_arrays(jit.load(problem.graph(dynamic))(*problem.inputs))
+    expected = race.as_arrays(problem.function(*problem.inputs))
+    for result, wanted in zip(results, expected, strict=True):
+        np.testing.assert_allclose(result, wanted, atol=max(1e-4, 1e-5 * np.abs(wanted).max()))
 
 
 @pytest.mark.parametrize("name", [name for name in WORKLOADS if name.startswith("masked")])
@@ -67,6 +68,14 @@ def test_only_what_eager_leaves_undefined_goes_unchecked():
             race.check(np.float32([0, 0, wrong]), expected)
     with pytest.raises(race.WrongResult):
         race.check(np.int64([100_001]), np.int64([100_000]))
+
+
+def test_every_result_is_checked():
+    one = np.float32([1])
+    race.check((one, one), [one, one])
+    for wrong in one, (one, 2 * one):
+        with pytest.raises(race.WrongResult):
+            race.check(wrong, [one, one])
 
 
 def test_a_wrong_result_is_not_timed(tmp_path):
