@@ -7,6 +7,13 @@ class Weft_CpuPass<string name, string root> : Pass<name, root> {
                            "::mlir::vector::VectorDialect", "::mlir::math::MathDialect"];
 }
 
+def Differentiate : Pass<"weft-differentiate", "::mlir::func::FuncOp"> {
+  let summary = "Make the graph give its gradients";
+  let options = [Option<"kind", "kind", "std::string", "\"grad\"", "grad, value_and_grad or vjp">,
+                 ListOption<"inputs", "inputs", "std::string",
+                            "The inputs' names. By default, all that are float or complex">];
+}
+
 def SplitMaskedParameters : Pass<"weft-split-masked-parameters", "::mlir::func::FuncOp"> {
   let summary = "Make each masked input and output two plain ones: its data and its mask";
 }

@@ -162,6 +162,35 @@ def Weft_ExpandOpInterface : OpInterface<"ExpandOp", [Weft_TensorOpInterface]> {
   ];
 }
 
+def Weft_DifferentiableOpInterface : OpInterface<"DifferentiableOp", [Weft_TensorOpInterface]> {
+  let cppNamespace = "::weft::ir";
+  let description = "An op whose gradients can be written in public ops.";
+  let methods = [
+    InterfaceMethod<[{
+      The gradient for a float or complex operand, of its shape, given `g`, that of the result. Nothing
+      if the result does not depend on it smoothly.
+    }], "::weft::ir::Expr", "gradient", (ins "::mlir::OpOperand &":$operand, "::weft::ir::Expr":$g)>,
+  ];
+}
+
+def Weft_Differentiable : DeclareOpInterfaceMethods<Weft_DifferentiableOpInterface>;
+
+def Weft_SplatOpInterface : OpInterface<"SplatOp"> {
+  let cppNamespace = "::weft::ir";
+  let description = [{
+    An anchor that adds each element of its first operand, times some weights, at some taps in its result.
+  }];
+  let methods = [
+    InterfaceMethod<"The axes along which the taps lie. The others pass through.",
+      "::llvm::SmallVector<int64_t>", "sampledAxes">,
+    InterfaceMethod<"Another axis, along which the taps stay the same, or -1.", "int64_t", "sharedAxis">,
+    InterfaceMethod<"How many combinations of taps an element has.", "int", "tapCount">,
+    InterfaceMethod<"The taps of the element at `at`.",
+      "::llvm::SmallVector<::weft::ir::AxisTaps, 3>", "taps",
+      (ins "::weft::ir::ElementSource &":$source, "::llvm::ArrayRef<::weft::ir::Index>":$at)>,
+  ];
+}
+
 def Weft_Internal : NativeOpTrait<"Internal"> { let cppNamespace = "::weft::ir"; }
 
 def Weft_Expands : DeclareOpInterfaceMethods<Weft_ExpandOpInterface>;

@@ -9,6 +9,7 @@ def Weft_AddOp : Weft_BinaryOp<"add", Any, "x + scaled(y, alpha)", 1, ["alpha"]>
   let description = "For bools, their `or`.";
   let neutral = "-0.0";
   let inUnion = "Keeps";
+  let derivatives = ["g", "alpha ? g * *alpha : g"];
 }
 
 def Weft_SubOp : Weft_BinaryOp<"sub", EachNumber, "x - scaled(y, alpha)", 1, ["alpha"]> {
@@ -16,6 +17,7 @@ def Weft_SubOp : Weft_BinaryOp<"sub", EachNumber, "x - scaled(y, alpha)", 1, ["a
   let description = "No operand may be bool.";
   let neutral = "0.0";
   let inUnion = "Negates";
+  let derivatives = ["g", "alpha ? g * -*alpha : -g"];
 }
 
 def Weft_MulOp : Weft_BinaryOp<"mul", Any, "x * y"> {
@@ -23,12 +25,14 @@ def Weft_MulOp : Weft_BinaryOp<"mul", Any, "x * y"> {
   let description = "For bools, their `and`.";
   let neutral = "1.0";
   let inUnion = "Keeps";
+  let derivatives = ["g * y", "g * x"];
 }
 
 def Weft_DivOp : Weft_BinaryOp<"div", AnyAsFloat, "x / y", 3> {
   let summary = "x / y, never truncated";
   let description = "Complex numbers are divided by Smith's method.";
   let neutral = "1.0";
+  let derivatives = ["g / y", "-g * (z / y)"];
 }
 
 def Weft_TruncDivideOp : Weft_BinaryOp<"trunc_divide", RealNumber, "truncDivide(x, y)", 6> {
@@ -44,10 +48,12 @@ def Weft_FloorDivideOp : Weft_BinaryOp<"floor_divide", RealNumber, "floorDivide(
 def Weft_FmodOp : Weft_BinaryOp<"fmod", RealNumber, "fmod(x, y)", 20> {
   let summary = "The exact remainder of `trunc_divide`, with the sign of x";
   let description = "An integer over 0 leaves 0, and a float NaN.";
+  let derivatives = ["g", "-g * apply(\"trunc_divide\", {x, y})"];
 }
 
 def Weft_RemainderOp : Weft_BinaryOp<"remainder", RealNumber, "remainder(x, y)", 26> {
   let summary = "`fmod(x, y)`, plus y if it is not 0 and their signs differ";
+  let derivatives = ["g", "-g * apply(\"floor_divide\", {x, y})"];
 }
 
 def Weft_PowOp : Weft_BinaryOp<"pow", Number, "pow(x, y)"> {
@@ -57,25 +63,32 @@ def Weft_PowOp : Weft_BinaryOp<"pow", Number, "pow(x, y)"> {
     A negative power of an integer other than 1 and -1 is 0. A y of 1, 2, 3, 4, 0.5, -0.5 or -1
     takes products, a root or a quotient alone.
   }];
+  let derivatives = ["powerSlope(x, y, g)", "exponentSlope(x, y, z, g)"];
 }
 
 def Weft_Atan2Op : Weft_BinaryOp<"atan2", RealAsFloat, "atan2(x, y)", 32> {
   let summary = "The angle, from -pi to pi, of a rise x over a run y";
+  let derivatives = ["keptWhere(x * x + y * y != 0, g * (y / (x * x + y * y)))",
+                     "keptWhere(x * x + y * y != 0, -g * (x / (x * x + y * y)))"];
 }
 
 def Weft_LogaddexpOp : Weft_BinaryOp<"logaddexp", Inexact, "logAddExp(x, y)", 55> {
   let summary = "log(e^x + e^y)";
   let inUnion = "Keeps";
+  let derivatives = ["g * apply(\"sigmoid\", x - y)", "g * apply(\"sigmoid\", y - x)"];
 }
 
 def Weft_Logaddexp2Op : Weft_BinaryOp<"logaddexp2", Float, "logAddExp2(x, y)", 58> {
   let summary = "log2(2^x + 2^y)";
   let inUnion = "Keeps";
+  let derivatives = ["g * apply(\"sigmoid\", (x - y) * std::numbers::ln2)",
+                     "g * apply(\"sigmoid\", (y - x) * std::numbers::ln2)"];
 }
 
 def Weft_NextafterOp : Weft_BinaryOp<"nextafter", FloatUnwidened, "nextAfter(x, y)", 14> {
   let summary = "The float next to x on the side of y";
   let description = "y if they compare equal.";
+  let derivatives = ["keptWhere(x != y, g)", "zerosLike(g)"];
 }
 
 class Weft_ExtremumOp<string mnemonic, string which, string withNan>
@@ -85,14 +98,29 @@ class Weft_ExtremumOp<string mnemonic, string which, string withNan>
   let inUnion = "Keeps";
 }
 
-def Weft_MaximumOp : Weft_ExtremumOp<"maximum", "larger", "NaN if either is">;
-def Weft_MinimumOp : Weft_ExtremumOp<"minimum", "smaller", "NaN if either is">;
-def Weft_FmaxOp : Weft_ExtremumOp<"fmax", "larger", "The other if one is NaN">;
-def Weft_FminOp : Weft_ExtremumOp<"fmin", "smaller", "The other if one is NaN">;
+def Weft_MaximumOp : Weft_ExtremumOp<"maximum", "larger", "NaN if either is"> {
+  let derivatives = ["shareOfExtremum(x < y, x == y, g)", "shareOfExtremum(y < x, x == y, g)"];
+}
+def Weft_MinimumOp : Weft_ExtremumOp<"minimum", "smaller", "NaN if either is"> {
+  let derivatives = ["shareOfExtremum(y < x, x == y, g)", "shareOfExtremum(x < y, x == y, g)"];
+}
+def Weft_FmaxOp : Weft_ExtremumOp<"fmax", "larger", "The other if one is NaN"> {
+  let derivatives = ["shareOfExtremum(~(y <= x) & (y == y), x == y, g)",
+                     "shareOfExtremum((y < x) | (y != y), x == y, g)"];
+}
+def Weft_FminOp : Weft_ExtremumOp<"fmin", "smaller", "The other if one is NaN"> {
+  let derivatives = ["shareOfExtremum(~(x <= y) & (y == y), x == y, g)",
+                     "shareOfExtremum((x < y) | (y != y), x == y, g)"];
+}
 
 def Weft_ClampOp
     : Weft_ElementwiseOp<"clamp", ["x", "min", "max"], Real, "minimum(maximum(x, min), max)", 4> {
   let summary = "minimum(maximum(x, min), max)";
+  let derivatives = [
+    "shareOfExtremum((x < min) | (max < x), ((x == min) | (x == max)) & (min < max), g)",
+    "shareOfExtremum(~((x <= min) & (min <= max) & (x < max)), x == min, g)",
+    [{shareOfExtremum(~((max < min) | ((min <= max) & (max <= x) & (min < x))),
+                      (x == max) & (min < max), g)}]];
 }
 
 class Weft_CompareOp<string mnemonic, string symbol, Weft_TypeRule rule = RealToBool>
@@ -148,6 +176,7 @@ def Weft_WhereOp : Weft_ElementwiseOp<"where", ["condition", "x", "y"], AnyButCo
     %z = weft.where %c, %x, %y : (tensor<8xi1>, tensor<8xf32>, tensor<f32>) -> tensor<8xf32>
     ```
   }];
+  let derivatives = ["Expr()", "under(g, condition)", "under(g, ~condition)"];
 }
 
 #endif

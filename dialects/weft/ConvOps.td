@@ -8,7 +8,7 @@ def Weft_ConvPadding : Weft_Enum<"ConvPadding", "how a convolution pads",
 def Weft_ConvFormat : Weft_Enum<"ConvFormat", "the order of a convolution's axes",
     ["NCHW", "NHWC"], ["nchw", "nhwc"]>;
 
-def Weft_ConvOp : Weft_TensorOp<"conv", [AttrSizedOperandSegments, Weft_Expands,
+def Weft_ConvOp : Weft_TensorOp<"conv", [Weft_Differentiable, AttrSizedOperandSegments, Weft_Expands,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
   let summary = "Convolution (cross-correlation) in 1 to 3 dimensions";
   let description = [{

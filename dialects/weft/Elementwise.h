@@ -54,4 +54,20 @@ llvm::LogicalResult verifyMasks(mlir::Operation *op, Masks masks, InUnion inUnio
 Parts expandElementwise(mlir::Operation *op, Masks masks, InUnion inUnion, Expander &ops);
 Parts expandWhere(mlir::Operation *op, Expander &ops);
 
+/// A record's formula, given the operands, the result and its gradient.
+using Derivative = llvm::function_ref<Expr(llvm::ArrayRef<Expr> operands, Expr z, Expr g)>;
+Expr elementwiseGradient(mlir::OpOperand &operand, Expr g, TypeRule types, Masks masks,
+                         InUnion inUnion, Derivative derivative);
+
+// Formulas that are too long for a record.
+/// Half of `g` at a tie, as in PyTorch.
+Expr shareOfExtremum(Expr loses, Expr ties, Expr g);
+Expr powerSlope(Expr x, Expr y, Expr g);
+Expr exponentSlope(Expr x, Expr y, Expr z, Expr g);
+Expr angleSlope(Expr x, Expr g);
+Expr signSlope(Expr x, Expr z, Expr g);
+Expr logitSlope(Expr x, std::optional<double> eps, Expr g);
+Expr sincSlope(Expr x, Expr z);
+Expr polygammaOf(Expr x, double order);
+
 } // namespace weft::ir

@@ -64,6 +64,7 @@ def Weft_ElementwiseRules {
     - (C3) `masks = union` needs an op that has an identity.
     - (C4) For integers and bools, `alpha` is a whole number within 64 bits.
     - (C5) `decimals` is a whole number within ±308 for `f64` and ±38 for other floats. For integers it is 0.
+    - (C6) `order` is a whole number from 1 to 8.
 
     ```mlir
     %z = weft.add %x, %y alpha = 2 : (tensor<4x1xf32>, tensor<3xi32>) -> tensor<4x3xf32>
@@ -77,7 +78,7 @@ def Weft_ElementwiseRules {
 class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule, string body,
                          int instructions = 1, list<string> options = [],
                          bit takesMasks = !gt(!size(names), 1)>
-    : Weft_MapOp<mnemonic, [Weft_Elementwise, Weft_Expands], ["cost"]> {
+    : Weft_MapOp<mnemonic, [Weft_Elementwise, Weft_Expands, Weft_Differentiable], ["cost"]> {
   let arguments = !con(
       !dag(ins, !listsplat(Weft_Tensor, !size(names)), names),
       !dag(ins, !listsplat(OptionalAttr<F64Attr>, !size(options)), options),
@@ -90,6 +91,11 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule
   // The value of the second operand that leaves every first operand as it is, if there is one.
   string neutral = "std::nullopt";
   string cost = !cast<string>(instructions);
+  // For each operand, a C++ expression for `g` times the slope. It sees the operands and the result
+  // `z` as Exprs, and the options.
+  list<string> derivatives = !listsplat("zerosLike(g)", !size(names));
+  string optionValues = !interleave(
+      !foreach(name, options, "auto " # name # " = optionOf(*this, \"" # name # "\");"), "\n");
   // A weft::ir::InUnion.
   string inUnion = "Refuses";
   string masksGiven = !if(takesMasks, "getMasks()", "Masks::Same");
@@ -105,9 +111,20 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule
     Scalar $cppClass::element(ElementSource &source, ::llvm::ArrayRef<Index> at) {
       auto values = promotedOperands(*this, }] # rule.cpp # [{, source, at);
   }] # !interleave(!foreach(i, !range(names), "Scalar " # names[i] # " = values[" # i # "];"), "\n")
-     # !interleave(!foreach(name, options, "auto " # name # " = optionOf(*this, \"" # name # "\");"),
-                   "\n")
+     # optionValues
      # "return (" # body # [{).to(getType().getElementType());
+    }
+    Expr $cppClass::gradient(::mlir::OpOperand &operand, Expr given) {
+      auto derivative = [&](::llvm::ArrayRef<Expr> values, Expr z, Expr g) -> Expr {
+  }] # !interleave(!foreach(i, !range(names),
+                            "[[maybe_unused]] Expr " # names[i] # " = values[" # i # "];"), "\n")
+     # !subst("auto ", "[[maybe_unused]] auto ", optionValues)
+     # !interleave(!foreach(i, !range(names), "if (operand.getOperandNumber() == " # i # ") return "
+                                              # derivatives[i] # ";"), "\n") # [{
+        return {};
+      };
+      return elementwiseGradient(operand, given, }] # rule.cpp # ", " # masksGiven # ", InUnion::"
+     # inUnion # [{, derivative);
     }
     Footprint $cppClass::footprint(::mlir::OpOperand &operand, Shapes &shapes) {
       return broadcastFootprint(operand, shapes);

@@ -4,6 +4,7 @@
 #include "dialects/scalar/math/Exact.h"
 #include "dialects/scalar/math/Special.h"
 #include "dialects/weft/Elementwise.h"
+#include "dialects/weft/Gradient.h"
 #include "dialects/weft/Syntax.h"
 
 #include <numbers>

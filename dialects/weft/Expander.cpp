@@ -78,14 +78,14 @@ Expr Expander::finish(Operation *op) {
   ShapeRule rule(shapes, op);
   FailureOr<Inferred> inferred = cast<TensorOp>(op).infer(rule);
   // Declared sizes can contradict each other in ways that only an expansion brings together. The op
-  // has said so, and `shapes` fails once it is asked about it.
+  // has said so.
   if (failed(inferred) || rule.hasFailed()) {
-    op->getResult(0).setType(succeeded(inferred) ? tensorType(inferred->shape, inferred->dtype)
+    op->getResult(0).setType(succeeded(inferred) ? resultTypeOf(cast<TensorOp>(op), *inferred)
                                                  : op->getOperand(0).getType());
-    shapes.of(op->getResult(0));
+    shapes.fail();
     return of(op->getResult(0));
   }
-  op->getResult(0).setType(tensorType(inferred->shape, inferred->dtype));
+  op->getResult(0).setType(resultTypeOf(cast<TensorOp>(op), *inferred));
   return of(builder.intern(op));
 }
 

@@ -1,4 +1,4 @@
-// Builds plain ops from C++ expressions. Ops write their mask rules and expansions with it.
+// Builds ops from C++ expressions. Ops write their mask rules, expansions and gradients with it.
 #pragma once
 
 #include "dialects/weft/Shapes.h"
@@ -7,7 +7,7 @@ namespace weft::ir {
 
 class Expander;
 
-/// A plain tensor, or nothing. Operators broadcast, and expect operands of one dtype.
+/// A tensor, or nothing. Only gradients use masked ones. Operators broadcast, and intersect masks.
 class Expr {
 public:
   Expr() = default;
@@ -19,6 +19,7 @@ public:
   mlir::Type dtype() const;
   Indices shape() const;
   int64_t rank() const;
+  bool isMasked() const;
   /// For bools: whether it is a constant, and every element is `truth`.
   bool isAll(bool truth) const;
 
@@ -28,9 +29,9 @@ public:
   Expr reshape(llvm::ArrayRef<Index> sizes) const;
   Expr broadcastTo(llvm::ArrayRef<Index> sizes) const;
   Expr transpose(llvm::ArrayRef<int64_t> axes) const;
-  Expr slice(int64_t axis, Index start, Index stop) const;
-  /// With zeros.
-  Expr pad(llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs) const;
+  Expr slice(int64_t axis, Index start, Index stop, int64_t step = 1) const;
+  /// With zeros, or with masked elements.
+  Expr pad(llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs, bool masksBorder = false) const;
   /// With axes of size 1 in front.
   Expr withRank(int64_t rank) const;
   Expr unsqueeze(int64_t axis) const;
@@ -42,8 +43,9 @@ private:
   mlir::Value tensor;
 };
 
-/// The elementwise op `name`.
-Expr apply(llvm::StringRef name, llvm::ArrayRef<Expr> operands);
+/// The op `name`, whose operands are all tensors.
+Expr apply(llvm::StringRef name, llvm::ArrayRef<Expr> operands,
+           llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
 
 inline Expr operator+(Expr a, Expr b) { return apply("add", {a, b}); }
 inline Expr operator-(Expr a, Expr b) { return apply("sub", {a, b}); }
@@ -56,6 +58,16 @@ inline Expr operator<=(Expr a, Expr b) { return apply("le", {a, b}); }
 inline Expr operator&(Expr a, Expr b) { return apply("bitwise_and", {a, b}); }
 inline Expr operator|(Expr a, Expr b) { return apply("bitwise_or", {a, b}); }
 inline Expr operator~(Expr a) { return apply("bitwise_not", a); }
+inline Expr operator-(Expr a) { return apply("neg", a); }
+inline Expr operator+(Expr a, double b) { return a + a.like(b); }
+inline Expr operator-(Expr a, double b) { return a - a.like(b); }
+inline Expr operator-(double a, Expr b) { return b.like(a) - b; }
+inline Expr operator*(Expr a, double b) { return a * a.like(b); }
+inline Expr operator/(Expr a, double b) { return a / a.like(b); }
+inline Expr operator==(Expr a, double b) { return a == a.like(b); }
+inline Expr operator!=(Expr a, double b) { return a != a.like(b); }
+inline Expr operator<(Expr a, double b) { return a < a.like(b); }
+inline Expr operator>(Expr a, double b) { return a.like(b) < a; }
 inline Expr where(Expr condition, Expr a, Expr b) { return apply("where", {condition, a, b}); }
 
 /// A tensor as its data, which may be anything where it is masked, and its mask.
@@ -72,6 +84,10 @@ struct Parts {
   /// The mask even if all is valid, with the data's own size along `axes`.
   Expr maskAlong(llvm::ArrayRef<int64_t> axes) const;
   Expr wholeMask() const;
+  /// With the same change of shape to the data and the mask.
+  Parts changed(llvm::function_ref<Expr(Expr)> change) const {
+    return {change(data), mask ? change(mask) : Expr()};
+  }
 };
 
 /// For masks, either of which may be nothing.
@@ -120,6 +136,8 @@ public:
 
   /// `input`, but the current op fails as it runs unless `holds`, which has the same shape or more.
   Expr check(Expr input, Expr holds, const llvm::Twine &message, llvm::ArrayRef<Index> values);
+  /// `mask` in the form that Parts promises for an operand.
+  Expr align(Expr mask, llvm::ArrayRef<Index> shape);
   /// One mask for two that must be equal: either if that is proved, and else one that is checked.
   Expr sameMask(Parts a, Parts b);
 
@@ -127,8 +145,6 @@ public:
   Builder &builder;
 
 private:
-  /// `mask` in the form that Parts promises for an operand.
-  Expr align(Expr mask, llvm::ArrayRef<Index> shape);
   /// The values that `mask` is known to equal once all are broadcast, itself among them.
   llvm::SmallVector<mlir::Value> equalsOf(Expr mask);
 

@@ -13,6 +13,8 @@ Type Expr::dtype() const { return getElementTypeOrSelf(tensor); }
 Indices Expr::shape() const { return owner->shapes.of(tensor); }
 int64_t Expr::rank() const { return cast<ShapedType>(tensor.getType()).getRank(); }
 
+bool Expr::isMasked() const { return ir::isMasked(tensor.getType()); }
+
 bool Expr::isAll(bool truth) const {
   Value source = tensor;
   while (source.getDefiningOp() && source.getDefiningOp()->hasTrait<View>())
@@ -48,18 +50,19 @@ Expr Expr::transpose(ArrayRef<int64_t> axes) const {
   return isIdentityPermutation(axes) ? *this : owner->make<TransposeOp>(dtype(), tensor, axes);
 }
 
-Expr Expr::slice(int64_t axis, Index start, Index stop) const {
-  if (start.is(0) && stop.sameAs(shape()[axis]))
+Expr Expr::slice(int64_t axis, Index start, Index stop, int64_t step) const {
+  if (step == 1 && start.is(0) && stop.sameAs(shape()[axis]))
     return *this;
   MixedList starts(owner->builder, start), stops(owner->builder, stop);
   return owner->make<SliceOp>(dtype(), tensor, starts.values, stops.values, ArrayRef(axis),
-                              starts.numbers, stops.numbers, DenseI64ArrayAttr());
+                              starts.numbers, stops.numbers,
+                              step == 1 ? nullptr : owner->builder.getDenseI64ArrayAttr(step));
 }
 
-Expr Expr::pad(ArrayRef<Index> lows, ArrayRef<Index> highs) const {
+Expr Expr::pad(ArrayRef<Index> lows, ArrayRef<Index> highs, bool masksBorder) const {
   MixedList low(owner->builder, lows), high(owner->builder, highs);
   return owner->make<PadOp>(dtype(), tensor, Value(), low.values, high.values, low.numbers,
-                            high.numbers, PadMode::Constant);
+                            high.numbers, masksBorder ? PadMode::Masked : PadMode::Constant);
 }
 
 Expr Expr::withRank(int64_t wanted) const {
@@ -82,12 +85,16 @@ Expr Expr::squeeze(ArrayRef<int64_t> axes) const {
   return reshape(sizes);
 }
 
-Expr apply(StringRef name, ArrayRef<Expr> operands) {
+Expr apply(StringRef name, ArrayRef<Expr> operands, ArrayRef<NamedAttribute> attributes) {
   Expander &ops = operands.front().ops();
   OperationState state(ops.builder.getLoc(), ("weft." + name).str());
   for (Expr operand : operands)
     state.addOperands(operand.value());
   state.addTypes(operands.front().value().getType());
+  state.addAttributes(attributes);
+  if (attributes.empty() && llvm::is_contained(state.name.getAttributeNames(), "masks") &&
+      llvm::count_if(operands, [](Expr operand) { return operand.isMasked(); }) > 1)
+    state.addAttribute("masks", MasksAttr::get(state.getContext(), Masks::Intersection));
   return ops.finish(ops.builder.OpBuilder::create(state));
 }
 
@@ -107,10 +114,18 @@ Expr Parts::maskAlong(ArrayRef<int64_t> axes) const {
 
 Expr Parts::wholeMask() const { return maskAlong(Order::rowMajor(data.rank()).axes); }
 
+/// Whether `mask` is `part`, or was made by intersecting that with others.
+static bool implies(Value mask, Value part, int depth = 8) {
+  Operation *op = mask.getDefiningOp();
+  return mask == part || (depth > 0 && op && op->getName().stripDialect() == "bitwise_and" &&
+                          llvm::any_of(op->getOperands(),
+                                       [&](Value own) { return implies(own, part, depth - 1); }));
+}
+
 Expr both(Expr a, Expr b) {
-  if (!a || (b && b.isAll(false)))
+  if (!a || (b && (b.isAll(false) || implies(b.value(), a.value()))))
     return b;
-  return !b || a.isAll(false) || a.value() == b.value() ? a : a & b;
+  return !b || a.isAll(false) || implies(a.value(), b.value()) ? a : a & b;
 }
 
 Expr either(Expr a, Expr b) {

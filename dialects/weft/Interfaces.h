@@ -58,6 +58,21 @@ enum class AnchorRead {
 /// How an index outside an axis is brought inside.
 enum class Edge { Clamp, Reflect, Symmetric, Wrap };
 
+/// Where a sampler reads along one axis.
+struct Tap {
+  /// Always inside the axis.
+  Index index;
+  /// False for a tap that is dropped.
+  Condition isKept = true;
+  /// Empty for an axis's only tap.
+  std::optional<Scalar> weight;
+};
+
+struct AxisTaps {
+  int64_t axis;
+  llvm::SmallVector<Tap, 4> taps;
+};
+
 /// What a map's `element` reads from. Every index given to `element` must be in range.
 class ElementSource {
 public:
@@ -98,6 +113,9 @@ struct ReductionRule {
 mlir::FailureOr<Inferred> inferReduction(mlir::Operation *op,
                                          std::optional<llvm::ArrayRef<int64_t>> given, bool keepdim,
                                          ReductionRule reduction, ShapeRule &rule);
+/// The axes of a reduction that is valid, counted from the first.
+llvm::SmallVector<int64_t> reducedAxes(std::optional<llvm::ArrayRef<int64_t>> given, int64_t rank,
+                                       bool isOfMatrices);
 
 /// For an operand that broadcasts to the result.
 Footprint broadcastFootprint(mlir::OpOperand &operand, Shapes &shapes);

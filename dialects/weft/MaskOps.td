@@ -4,7 +4,7 @@
 
 include "dialects/weft/Base.td"
 
-def Weft_MaskedTensorOp : Weft_TensorOp<"masked_tensor", [Weft_Expands]> {
+def Weft_MaskedTensorOp : Weft_TensorOp<"masked_tensor", [Weft_Differentiable, Weft_Expands]> {
   let summary = "Data under a mask";
   let description = [{
     If the data is masked already, an element is valid where both masks say so.
@@ -20,7 +20,7 @@ def Weft_MaskedTensorOp : Weft_TensorOp<"masked_tensor", [Weft_Expands]> {
   let assemblyFormat = "operands" # types;
 }
 
-def Weft_FromNansOp : Weft_TensorOp<"from_nans", [Weft_Expands]> {
+def Weft_FromNansOp : Weft_TensorOp<"from_nans", [Weft_Differentiable, Weft_Expands]> {
   let summary = "Masks each NaN";
   let description = [{
     A complex number is NaN if either part is. What is masked already stays so.
@@ -33,7 +33,7 @@ def Weft_FromNansOp : Weft_TensorOp<"from_nans", [Weft_Expands]> {
   let assemblyFormat = "operands" # types;
 }
 
-def Weft_FromLengthsOp : Weft_TensorOp<"from_lengths", [Weft_Expands]> {
+def Weft_FromLengthsOp : Weft_TensorOp<"from_lengths", [Weft_Differentiable, Weft_Expands]> {
   let summary = "Masks each row from its own length on";
   let description = [{
     Element `i` along `axis` is valid if `i` is less than the length. The axes of `lengths` are the
@@ -53,7 +53,7 @@ def Weft_FromLengthsOp : Weft_TensorOp<"from_lengths", [Weft_Expands]> {
   let assemblyFormat = "$data `,` $lengths `axis` `=` $axis" # types;
 }
 
-def Weft_FromCooOp : Weft_TensorOp<"from_coo", [Weft_Expands]> {
+def Weft_FromCooOp : Weft_TensorOp<"from_coo", [Weft_Differentiable, Weft_Expands]> {
   let summary = "A sparse tensor in coordinate form, masked where it has no entry";
   let description = [{
     As in `torch.sparse_coo_tensor`, `indices` (S, entries) places each entry along the first S axes,
@@ -76,7 +76,7 @@ def Weft_FromCooOp : Weft_TensorOp<"from_coo", [Weft_Expands]> {
   }] # types;
 }
 
-def Weft_FromCsrOp : Weft_TensorOp<"from_csr", [Weft_Expands]> {
+def Weft_FromCsrOp : Weft_TensorOp<"from_csr", [Weft_Differentiable, Weft_Expands]> {
   let summary = "A sparse matrix in compressed rows, masked where it has no entry";
   let description = [{
     As in `torch.sparse_csr_tensor`, row `r` holds the entries from `row_starts[r]` to before
@@ -101,7 +101,7 @@ def Weft_FromCsrOp : Weft_TensorOp<"from_csr", [Weft_Expands]> {
   }] # types;
 }
 
-def Weft_GetDataOp : Weft_TensorOp<"get_data", [Weft_Expands]> {
+def Weft_GetDataOp : Weft_TensorOp<"get_data", [Weft_Differentiable, Weft_Expands]> {
   let summary = "The data as a plain tensor, with 0 where it is masked";
   let description = [{
     ```mlir
@@ -125,7 +125,7 @@ def Weft_GetMaskOp : Weft_TensorOp<"get_mask", [Weft_Expands]> {
   let assemblyFormat = "operands" # types;
 }
 
-def Weft_ToTensorOp : Weft_TensorOp<"to_tensor", [Weft_Expands]> {
+def Weft_ToTensorOp : Weft_TensorOp<"to_tensor", [Weft_Differentiable, Weft_Expands]> {
   let summary = "The data as a plain tensor, with `fill` where it is masked";
   let description = [{
     `fill` is converted to the input's dtype as by `to`.

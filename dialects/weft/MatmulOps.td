@@ -3,7 +3,7 @@
 
 include "dialects/weft/Base.td"
 
-def Weft_MatmulOp : Weft_TensorOp<"matmul", [Weft_Expands]> {
+def Weft_MatmulOp : Weft_TensorOp<"matmul", [Weft_Differentiable, Weft_Expands]> {
   let summary = "The matrix product, as `torch.matmul` gives it";
   let description = [{
     (batch..., M, K) times (batch..., K, N) gives (batch..., M, N), and the batch axes broadcast. An

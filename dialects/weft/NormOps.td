@@ -4,7 +4,7 @@
 
 include "dialects/weft/Base.td"
 
-class Weft_SoftmaxBase<string mnemonic> : Weft_TensorOp<mnemonic, [Weft_Expands]> {
+class Weft_SoftmaxBase<string mnemonic> : Weft_TensorOp<mnemonic, [Weft_Differentiable, Weft_Expands]> {
   let arguments = (ins Weft_Tensor:$input, I64Attr:$axis);
   let assemblyFormat = "$input `axis` `=` $axis" # types;
 }
@@ -29,7 +29,7 @@ def Weft_LogSoftmaxOp : Weft_SoftmaxBase<"log_softmax"> {
 }
 
 class Weft_NormalizeOp<string mnemonic, dag more, string syntax>
-    : Weft_TensorOp<mnemonic, [Weft_Expands, AttrSizedOperandSegments]> {
+    : Weft_TensorOp<mnemonic, [Weft_Differentiable, Weft_Expands, AttrSizedOperandSegments]> {
   let arguments = !con((ins Weft_Tensor:$input, Optional<Weft_Plain>:$weight,
       Optional<Weft_Plain>:$bias, OptionalAttr<F64Attr>:$eps), more);
   let assemblyFormat = [{

@@ -1,9 +1,11 @@
 // Every op but the elementwise ones, which are generated apart because they are many.
+include "dialects/weft/AdjointOps.td"
 include "dialects/weft/ConvOps.td"
 include "dialects/weft/KernelOps.td"
 include "dialects/weft/MaskOps.td"
 include "dialects/weft/MatmulOps.td"
 include "dialects/weft/NormOps.td"
+include "dialects/weft/PoolOps.td"
 include "dialects/weft/PrimitiveOps.td"
 include "dialects/weft/ReductionOps.td"
 include "dialects/weft/SamplingOps.td"

@@ -41,15 +41,52 @@ def Weft_KthOp : Weft_InternalAnchorOp<"kth"> {
   let assemblyFormat = "$input `,` $rank `axes` `=` $axes" # types;
 }
 
-def Weft_ScatterAddOp
-    : Weft_InternalAnchorOp<"scatter_add", ["takesEpilogue", "preferredOrder"]> {
-  let summary = "Zeros, to which each entry of `values` is added at its place";
+def Weft_GatherOp : Weft_MapOp<"gather_slices", [Weft_Internal]> {
+  let summary = "The slices at `places`, which are `i64`, along an axis that is not empty";
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$places, I64Attr:$axis);
+  let assemblyFormat = "$input `at` $places `axis` `=` $axis" # types;
+}
+
+def Weft_ScatterAddOp : Weft_InternalAnchorOp<"scatter_add", ["takesEpilogue"]> {
+  let summary = "Zeros, to which each slice of `values` along an axis is added at its place";
+  let description = "`places` are `i64`, each from 0 to before `size`, which is the axis's new size.";
+  let arguments = (ins Weft_Plain:$values, Weft_Plain:$places, Index:$size, I64Attr:$axis);
+  let assemblyFormat = "$values `at` $places `of` $size `axis` `=` $axis" # types;
+}
+
+def Weft_WindowsOp : Weft_MapOp<"windows", [Weft_Internal], ["preferredOrder"]> {
+  let summary = "The windows of an image, as (N, C, windows..., taps...)";
+  let description = "`sizes` are those after N and C. Every tap must be inside the image.";
+  let arguments = (ins Weft_Plain:$input, Variadic<Index>:$sizes, DenseI64ArrayAttr:$strides,
+      DenseI64ArrayAttr:$dilations);
+  let assemblyFormat = "$input ` ` `[` $sizes `]` `strides` $strides `dilations` $dilations" # types;
+}
+
+def Weft_UnpoolOp : Weft_TensorOp<"unpool", [Weft_Internal, AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
+  let summary = "Adds each element of `dy` at every tap of its window, or at the largest of `input`";
   let description = [{
-    `places` is (entries) of `i64`, each from 0 to before `size`. `values` is (entries, rest...), and
-    the result (size, rest...).
+    All are (N, C, spatial...). `input` and the bool `valid` are padded, and the result, of `sizes`, is
+    what follows the `low` padding.
   }];
-  let arguments = (ins Weft_Plain:$values, Weft_Plain:$places, Index:$size);
-  let assemblyFormat = "$values `at` $places `of` $size" # types;
+  let arguments = (ins Weft_Plain:$dy, Optional<Weft_Plain>:$input, Optional<Weft_Plain>:$valid,
+      Variadic<Index>:$sizes, DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides,
+      DenseI64ArrayAttr:$dilations, DenseI64ArrayAttr:$low);
+  let assemblyFormat = [{
+    $dy (`input` $input^)? (`valid` $valid^)? `to` `[` $sizes `]` `window` $window `strides` $strides
+    `dilations` $dilations `low` $low
+  }] # types;
+}
+
+def Weft_CorrelateOp : Weft_InternalAnchorOp<"correlate", ["preferredOrder"]> {
+  let summary = "The gradient of an unpadded convolution for its filter, in parts that add up to it";
+  let description = "The operands are (N, C, spatial...), and the result (parts, O, I, kernel...).";
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$dy, Index:$parts, Variadic<Index>:$kernel,
+      DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, I64Attr:$groups);
+  let assemblyFormat = [{
+    $input `,` $dy `in` $parts `kernel` `[` $kernel `]` `strides` $strides `dilations` $dilations
+    `groups` $groups
+  }] # types;
 }
 
 def Weft_BatchMatmulOp : Weft_InternalAnchorOp<"batch_matmul", ["preferredOrder"]> {
@@ -95,9 +132,10 @@ def Weft_SampleMaskOp : Weft_MapOp<"sample_mask", [Weft_Internal], ["cost"]> {
   let summary = "Whether `grid_sample` would read only valid pixels, for an image under this mask";
   let arguments = (ins Weft_Plain:$input, Weft_Plain:$grid, Weft_SampleMode:$mode,
       Weft_SamplePadding:$padding, Weft_GridKind:$grid_kind, UnitAttr:$align_corners,
-      TypeAttr:$coordinates);
+      TypeAttr:$coordinates, OptionalAttr<DenseI64ArrayAttr>:$derivative);
   let assemblyFormat = [{
     $input `,` $grid $mode $padding $grid_kind (`align_corners` $align_corners^)? `in` $coordinates
+    (`derivative` custom<Array>($derivative)^)?
   }] # types;
 }
 

@@ -5,8 +5,10 @@
 include "dialects/weft/Base.td"
 
 // `rule` is a weft::ir::ReductionRule. `option` names an optional number, if the op has one.
-class Weft_ReductionOp<string mnemonic, string rule, string option = "">
-    : Weft_TensorOp<mnemonic, [Weft_Expands]> {
+class Weft_ReductionOp<string mnemonic, string rule, string option = "",
+                       bit isExact = !ne(!subst("ReductionRule::Bool", "",
+                                                !subst("ReductionRule::Position", "", rule)), rule)>
+    : Weft_TensorOp<mnemonic, [Weft_Expands] # !if(isExact, [], [Weft_Differentiable])> {
   let arguments = !con(
       (ins Weft_Tensor:$input, OptionalAttr<DenseI64ArrayAttr>:$axes, UnitAttr:$keepdim),
       !if(!empty(option), (ins), !dag(ins, [OptionalAttr<F64Attr>], [option])));
@@ -142,7 +144,7 @@ def Weft_MatrixNormOp : Weft_ReductionOp<"matrix_norm",
   }];
 }
 
-def Weft_CumsumOp : Weft_TensorOp<"cumsum", [Weft_Expands]> {
+def Weft_CumsumOp : Weft_TensorOp<"cumsum", [Weft_Differentiable, Weft_Expands]> {
   let summary = "The running sum along an axis";
   let description = [{
     Keeps the mask, and skips masked elements. Floats are added in `f64`, in order.

@@ -12,7 +12,7 @@ def Weft_SamplePadding : Weft_Enum<"SamplePadding", "what lies outside the image
 def Weft_GridKind : Weft_Enum<"GridKind", "what the grid holds",
     ["Normalized", "Pixels", "Flow"], ["normalized", "pixels", "flow"]>;
 
-def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [Weft_Expands], ["cost"]> {
+def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [Weft_Differentiable, Weft_Expands], ["cost"]> {
   let summary = "Samples an image at the points of a grid";
   let description = [{
     Input (N, C, H, W) with grid (N, Ho, Wo, 2) gives (N, C, Ho, Wo). Input (N, C, D, H, W) with
@@ -52,12 +52,17 @@ def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [Weft_Expands], ["cost"]> {
     if `x - floor(x)` is 0, and only the next if it rounds to 1. A dropped tap is valid under `zeros`.
     `masked` is `zeros` with dropped taps not valid, and gives a masked result even for plain operands.
 
+    `derivative` gives the samples' derivative by the grid, of that order in each of x, y and z. It is
+    0 in a coordinate that is NaN, or that step 7 clamps or leaves on the edge, and at a whole pixel it is
+    the slope towards the next. Along such an axis, all taps must be valid.
+
     - (C1) The input has rank 4 or 5, and the grid the same.
     - (C2) The grid's last size is 2 for rank 4, and 3 for rank 5.
     - (C3) The input and the grid have one batch size.
     - (C4) The grid is float, and the input is not complex.
     - (C5) Each spatial size of the input is from 1 to 2^29, and of the grid 2^29 at most.
     - (C6) `fill` comes only with `zeros`.
+    - (C7) `derivative` has an order from 0 to 4 for each coordinate.
 
     ```mlir
     %y = weft.grid_sample %x, %g mode = bicubic padding = border align_corners
@@ -68,14 +73,16 @@ def Weft_GridSampleOp : Weft_MapOp<"grid_sample", [Weft_Expands], ["cost"]> {
       DefaultValuedAttr<Weft_SampleMode, "SampleMode::Bilinear">:$mode,
       DefaultValuedAttr<Weft_SamplePadding, "SamplePadding::Zeros">:$padding,
       DefaultValuedAttr<Weft_GridKind, "GridKind::Normalized">:$grid_kind,
-      OptionalAttr<F64Attr>:$fill, UnitAttr:$align_corners);
+      OptionalAttr<F64Attr>:$fill, UnitAttr:$align_corners,
+      OptionalAttr<DenseI64ArrayAttr>:$derivative);
   let assemblyFormat = [{
     $input `,` $grid oilist(`mode` `=` $mode | `padding` `=` $padding | `grid_kind` `=` $grid_kind
-                            | `fill` `=` $fill | `align_corners` $align_corners)
+                            | `fill` `=` $fill | `align_corners` $align_corners
+                            | `derivative` `=` custom<Array>($derivative))
   }] # types;
 }
 
-def Weft_AffineGridOp : Weft_MapOp<"affine_grid", [], ["cost", "preferredOrder"]> {
+def Weft_AffineGridOp : Weft_MapOp<"affine_grid", [Weft_Differentiable], ["cost", "preferredOrder"]> {
   let summary = "The sampling grid of an affine map";
   let description = [{
     Theta (N, 2, 3) with sizes [H, W] gives (N, H, W, 2). Theta (N, 3, 4) with sizes [D, H, W] gives
@@ -113,7 +120,7 @@ def Weft_Rounding : Weft_Enum<"Rounding", "how a coordinate becomes the nearest 
     ["RoundPreferFloor", "RoundPreferCeil", "Floor", "Ceil"],
     ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]>;
 
-def Weft_ResizeOp : Weft_MapOp<"resize", [AttrSizedOperandSegments], ["cost"]> {
+def Weft_ResizeOp : Weft_MapOp<"resize", [Weft_Differentiable, AttrSizedOperandSegments], ["cost"]> {
   let summary = "Scales some axes up or down";
   let description = [{
     Each of `axes` goes from size `n` to size `m`, which is given, or is `floor(n * scale)`. A scale

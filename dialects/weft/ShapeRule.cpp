@@ -191,7 +191,7 @@ static FailureOr<Inferred> applyRule(TensorOp op, ShapeRule &rule) {
   return inferred;
 }
 
-static ShapedType typeOf(TensorOp op, const Inferred &inferred) {
+ShapedType resultTypeOf(TensorOp op, const Inferred &inferred) {
   bool masked = inferred.masking == Inferred::AsOperands
                     ? llvm::any_of(op->getOperandTypes(), isMasked)
                     : inferred.masking == Inferred::Masked;
@@ -204,7 +204,7 @@ FailureOr<ShapedType> inferType(TensorOp op) {
   FailureOr<Inferred> inferred = applyRule(op, rule);
   if (failed(inferred))
     return failure();
-  return typeOf(op, *inferred);
+  return resultTypeOf(op, *inferred);
 }
 
 FailureOr<Indices> declaredShape(TensorOp op, Shapes &shapes) {
@@ -215,7 +215,7 @@ FailureOr<Indices> declaredShape(TensorOp op, Shapes &shapes) {
   FailureOr<Inferred> inferred = applyRule(op, rule);
   if (failed(inferred))
     return failure();
-  ShapedType expected = typeOf(op, *inferred);
+  ShapedType expected = resultTypeOf(op, *inferred);
   if (declared.getElementType() != inferred->dtype || isMasked(declared) != isMasked(expected) ||
       failed(verifyCompatibleShape(declared, expected)))
     return op->emitOpError() << "result type must be " << expected << ", got " << declared;

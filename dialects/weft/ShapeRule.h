@@ -65,6 +65,8 @@ std::string escapeBraces(llvm::StringRef text);
 /// The result type that the operands imply. The op's own need not be right, except for the dtype
 /// of `to`. Fails after a diagnostic.
 mlir::FailureOr<mlir::ShapedType> inferType(TensorOp op);
+/// Masked or not as `inferred` and the op's operands say.
+mlir::ShapedType resultTypeOf(TensorOp op, const Inferred &inferred);
 /// The result's shape, with what its declared type adds. Fails after a diagnostic.
 mlir::FailureOr<Indices> declaredShape(TensorOp op, Shapes &shapes);
 llvm::LogicalResult verifyByRule(mlir::Operation *op);

@@ -50,6 +50,9 @@ Shapes::Shapes(func::FuncOp graph, Checks checks)
   }
 }
 
+Shapes::Shapes(func::FuncOp graph, Asking)
+    : emitter(std::make_unique<Builder>(graph.getLoc(), graph.front())) {}
+
 Shapes::~Shapes() {
   if (!graph)
     return;
@@ -106,8 +109,13 @@ static Indices shapeOfType(Type type) {
 }
 
 Indices Shapes::of(Value tensor) {
-  if (!graph)
-    return shapeOfType(tensor.getType());
+  if (!graph) {
+    Indices shape = shapeOfType(tensor.getType());
+    for (auto [axis, size] : llvm::enumerate(shape))
+      if (emitter && size.isUnknown())
+        size = {*emitter, emitter->pure<SizeOp>(emitter->getIndexType(), tensor, axis)};
+    return shape;
+  }
   if (auto known = shapes.find(tensor); known != shapes.end())
     return known->second;
   Indices shape = resolve(tensor);
@@ -134,7 +142,7 @@ Index Shapes::index(Value value) {
   if (APInt bits; matchPattern(value, m_ConstantInt(&bits)))
     return bits.getSExtValue();
   if (!graph)
-    return Index::unknown();
+    return emitter ? Index(*emitter, value) : Index::unknown();
   if (auto known = indices.find(value); known != indices.end())
     return known->second;
   AtStart scope(*this, value.getLoc());
@@ -216,6 +224,8 @@ bool Shapes::absorbs(Index size, Index part) const {
 }
 
 Scalar Shapes::real(Value value) {
+  if (!graph)
+    return {*emitter, value.getType(), value};
   AtStart scope(*this, value.getLoc());
   return {*emitter, value.getType(), hoist(value)};
 }

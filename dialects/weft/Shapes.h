@@ -23,12 +23,18 @@ public:
   /// rules. `Emit` also adds a `weft.require` for each constraint that must wait until run time.
   /// The destructor erases every op of the graph that is unused.
   explicit Shapes(mlir::func::FuncOp graph, Checks checks = Checks::Skip);
+  struct Asking {};
+  /// For adding to a user's graph: each dynamic size is a `weft.size` at the builder's insertion
+  /// point. It erases nothing.
+  Shapes(mlir::func::FuncOp graph, Asking);
   ~Shapes();
   Shapes(const Shapes &) = delete;
   Shapes &operator=(const Shapes &) = delete;
 
   /// Fails, after a diagnostic, if the graph breaks a constraint whatever its arguments.
   llvm::LogicalResult status() const { return llvm::success(isValid); }
+
+  void fail() { isValid = false; }
 
   Indices of(mlir::Value tensor);
   Index index(mlir::Value value);
@@ -54,6 +60,7 @@ private:
   /// The scalar `value`, computed again where sizes are.
   mlir::Value hoist(mlir::Value value);
 
+  /// Null unless sizes are computed at its start.
   mlir::func::FuncOp graph;
   Checks checks = Checks::Skip;
   bool isValid = true;

@@ -25,7 +25,7 @@ def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["v
 def Weft_MemoryFormat : Weft_Enum<"MemoryFormat", "memory format",
     ["Preserve", "Contiguous", "ChannelsLast"], ["preserve", "contiguous", "channels_last"]>;
 
-def Weft_ToOp : Weft_MapOp<"to", [Weft_Expands], ["cost", "preferredOrder"]> {
+def Weft_ToOp : Weft_MapOp<"to", [Weft_Differentiable, Weft_Expands], ["cost", "preferredOrder"]> {
   let summary = "Converts the dtype or the memory format";
   let description = [{
     The result's type gives the dtype.

@@ -6,7 +6,7 @@ include "dialects/weft/Base.td"
 
 def Weft_View : NativeOpTrait<"View"> { let cppNamespace = "::weft::ir"; }
 
-def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_View, Weft_Expands], ["preferredOrder"]> {
+def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_Differentiable, Weft_View, Weft_Expands], ["preferredOrder"]> {
   let summary = "The same elements, in row-major order, under another shape";
   let description = [{
     - (C1) No size is negative, but one may be the number -1, which stands for what is left.
@@ -22,7 +22,7 @@ def Weft_ReshapeOp : Weft_MapOp<"reshape", [Weft_View, Weft_Expands], ["preferre
   let hasFolder = 1;
 }
 
-def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_View, Weft_Expands], ["preferredOrder"]> {
+def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_Differentiable, Weft_View, Weft_Expands], ["preferredOrder"]> {
   let summary = "Permutes the axes";
   let description = [{
     Axis `i` of the result is axis `permutation[i]` of the input, as in `torch.permute`.
@@ -38,7 +38,7 @@ def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_View, Weft_Expands], ["pref
   let hasFolder = 1;
 }
 
-def Weft_SliceOp : Weft_MapOp<"slice", [Weft_View, Weft_Expands, AttrSizedOperandSegments]> {
+def Weft_SliceOp : Weft_MapOp<"slice", [Weft_Differentiable, Weft_View, Weft_Expands, AttrSizedOperandSegments]> {
   let summary = "Every step-th element from start to before stop";
   let description = [{
     `x[start:stop:step]` as in Python, along each of `axes`: a negative start or stop counts from
@@ -63,7 +63,7 @@ def Weft_SliceOp : Weft_MapOp<"slice", [Weft_View, Weft_Expands, AttrSizedOperan
   let hasFolder = 1;
 }
 
-def Weft_BroadcastToOp : Weft_MapOp<"broadcast_to", [Weft_View, Weft_Expands]> {
+def Weft_BroadcastToOp : Weft_MapOp<"broadcast_to", [Weft_Differentiable, Weft_View, Weft_Expands]> {
   let summary = "Repeats the axes of size 1, and adds axes in front";
   let description = [{
     The number -1 keeps the input's size, as in `torch.Tensor.expand`.
@@ -81,7 +81,7 @@ def Weft_BroadcastToOp : Weft_MapOp<"broadcast_to", [Weft_View, Weft_Expands]> {
   let hasFolder = 1;
 }
 
-def Weft_ConcatOp : Weft_MapOp<"concat", [Weft_Expands,
+def Weft_ConcatOp : Weft_MapOp<"concat", [Weft_Differentiable, Weft_Expands,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface, ["ownsLoops"]>]> {
   let summary = "Joins tensors along an axis";
   let description = [{
@@ -105,7 +105,7 @@ def Weft_PadMode : Weft_Enum<"PadMode", "what lies beyond an edge",
     ["Constant", "Reflect", "Symmetric", "Replicate", "Wrap", "Masked"],
     ["constant", "reflect", "symmetric", "replicate", "wrap", "masked"]>;
 
-def Weft_PadOp : Weft_MapOp<"pad", [Weft_Expands, AttrSizedOperandSegments], ["cost"]> {
+def Weft_PadOp : Weft_MapOp<"pad", [Weft_Differentiable, Weft_Expands, AttrSizedOperandSegments], ["cost"]> {
   let summary = "Extends or crops each axis at both ends";
   let description = [{
     Along each axis, element `i` of the result is element `i - low` of the input, extended without

@@ -92,15 +92,6 @@ private:
 
 } // namespace
 
-/// The `number`-th of the pieces, each `step` long but the last, into which `size` is cut.
-static Range pieceOf(Index size, int64_t step, Index number) {
-  Index start = number * step;
-  std::optional<int64_t> known = size.constant();
-  if (known && (*known % step == 0 || *known < step))
-    return {start, std::min(*known, step)};
-  return {start, min(size - start, step), known ? *known % step : 0, step};
-}
-
 void ConvEmitter::layOutScratch() {
   size_t rank = tiling.tile.size();
   int64_t channels = isDepthwise() ? taskChannels() : tiling.chunk, bytes = bytesOf(dtype);

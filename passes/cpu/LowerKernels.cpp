@@ -1,7 +1,7 @@
 #include "passes/Passes.h"
+#include "passes/cpu/Adjoints.h"
 #include "passes/cpu/ConvEmitter.h"
 #include "passes/cpu/rows/Rows.h"
-#include "passes/lowering/Loops.h"
 #include "passes/lowering/Signature.h"
 
 using namespace mlir;
@@ -26,26 +26,6 @@ static void emitConcat(ConcatOp concat, KernelEmitter &emitter) {
   }
 }
 
-/// Entries may share a place, so one task adds them all, in order.
-static void emitScatterAdd(ScatterAddOp scatter, KernelOp kernel, KernelEmitter &emitter) {
-  Builder &builder = emitter.builder;
-  Buffer result = *emitter.buffers.find(kernel);
-  emitter.forEach(wholeOf(emitter.shapes.of(kernel)), kernel.getLayout().getOrder(),
-                  [&](ElementSource &, ArrayRef<Index> at) {
-                    result.store(Scalar::constant(builder, result.dtype, 0), at);
-                  });
-  Box entries = wholeOf(emitter.shapes.of(scatter.getValues()));
-  auto add = [&](ElementSource &source, ArrayRef<Index> at) {
-    Value place = source.element(scatter.getPlaces(), at.front()).value();
-    Indices to(at);
-    to[0] = {builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(), place)};
-    result.store(result.load(builder, to) + source.element(scatter.getValues(), at), to);
-  };
-  emitTasks(builder, {}, [&](ArrayRef<Index>, Value) {
-    emitter.forEachInOrder(entries, Order::rowMajor(std::ssize(entries)).axes, add);
-  });
-}
-
 static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, Buffers &buffers,
                                 const Orders &orders, const CpuTarget &target) {
   KernelEmitter emitter(kernel, shapes, buffers);
@@ -62,6 +42,12 @@ static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, Buffers &buffer
     emitKth(kth, emitter, orders);
   else if (auto scatter = dyn_cast<ScatterAddOp>(anchor))
     emitScatterAdd(scatter, kernel, emitter);
+  else if (auto splat = dyn_cast<SplatOp>(anchor))
+    emitSplat(splat, emitter, target);
+  else if (auto unpool = dyn_cast<UnpoolOp>(anchor))
+    emitUnpool(unpool, emitter, orders);
+  else if (auto correlate = dyn_cast<CorrelateOp>(anchor))
+    emitCorrelate(correlate, emitter, target);
   else
     return anchor->emitOpError("has no schedule for the CPU");
   return success();

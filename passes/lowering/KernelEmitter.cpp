@@ -89,6 +89,20 @@ Box wholeOf(ArrayRef<Index> shape) {
   return llvm::map_to_vector<5>(shape, [](Index size) { return Range{0, size}; });
 }
 
+Range pieceOf(Index size, int64_t step, Index number) {
+  Index start = number * step;
+  if (step == 1)
+    return {start, 1};
+  std::optional<int64_t> known = size.constant();
+  if (known && (*known % step == 0 || *known < step))
+    return {start, std::min(*known, step)};
+  return {start, min(size - start, step), known ? *known % step : 0, step};
+}
+
+Indices startsOf(ArrayRef<Range> box) {
+  return llvm::map_to_vector<5>(box, [](const Range &range) { return range.start; });
+}
+
 KernelEmitter::KernelEmitter(KernelOp kernel, Shapes &shapes, Buffers &buffers)
     : shapes(shapes), builder(*shapes.builder()), buffers(buffers), kernel(kernel),
       anchor(kernel.anchor(shapes)) {}

@@ -15,6 +15,9 @@ struct Range {
 using Box = llvm::SmallVector<Range, 5>;
 
 Box wholeOf(llvm::ArrayRef<Index> shape);
+Indices startsOf(llvm::ArrayRef<Range> box);
+/// The `number`-th of the pieces, each `step` long but the last, into which `size` is cut.
+Range pieceOf(Index size, int64_t step, Index number);
 
 class KernelEmitter {
 public:

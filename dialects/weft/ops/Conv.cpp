@@ -1,4 +1,4 @@
-#include "dialects/weft/Ops.h"
+#include "dialects/weft/Convs.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -6,35 +6,34 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static constexpr int64_t maxStep = int64_t{1} << 20;
-
 static Index dilatedSize(Index kernel, int64_t dilation) { return (kernel - 1) * dilation + 1; }
 
 static Index outputSize(Index padded, Index kernel, int64_t stride, int64_t dilation) {
   return floorDiv(padded - dilatedSize(kernel, dilation), stride) + 1;
 }
 
-SmallVector<int64_t> ConvOp::inputAxes() {
-  int64_t rank = getInput().getType().getRank();
-  if (getFormat() == ConvFormat::NCHW)
+SmallVector<int64_t> imageAxes(ConvFormat format, int64_t rank) {
+  if (format == ConvFormat::NCHW)
     return Order::rowMajor(rank).axes;
   return invertPermutationVector(Order::channelsLast(rank).axes);
 }
 
-SmallVector<int64_t> ConvOp::filterAxes() {
-  int64_t rank = getInput().getType().getRank();
-  if (getFormat() == ConvFormat::NCHW)
+SmallVector<int64_t> filterAxesOf(ConvFormat format, int64_t rank) {
+  if (format == ConvFormat::NCHW)
     return Order::rowMajor(rank).axes;
   SmallVector<int64_t> axes = {rank - 1, rank - 2};
   llvm::append_range(axes, llvm::seq(rank - 2));
   return axes;
 }
 
+SmallVector<int64_t> ConvOp::inputAxes() { return imageAxes(getFormat(), spatialRank() + 2); }
+SmallVector<int64_t> ConvOp::filterAxes() { return filterAxesOf(getFormat(), spatialRank() + 2); }
+
 std::pair<Index, Index> ConvOp::pads(Shapes &shapes, int64_t axis, Index size, Index kernel) {
   if (getPadding() == ConvPadding::Same) {
-    Index covered = (ceilDiv(size, stride(axis)) - 1) * stride(axis);
+    Index covered = floorDiv(size - 1, stride(axis)) * stride(axis);
     Index total = max(covered + dilatedSize(kernel, dilation(axis)) - size, 0);
-    return {total / 2, total - total / 2};
+    return {floorDiv(total, 2), total - floorDiv(total, 2)};
   }
   return {getStaticLow() ? shapes.mixed(*getStaticLow(), getLow())[axis] : 0,
           getStaticHigh() ? shapes.mixed(*getStaticHigh(), getHigh())[axis] : 0};

@@ -3,6 +3,7 @@
 #include "dialects/weft/Elementwise.h"
 
 #include "dialects/scalar/math/Elementary.h"
+#include "dialects/scalar/math/Special.h"
 #include "dialects/weft/DTypes.h"
 
 #include <cfloat>
@@ -63,6 +64,10 @@ static LogicalResult verifyOptions(Operation *op, Type dtype) {
         most == 0 ? "decimals must be 0"
                   : llvm::formatv("decimals must be a whole number from -{0} to {0}", most).str(),
         decimals);
+  auto order = op->getAttrOfType<FloatAttr>("order");
+  if (order && (!isWholeUpTo(order, highestPolygamma) || order.getValueAsDouble() < 1))
+    return op->emitOpError() << "order must be a whole number from 1 to " << highestPolygamma
+                             << ", got " << llvm::formatv("{0}", order.getValue()).str();
   return success();
 }
 

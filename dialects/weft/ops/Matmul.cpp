@@ -35,16 +35,11 @@ FailureOr<Inferred> MatmulOp::infer(ShapeRule &rule) {
   return Inferred{dtype, shape};
 }
 
-/// With the same change of shape to the data and the mask.
-static Parts reshaped(Parts parts, function_ref<Expr(Expr)> change) {
-  return {change(parts.data), parts.mask ? change(parts.mask) : Expr()};
-}
-
 /// Each term on its own. `x` and `y` have one rank.
 static Expr sumOfTerms(Parts x, Parts y, Expr needed = {}) {
   int64_t inner = x.data.rank() - 1;
-  x = reshaped(x, [&](Expr part) { return part.unsqueeze(inner + 1); });
-  y = reshaped(y, [&](Expr part) { return part.unsqueeze(inner - 1); });
+  x = x.changed([&](Expr part) { return part.unsqueeze(inner + 1); });
+  y = y.changed([&](Expr part) { return part.unsqueeze(inner - 1); });
   Type dtype = arithmeticType(x.data.dtype());
   Expr terms = x.data.to(dtype) * y.data.to(dtype);
   Slices slices({terms, both(x.mask, y.mask)}, inner, Slices::Passes::One);
@@ -102,14 +97,14 @@ Parts MatmulOp::expand(Expander &ops) {
     added.push_back(rank - 2);
   if (y.data.rank() == 1) {
     added.push_back(rank - 1);
-    y = reshaped(y, [](Expr part) { return part.unsqueeze(1); });
+    y = y.changed([](Expr part) { return part.unsqueeze(1); });
   }
   auto withRank = [&](Expr part) { return part.withRank(rank); };
-  x = reshaped(x, withRank);
-  y = reshaped(y, withRank);
+  x = x.changed(withRank);
+  y = y.changed(withRank);
   Expr mask = isMasked(getType()) ? withRank(maskOf(x, y)) : Expr();
   Parts result{productOf(x, y, mask).to(getType().getElementType()), mask};
-  return reshaped(result, [&](Expr part) { return part.squeeze(added); });
+  return result.changed([&](Expr part) { return part.squeeze(added); });
 }
 
 FailureOr<Inferred> BatchMatmulOp::infer(ShapeRule &rule) {

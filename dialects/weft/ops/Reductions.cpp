@@ -77,11 +77,16 @@ FailureOr<Inferred> inferReduction(Operation *op, std::optional<ArrayRef<int64_t
   return Inferred{resultType(input.getElementType(), reduction.gives), shape};
 }
 
+SmallVector<int64_t> reducedAxes(std::optional<ArrayRef<int64_t>> given, int64_t rank,
+                                 bool isOfMatrices) {
+  return llvm::map_to_vector(givenAxes(given, rank, isOfMatrices),
+                             [&](int64_t axis) { return positiveAxis(axis, rank); });
+}
+
 template <typename Op>
 static SmallVector<int64_t> axesOf(Op op) {
-  int64_t rank = op.getInput().getType().getRank();
-  return llvm::map_to_vector(givenAxes(op.getAxes(), rank, std::is_same_v<Op, MatrixNormOp>),
-                             [&](int64_t axis) { return positiveAxis(axis, rank); });
+  return reducedAxes(op.getAxes(), op.getInput().getType().getRank(),
+                     std::is_same_v<Op, MatrixNormOp>);
 }
 
 template <typename Op>
@@ -99,13 +104,6 @@ static Parts resultOf(Op op, const Slices &slices, Expr values, double least = 0
   };
   Expr data = shaped(values.to(op.getType().getElementType()));
   return {data, isMasked(op.getType()) ? shaped(slices.hasMoreThan(least)) : Expr()};
-}
-
-/// In a dtype that `reduce` can compare.
-static Expr comparable(Expr values) {
-  Type dtype = values.dtype();
-  return values.to(dtype.isInteger(1) ? typeOf(dtype.getContext(), WEFT_U8)
-                                      : arithmeticType(dtype));
 }
 
 static Expr truthOf(Expr values) { return values.to(values.ops().builder.getI1Type()); }

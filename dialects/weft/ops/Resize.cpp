@@ -17,7 +17,8 @@ struct Scale {
 };
 } // namespace
 
-static SmallVector<Scale> scalesOf(ResizeOp op) {
+template <typename Op>
+static SmallVector<Scale> scalesOf(Op op) {
   auto next = op.getScales().begin();
   return llvm::map_to_vector(op.getStaticScales().value_or(ArrayRef<double>()), [&](double number) {
     if (!std::isnan(number))
@@ -54,9 +55,10 @@ static Index scaledSize(Index size, Scale scale, int64_t axis, ShapeRule &rule) 
   return saturate(realOf(size, *builder) * factor, factor.like(0), factor.like(tooLarge)).toIndex();
 }
 
-static LogicalResult verifyOptions(ResizeOp op) {
+template <typename Op>
+static LogicalResult verifyOptions(Op op) {
   size_t count = op.getAxes().size();
-  Type dtype = op.getInput().getType().getElementType();
+  Type dtype = getElementTypeOrSelf(op->getOperand(0));
   if (op.getMode() == ResizeMode::Bilinear && count > 5)
     return op.emitOpError() << "bilinear takes 5 axes at most, got " << count;
   if (op.getMode() == ResizeMode::Bilinear && (dtype.isInteger(1) || isa<ComplexType>(dtype)))
@@ -64,7 +66,7 @@ static LogicalResult verifyOptions(ResizeOp op) {
   if (op.getStaticSizes().has_value() == op.getStaticScales().has_value())
     return op.emitOpError("needs either sizes or scales");
   if (op.getCoordinates() != CoordinateMode::TfCropAndResize) {
-    if (op.getRoi() || op.getFill())
+    if (op.getRoi() || op->hasAttr("fill"))
       return op.emitOpError("takes roi and fill only with coordinates tf_crop_and_resize");
   } else if (!op.getRoi() || op.getRoi()->size() != 2 * count ||
              !llvm::all_of(*op.getRoi(), [](double end) { return std::isfinite(end); })) {
@@ -85,17 +87,17 @@ static LogicalResult verifyOptions(ResizeOp op) {
   return success();
 }
 
-FailureOr<Inferred> ResizeOp::infer(ShapeRule &rule) {
-  Indices shape = rule.shapes.of(getInput());
-  auto axes = rule.distinctAxes(getAxes(), std::ssize(shape));
-  if (failed(axes) || failed(verifyOptions(*this)))
+template <typename Op>
+static FailureOr<Indices> resizedShape(Op op, Indices shape, ShapeRule &rule) {
+  auto axes = rule.distinctAxes(op.getAxes(), std::ssize(shape));
+  if (failed(axes) || failed(verifyOptions(op)))
     return failure();
   FailureOr<Indices> sizes =
-      rule.list("sizes", getStaticSizes().value_or(ArrayRef<int64_t>()), getSizes(),
-                getStaticSizes() ? std::ssize(*axes) : 0, "axis");
+      rule.list("sizes", op.getStaticSizes().value_or(ArrayRef<int64_t>()), op.getSizes(),
+                op.getStaticSizes() ? std::ssize(*axes) : 0, "axis");
   if (failed(sizes))
     return failure();
-  SmallVector<Scale> scales = scalesOf(*this);
+  SmallVector<Scale> scales = scalesOf(op);
   for (auto [number, axis] : llvm::enumerate(*axes)) {
     Index from = shape[axis];
     Index to = scales.empty() ? (*sizes)[number] : scaledSize(from, scales[number], axis, rule);
@@ -106,12 +108,39 @@ FailureOr<Inferred> ResizeOp::infer(ShapeRule &rule) {
                  {to});
     shape[axis] = to;
   }
-  return Inferred{getInput().getType().getElementType(), shape};
+  return shape;
+}
+
+FailureOr<Inferred> ResizeOp::infer(ShapeRule &rule) {
+  FailureOr<Indices> shape = resizedShape(*this, rule.shapes.of(getInput()), rule);
+  if (failed(shape))
+    return failure();
+  return Inferred{getInput().getType().getElementType(), *shape};
+}
+
+FailureOr<Inferred> ResizeGradOp::infer(ShapeRule &rule) {
+  if (!isa<FloatType>(getDy().getType().getElementType()))
+    return emitOpError() << "dy must have a float dtype, got " << getDy().getType();
+  Indices given = rule.shapes.of(getDy()), shape = given;
+  auto axes = rule.distinctAxes(getAxes(), std::ssize(shape));
+  if (failed(axes))
+    return failure();
+  FailureOr<Indices> sizes =
+      rule.list("from", getStaticFrom(), getFrom(), std::ssize(*axes), "axis");
+  if (failed(sizes))
+    return failure();
+  for (auto [axis, size] : llvm::zip_equal(*axes, *sizes))
+    shape[axis] = size;
+  FailureOr<Indices> resized = resizedShape(*this, shape, rule);
+  if (failed(resized))
+    return failure();
+  rule.requireShape("dy", *resized, given);
+  return Inferred{getDy().getType().getElementType(), shape};
 }
 
 /// The table in the op's description, for the `number`-th of its axes.
-static Scalar coordinateOf(ResizeOp op, Shapes &shapes, size_t number, Scalar i, Index from,
-                           Index to) {
+template <typename Op>
+static Scalar coordinateOf(Op op, Shapes &shapes, size_t number, Scalar i, Index from, Index to) {
   Builder &builder = i.builder();
   auto rounded = [&](Scalar exact) { return exact.to(i.dtype()); };
   Scalar n = realOf(from, builder), m = realOf(to, builder);
@@ -156,23 +185,23 @@ static Scalar nearestTo(Scalar x, Rounding rounding) {
   llvm_unreachable("unknown rounding");
 }
 
-Scalar ResizeOp::element(ElementSource &source, ArrayRef<Index> at) {
+/// The taps for the element at `at` of a tensor of shape `to`. Sets `isOutside` if it is to be
+/// filled.
+template <typename Op>
+static SmallVector<AxisTaps, 3> tapsFor(Op op, ElementSource &source, ArrayRef<Index> at,
+                                        ArrayRef<Index> from, ArrayRef<Index> to, Type type,
+                                        Scalar &isOutside) {
   Builder &builder = source.builder;
-  Indices from = source.shapes.of(getInput()), to = source.shapes.of(getResult());
-  Type dtype = getType().getElementType();
-  bool isLinear = getMode() == ResizeMode::Bilinear;
-  bool isWide = dtype.isF64() || (isLinear && (dtype.isInteger(32) || dtype.isInteger(64)));
-  Type type = isWide ? builder.getF64Type() : builder.getF32Type();
-
-  SmallVector<AxisTaps, 2> axes;
-  Scalar isOutside(builder, false);
-  for (auto [number, given] : llvm::enumerate(getAxes())) {
+  bool isLinear = op.getMode() == ResizeMode::Bilinear;
+  isOutside = {builder, false};
+  SmallVector<AxisTaps, 3> axes;
+  for (auto [number, given] : llvm::enumerate(op.getAxes())) {
     int64_t axis = positiveAxis(given, std::ssize(from));
     Index size = from[axis];
     Scalar i = Scalar::fromIndex(builder, at[axis], type, /*isSmall=*/true);
-    Scalar x = coordinateOf(*this, source.shapes, number, i, size, to[axis]);
+    Scalar x = coordinateOf(op, source.shapes, number, i, size, to[axis]);
     Scalar last = Scalar::fromIndex(builder, size - 1, type, /*isSmall=*/true);
-    if (getRoi())
+    if (op.getRoi())
       isOutside = isOutside | (x < 0) | (x > last);
     x = saturate(x, x.like(0), last);
     auto pixel = [&](Index index) { return source.fold(index, size, Edge::Clamp); };
@@ -181,9 +210,22 @@ Scalar ResizeOp::element(ElementSource &source, ArrayRef<Index> at) {
       Scalar t = x - floor(x);
       axes.push_back({axis, {{pixel(first), true, 1 - t}, {pixel(first + 1), true, t}}});
     } else {
-      axes.push_back({axis, {{pixel(nearestTo(x, getRounding()).toIndex())}}});
+      axes.push_back({axis, {{pixel(nearestTo(x, op.getRounding()).toIndex())}}});
     }
   }
+  return axes;
+}
+
+Scalar ResizeOp::element(ElementSource &source, ArrayRef<Index> at) {
+  Builder &builder = source.builder;
+  Indices from = source.shapes.of(getInput()), to = source.shapes.of(getResult());
+  Type dtype = getType().getElementType();
+  bool isLinear = getMode() == ResizeMode::Bilinear;
+  bool isWide = dtype.isF64() || (isLinear && (dtype.isInteger(32) || dtype.isInteger(64)));
+  Type type = isWide ? builder.getF64Type() : builder.getF32Type();
+
+  Scalar isOutside;
+  auto axes = tapsFor(*this, source, at, from, to, type, isOutside);
   Scalar value = interpolate(source, getInput(), at, axes, isLinear ? type : dtype);
   if (isLinear && isa<IntegerType>(dtype))
     value = roundEven(value);
@@ -191,15 +233,16 @@ Scalar ResizeOp::element(ElementSource &source, ArrayRef<Index> at) {
   return select(isOutside, Scalar::constant(builder, dtype, fill), value.to(dtype));
 }
 
-static int tapCount(ResizeOp op) {
+template <typename Op>
+static int countTaps(Op op) {
   return op.getMode() == ResizeMode::Bilinear ? 1 << op.getAxes().size() : 1;
 }
 
 Footprint ResizeOp::footprint(OpOperand &, Shapes &shapes) {
-  return Footprint::spread(tapCount(*this), shapes.of(getInput()), shapes.of(getResult()));
+  return Footprint::spread(countTaps(*this), shapes.of(getInput()), shapes.of(getResult()));
 }
 
-int ResizeOp::cost() { return 4 + 5 * tapCount(*this); }
+int ResizeOp::cost() { return 4 + 5 * countTaps(*this); }
 
 OpFoldResult ResizeOp::fold(FoldAdaptor) {
   // Not for bilinear: a weight of 0 still carries a NaN to its neighbour.
@@ -207,5 +250,30 @@ OpFoldResult ResizeOp::fold(FoldAdaptor) {
                      llvm::all_of(scalesOf(*this), [](Scale scale) { return scale.number == 1; });
   return keepsPixels ? inputIfSameType(*this) : nullptr;
 }
+
+SmallVector<AxisTaps, 3> ResizeGradOp::taps(ElementSource &source, ArrayRef<Index> at) {
+  Scalar isOutside;
+  auto axes = tapsFor(*this, source, at, source.shapes.of(getResult()), source.shapes.of(getDy()),
+                      arithmeticType(getType().getElementType()), isOutside);
+  for (AxisTaps &axis : axes)
+    for (Tap &tap : axis.taps)
+      tap.isKept = !Condition(source.builder, isOutside.value());
+  return axes;
+}
+
+SmallVector<int64_t> ResizeGradOp::sampledAxes() {
+  return llvm::map_to_vector(getAxes(),
+                             [&](int64_t axis) { return positiveAxis(axis, getType().getRank()); });
+}
+
+int64_t ResizeGradOp::sharedAxis() {
+  int64_t axis = getType().getRank() - 1;
+  while (axis >= 0 && (llvm::is_contained(sampledAxes(), axis) || getType().getDimSize(axis) == 1))
+    --axis;
+  return axis;
+}
+
+int ResizeGradOp::tapCount() { return countTaps(*this); }
+AnchorRead ResizeGradOp::readOf(OpOperand &) { return AnchorRead::Staged; }
 
 } // namespace weft::ir

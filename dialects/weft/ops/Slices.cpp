@@ -15,6 +15,12 @@ Expr toArithmetic(Expr values) {
                                            : arithmeticType(dtype));
 }
 
+Expr comparable(Expr values) {
+  Type dtype = values.dtype();
+  return values.to(dtype.isInteger(1) ? values.ops().builder.getIntegerType(8, /*isSigned=*/false)
+                                      : arithmeticType(dtype));
+}
+
 Expr squaredMagnitude(Expr values) {
   if (isa<ComplexType>(values.dtype()))
     values = apply("abs", values);
@@ -67,7 +73,10 @@ Expr Slices::count() const {
   return repeats.is(1) ? countTrue(input.mask) : countTrue(input.mask) * ops.size(repeats);
 }
 
-Expr Slices::count(Expr holds) const { return countTrue(both(input.mask, holds)); }
+Expr Slices::count(Expr holds) const {
+  Expr mask = holds.ops().align(both(input.mask, holds), input.data.shape());
+  return Slices({input.data, mask}, axes, passes).count();
+}
 
 Expr Slices::hasMoreThan(double least) const {
   Expander &ops = input.data.ops();

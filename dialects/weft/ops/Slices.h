@@ -43,6 +43,8 @@ private:
 
 /// `values` in the float or complex dtype in which statistics of it are computed.
 Expr toArithmetic(Expr values);
+/// In a dtype that `reduce` can compare.
+Expr comparable(Expr values);
 /// abs(values) squared, in a real dtype.
 Expr squaredMagnitude(Expr values);
 

@@ -1,17 +1,10 @@
 // Masked tensors from sparse ones.
 
-#include "dialects/weft/Ops.h"
+#include "dialects/weft/ops/Indexing.h"
 
 using namespace mlir;
 
 namespace weft::ir {
-
-static LogicalResult verifyIndices(Operation *op, StringRef name, ShapedType type, int64_t rank) {
-  if (type.getRank() != rank || !isa<IntegerType>(type.getElementType()) ||
-      type.getElementType().isInteger(1))
-    return op->emitOpError() << name << " must be integers of rank " << rank << ", got " << type;
-  return success();
-}
 
 /// For `entries` values, each with the sizes that follow the first `sparseRank`.
 static Inferred inferSparse(Value values, Index entries, ArrayRef<Index> sizes, int64_t sparseRank,
@@ -31,31 +24,14 @@ static Inferred inferSparse(Value values, Index entries, ArrayRef<Index> sizes, 
   return {getElementTypeOrSelf(values), Indices(sizes), Inferred::Masked};
 }
 
-static Expr scatterAdd(Expr values, Expr places, Index size) {
-  Expander &ops = values.ops();
-  return ops.make<ScatterAddOp>(values.dtype(), values.value(), places.value(),
-                                size.value(ops.builder));
-}
-
-static Expr checkedIndices(Expr indices, const Twine &what, int64_t axis, ArrayRef<Index> shape) {
-  Expander &ops = indices.ops();
-  indices = indices.to(ops.builder.getI64Type());
-  Indices shown = {shape[axis]};
-  llvm::append_range(shown, shape);
-  return ops.check(indices, (indices.like(0) <= indices) & (indices < ops.size(shape[axis])),
-                   "each " + what + " must be from 0 to before {}, for shape " +
-                       shapePlaceholders(shape.size()),
-                   shown);
-}
-
 /// `places` counts through the first `sparseRank` axes of `shape` in row-major order.
 static Parts densify(Expr values, Expr places, ArrayRef<Index> shape, int64_t sparseRank) {
   Indices maskShape(shape.take_front(sparseRank));
   Index size = product(maskShape);
   maskShape.resize(shape.size(), 1);
-  Expr sums = scatterAdd(values.to(arithmeticType(values.dtype())), places, size);
+  Expr sums = scatterAdd(values, places, size);
   Expr mask = scatterAdd(values.ops().truth(true).broadcastTo(places.shape()), places, size);
-  return {sums.to(values.dtype()).reshape(shape), mask.reshape(maskShape)};
+  return {sums.reshape(shape), mask.reshape(maskShape)};
 }
 
 FailureOr<Inferred> FromCooOp::infer(ShapeRule &rule) {
@@ -119,23 +95,5 @@ Parts FromCsrOp::expand(Expander &ops) {
   Expr columns = checkedIndices(ops.of(getColumns()), "column", 1, shape);
   return densify(ops.of(getValues()), rows * ops.size(shape[1]) + columns, shape, 2);
 }
-
-FailureOr<Inferred> ScatterAddOp::infer(ShapeRule &rule) {
-  Indices shape = rule.shapes.of(getValues());
-  if (shape.empty() || getPlaces().getType().getRank() != 1 ||
-      !getPlaces().getType().getElementType().isSignlessInteger(64))
-    return emitOpError("needs values of rank 1 or more, and i64 places of rank 1");
-  shape[0] = rule.shapes.index(getSize());
-  return Inferred{getValues().getType().getElementType(), shape};
-}
-
-Order ScatterAddOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
-
-// The places are stored, so that their check is over before any is used.
-AnchorRead ScatterAddOp::readOf(OpOperand &operand) {
-  return operand == getPlacesMutable() ? AnchorRead::Stored : AnchorRead::Inlined;
-}
-
-bool ScatterAddOp::takesEpilogue() { return false; }
 
 } // namespace weft::ir

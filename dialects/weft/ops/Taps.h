@@ -8,19 +8,8 @@ namespace weft::ir {
 /// Axes that are sampled may be no longer, so that twice an index still fits in 32 bits.
 inline constexpr int64_t maxSampledSize = int64_t{1} << 29;
 
-struct Tap {
-  /// Always inside the axis.
-  Index index;
-  /// False for a tap that is dropped.
-  Condition isKept = true;
-  /// Empty for an axis's only tap.
-  std::optional<Scalar> weight;
-};
-
-struct AxisTaps {
-  int64_t axis;
-  llvm::SmallVector<Tap, 4> taps;
-};
+/// A cubic has no higher derivative that differs from this one, which is 0.
+inline constexpr int64_t maxSamplerDerivative = 4;
 
 /// The weighted sum, in `dtype`, over every combination of one tap for each of `axes`. The other
 /// axes of `image` are read at `at`. The last of `axes` is summed first.

@@ -56,11 +56,11 @@ void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders) {
                       memory.add(i64, perRow), memory.add(code.type, perRow),
                       memory.add(code.type, perRow)};
   // A few large tiles would leave most workers' scratch unused.
-  memory.reserve(emitter, tiling.tiles() < wantedTasks);
+  TaskMemory tiles = memory.reserve(emitter, tiling.tiles() < wantedTasks);
 
   emitTasks(builder, tiling.tiles(), [&](ArrayRef<Index> tile, Value scratch) {
     Box rows = tiling.rowsOf(tile[0]), elements = tiling.boxOf(tile[0], 0);
-    Value base = memory.addressFor(builder, tile[0], scratch);
+    Value base = tiles.addressFor(builder, tile[0], scratch);
     auto in = [&](size_t number) { return slots[number].in(builder, base, rows); };
     Buffer keys = in(0), ranks = in(1), counts = in(2), answers = in(3), trials = in(4);
     auto forEach = [&](ArrayRef<Range> box, KernelEmitter::Body body) {

@@ -254,12 +254,12 @@ void RowGroup::emit() {
   layOutMemory();
   Index chunks = tiling->chunks();
   Condition isCut = chunks > 1;
-  memory->reserve(emitter, isCut);
+  TaskMemory tiles = memory->reserve(emitter, isCut);
   emitFor(builder, 0, select(isCut, phases, 1), 1, [&](Index launch) {
     Index count = chunks.is(1) ? 1 : select(launch % 2 == 0, chunks, 1);
     emitTasks(builder, {tiling->tiles(), count}, [&](ArrayRef<Index> at, Value scratch) {
       Task task{at[1], tiling->rowsOf(at[0]), tiling->boxOf(at[0], at[1]),
-                memory->addressFor(builder, at[0], scratch)};
+                tiles.addressFor(builder, at[0], scratch)};
       bindResults(task);
       for (int phase : llvm::seq(phases))
         emitIf(builder, !isCut | (launch == phase), [&] { emitPhase(phase, task); });

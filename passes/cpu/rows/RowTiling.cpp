@@ -112,8 +112,7 @@ Indices RowTiling::tileShape(bool isWhole) const {
 }
 
 Buffer TileMemory::Slot::in(Builder &builder, Value memory, ArrayRef<Range> box) const {
-  return {advance(builder, memory, offset), dtype, strides,
-          llvm::map_to_vector<5>(box, [](const Range &range) { return range.start; })};
+  return {advance(builder, memory, offset), dtype, strides, startsOf(box)};
 }
 
 Index TileMemory::bytesOf(Type dtype, ArrayRef<Index> shape) {
@@ -128,19 +127,19 @@ TileMemory::Slot TileMemory::add(Type dtype, ArrayRef<Index> shape, Index copies
   return slot;
 }
 
-void TileMemory::reserve(KernelEmitter &emitter, Condition isInArena) {
-  usesArena = isInArena;
+TaskMemory::TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena)
+    : bytes(bytes), isInArena(isInArena) {
   if (!isInArena.isFalse())
-    workspace = emitter.buffers.workspace(select(isInArena, bytes * tiling.tiles(), 0));
+    workspace = emitter.buffers.workspace(select(isInArena, bytes * count, 0));
   nest::ReserveOp::create(emitter.builder, nest::Memory::Scratch, 0,
                           select(isInArena, 0, bytes).value(emitter.builder));
 }
 
-Value TileMemory::addressFor(Builder &builder, Index tile, Value scratch) const {
+Value TaskMemory::addressFor(Builder &builder, Index number, Value scratch) const {
   if (!workspace)
     return scratch;
-  return builder.pure<arith::SelectOp>(usesArena.value(builder),
-                                       advance(builder, workspace, tile * bytes), scratch);
+  return builder.pure<arith::SelectOp>(isInArena.value(builder),
+                                       advance(builder, workspace, number * bytes), scratch);
 }
 
 } // namespace weft::ir

@@ -58,7 +58,20 @@ private:
   size_t neighbourAxes = 0;
 };
 
-/// The memory that belongs to a tile: its worker's scratch, or a part of the arena.
+/// Memory for each of some tasks: its worker's scratch, or a part of the arena that outlives it.
+class TaskMemory {
+public:
+  TaskMemory() = default;
+  TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena);
+  mlir::Value addressFor(Builder &builder, Index number, mlir::Value scratch) const;
+
+private:
+  Index bytes;
+  Condition isInArena = false;
+  mlir::Value workspace;
+};
+
+/// The tensors that belong to a tile.
 class TileMemory {
 public:
   explicit TileMemory(const RowTiling &tiling) : tiling(tiling) {}
@@ -78,14 +91,13 @@ public:
   static Index bytesOf(mlir::Type dtype, llvm::ArrayRef<Index> shape);
 
   /// Once all is added. With `isInArena` it outlives a task, and the tile's tasks share it.
-  void reserve(KernelEmitter &emitter, Condition isInArena);
-  mlir::Value addressFor(Builder &builder, Index tile, mlir::Value scratch) const;
+  TaskMemory reserve(KernelEmitter &emitter, Condition isInArena) const {
+    return {emitter, bytes, tiling.tiles(), isInArena};
+  }
 
 private:
   const RowTiling &tiling;
   Index bytes = 0;
-  Condition usesArena = false;
-  mlir::Value workspace;
 };
 
 /// With fewer tasks than this, a large machine has idle cores.

@@ -1,0 +1,260 @@
+// The gradient of a pool. Along each axis the padded input is cut into cells, each one stride long,
+// so that cell `q` is where window `q` starts. A task owns a tile of cells. It finds the winner of
+// each window that reaches the tile, and then each element gathers from the windows that cover it.
+
+#include "passes/cpu/Adjoints.h"
+#include "passes/cpu/rows/RowTiling.h"
+#include "passes/lowering/Loops.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+/// With more taps or more elements in a cell, the code loops over the taps.
+static constexpr int64_t maxUnrolled = 32;
+
+namespace {
+
+class UnpoolEmitter {
+public:
+  UnpoolEmitter(UnpoolOp op, KernelEmitter &emitter, const Orders &orders);
+  void emit();
+
+private:
+  struct Task {
+    Box cells;
+    /// The windows that reach the cells, and those of them that exist.
+    Box reaching, windows;
+    Buffer winners, largest, values, sums;
+  };
+  struct Best {
+    Scalar value, tap;
+  };
+
+  size_t rank() const { return op.getWindow().size(); }
+  /// How many windows before a cell's own reach it.
+  int64_t halo(size_t axis) {
+    return (op.getWindow()[axis] - 1) * op.getDilations()[axis] / op.getStrides()[axis];
+  }
+  Scalar number(Index value) {
+    return Scalar::fromIndex(builder, value, builder.getI32Type(), true);
+  }
+  Indices placeOf(ArrayRef<Index> window, Index tap);
+  Best start();
+  Best challenge(ElementSource &source, ArrayRef<Index> window, Index tap, Best best);
+  Scalar shareOf(const Task &task, ArrayRef<Index> window, Index tap);
+
+  void findWinners(const Task &task);
+  void gather(const Task &task);
+  void scatter(const Task &task);
+  void storeResult(const Task &task);
+  void forEach(ArrayRef<Range> box, KernelEmitter::Body body) { emitter.forEach(box, order, body); }
+
+  mutable UnpoolOp op;
+  KernelEmitter &emitter;
+  Builder &builder;
+  SmallVector<int64_t> order;
+  Type dtype;
+  int64_t taps;
+  bool isUnrolled;
+};
+
+} // namespace
+
+UnpoolEmitter::UnpoolEmitter(UnpoolOp op, KernelEmitter &emitter, const Orders &orders)
+    : op(op), emitter(emitter), builder(emitter.builder), order(orders.of(op).axes),
+      dtype(op.getType().getElementType()),
+      taps(product(Indices(op.getWindow())).constant().value()),
+      isUnrolled(taps <= maxUnrolled &&
+                 (product(Indices(op.getStrides())) <= maxUnrolled).isTrue()) {}
+
+/// In the padded input.
+Indices UnpoolEmitter::placeOf(ArrayRef<Index> window, Index tap) {
+  Indices place(window);
+  for (auto [axis, step] : llvm::enumerate(delinearize(tap, Indices(op.getWindow()))))
+    place[axis + 2] = place[axis + 2] * op.getStrides()[axis] + step * op.getDilations()[axis];
+  return place;
+}
+
+UnpoolEmitter::Best UnpoolEmitter::start() {
+  return {Scalar::constant(builder, getElementTypeOrSelf(op.getInput()), -INFINITY), number(-1)};
+}
+
+/// Taps come last first, so one that ties or is NaN takes over.
+UnpoolEmitter::Best UnpoolEmitter::challenge(ElementSource &source, ArrayRef<Index> window,
+                                             Index tap, Best best) {
+  Indices place = placeOf(window, tap);
+  Scalar value = source.element(op.getInput(), place);
+  Scalar wins = (value >= best.value) | isNan(value);
+  if (op.getValid())
+    wins = wins & source.element(op.getValid(), place);
+  return {select(wins, value, best.value), select(wins, number(tap), best.tap)};
+}
+
+Scalar UnpoolEmitter::shareOf(const Task &task, ArrayRef<Index> window, Index tap) {
+  Scalar value = task.values.load(builder, window);
+  return op.getInput()
+             ? select(task.winners.load(builder, window) == number(tap), value, value.like(0))
+             : value;
+}
+
+void UnpoolEmitter::findWinners(const Task &task) {
+  // A window that does not exist gives nothing, whoever seems to win it.
+  forEach(task.reaching, [&](ElementSource &, ArrayRef<Index> at) {
+    task.values.store(Scalar::constant(builder, dtype, 0), at);
+  });
+  forEach(task.windows, [&](ElementSource &source, ArrayRef<Index> at) {
+    task.values.store(source.element(op.getDy(), at), at);
+    if (!op.getInput())
+      return;
+    Best best = start();
+    for (int64_t tap : llvm::reverse(llvm::seq(isUnrolled ? taps : 0)))
+      best = challenge(source, at, tap, best);
+    task.winners.store(best.tap, at);
+    if (!isUnrolled)
+      task.largest.store(best.value, at);
+  });
+  if (isUnrolled || !op.getInput())
+    return;
+  // A point that runs twice ties with itself, and writes the same again.
+  emitFor(builder, 0, taps, 1, [&](Index done) {
+    Index tap = taps - 1 - done;
+    forEach(task.windows, [&](ElementSource &source, ArrayRef<Index> at) {
+      Best best = challenge(source, at, tap,
+                            {task.largest.load(builder, at), task.winners.load(builder, at)});
+      task.largest.store(best.value, at);
+      task.winners.store(best.tap, at);
+    });
+  });
+}
+
+void UnpoolEmitter::gather(const Task &task) {
+  Indices strides(op.getStrides()), zero(rank() + 2);
+  forEach(task.cells, [&](ElementSource &, ArrayRef<Index> cell) {
+    SmallVector<Scalar> sums(product(strides).constant().value(),
+                             Scalar::constant(builder, dtype, 0));
+    // The last tap is that of the first window.
+    for (int64_t tap : llvm::reverse(llvm::seq(taps))) {
+      Indices reach = placeOf(zero, tap), window(cell);
+      Index phase = 0;
+      for (auto [axis, stride] : llvm::enumerate(strides)) {
+        window[axis + 2] = cell[axis + 2] - reach[axis + 2] / stride;
+        phase = phase * stride + reach[axis + 2] % stride;
+      }
+      Scalar &sum = sums[phase.constant().value()];
+      sum = sum + shareOf(task, window, tap);
+    }
+    for (auto [phase, sum] : llvm::enumerate(sums)) {
+      Indices place = placeOf(cell, 0);
+      for (auto [axis, offset] : llvm::enumerate(delinearize(static_cast<int64_t>(phase), strides)))
+        place[axis + 2] = place[axis + 2] + offset;
+      task.sums.store(sum, place);
+    }
+  });
+}
+
+void UnpoolEmitter::scatter(const Task &task) {
+  Box owned = task.cells;
+  for (auto [axis, stride] : llvm::enumerate(op.getStrides()))
+    owned[axis + 2] = {owned[axis + 2].start * stride, owned[axis + 2].extent * stride};
+  forEach(owned, [&](ElementSource &, ArrayRef<Index> at) {
+    task.sums.store(Scalar::constant(builder, dtype, 0), at);
+  });
+  emitFor(builder, 0, taps, 1, [&](Index done) {
+    Index tap = taps - 1 - done;
+    Indices reaches = placeOf(Indices(rank() + 2), tap);
+    // The windows whose tap lies in the tile.
+    Box box = task.cells;
+    for (auto [axis, reach] : llvm::enumerate(llvm::drop_begin(reaches, 2)))
+      box[axis + 2].start = box[axis + 2].start - reach / op.getStrides()[axis];
+    forEach(box, [&](ElementSource &, ArrayRef<Index> at) {
+      task.sums.accumulate(Combiner::Add, shareOf(task, at, tap), placeOf(at, tap));
+    });
+  });
+}
+
+/// The part of `range` that is inside [0, size). It loses `slack` elements at most.
+static Range clipped(Range range, Index size, int64_t slack) {
+  Index start = max(range.start, 0), extent = max(min(range.start + range.extent, size) - start, 0);
+  return {start, extent,
+          std::max<int64_t>(range.extent.constant().value_or(range.least) - slack, 0),
+          range.extent.constant().value_or(range.usual)};
+}
+
+static Range scaled(const Range &range, int64_t factor, int64_t extra) {
+  return {range.start * factor, range.extent * factor + extra, range.least * factor + extra,
+          range.usual < 0 ? -1 : range.usual * factor + extra};
+}
+
+void UnpoolEmitter::storeResult(const Task &task) {
+  Indices shape = emitter.shapes.of(op);
+  Box box = task.cells;
+  for (auto [axis, stride, low] : llvm::enumerate(op.getStrides(), op.getLow())) {
+    Range range = scaled(box[axis + 2], stride, 0);
+    range.start = range.start - low;
+    box[axis + 2] = clipped(range, shape[axis + 2], 2 * (stride - 1));
+  }
+  emitter.emitResult(box, [&](ElementSource &, ArrayRef<Index> at) {
+    Indices place(at);
+    for (auto [axis, low] : llvm::enumerate(op.getLow()))
+      place[axis + 2] = place[axis + 2] + low;
+    return task.sums.load(builder, place);
+  });
+}
+
+void UnpoolEmitter::emit() {
+  Indices grid = emitter.shapes.of(op), windows = emitter.shapes.of(op.getDy());
+  for (auto [axis, stride, low] : llvm::enumerate(op.getStrides(), op.getLow()))
+    grid[axis + 2] = ceilDiv(grid[axis + 2] + low % stride, stride);
+  // A tile is several times as thick as the windows that it shares with the next.
+  constexpr int64_t leastCells = 1 << 11, mostCells = 1 << 14, anySize = 64;
+  int64_t cells = 4 * halo(0);
+  for (int64_t axis : llvm::drop_begin(llvm::make_range(llvm::find(order, 2), order.end())))
+    cells = std::min(cells * grid[axis].constant().value_or(anySize), mostCells);
+  cells = std::clamp(cells, leastCells, mostCells);
+  if (!isUnrolled)
+    cells = std::max<int64_t>(16 * cells / product(Indices(op.getStrides())).constant().value(),
+                              anySize);
+  RowTiling tiling(grid, {}, order, {.elements = cells, .neighbours = cells});
+
+  Indices reaching = tiling.tileShape(false), owned = reaching;
+  for (auto [axis, stride] : llvm::enumerate(op.getStrides())) {
+    reaching[axis + 2] = reaching[axis + 2] + halo(axis);
+    owned[axis + 2] = owned[axis + 2] * stride;
+  }
+  TileMemory memory(tiling);
+  Type compared =
+      op.getInput() && !isUnrolled ? getElementTypeOrSelf(op.getInput()) : builder.getI8Type();
+  std::array slots = {memory.add(builder.getI32Type(), reaching), memory.add(compared, reaching),
+                      memory.add(dtype, reaching), memory.add(dtype, owned)};
+  memory.reserve(emitter, /*isInArena=*/false);
+
+  emitTasks(builder, tiling.tiles(), [&](ArrayRef<Index> tile, Value scratch) {
+    Task task{.cells = tiling.rowsOf(tile[0])};
+    Box first = task.reaching = task.windows = task.cells;
+    for (auto [axis, stride, low] : llvm::enumerate(op.getStrides(), op.getLow())) {
+      Range &own = task.cells[axis + 2];
+      own.start = own.start + low / stride;
+      first[axis + 2].start = own.start * stride;
+      Range &range = task.reaching[axis + 2] = scaled(own, 1, halo(axis));
+      range.start = range.start - halo(axis);
+      task.windows[axis + 2] = clipped(range, windows[axis + 2], 2 * halo(axis) + 2);
+    }
+    task.winners = slots[0].in(builder, scratch, task.reaching);
+    task.largest = slots[1].in(builder, scratch, task.reaching);
+    task.values = slots[2].in(builder, scratch, task.reaching);
+    task.sums = slots[3].in(builder, scratch, first);
+    findWinners(task);
+    if (isUnrolled)
+      gather(task);
+    else
+      scatter(task);
+    storeResult(task);
+  });
+}
+
+void emitUnpool(UnpoolOp unpool, KernelEmitter &emitter, const Orders &orders) {
+  UnpoolEmitter(unpool, emitter, orders).emit();
+}
+
+} // namespace weft::ir
