@@ -108,3 +108,21 @@ func.func @grid_sample_c6_masked(%x: tensor<1x1x2x2xf32>, %g: tensor<1x1x1x2xf32
       : (tensor<1x1x2x2xf32>, tensor<1x1x1x2xf32>) -> !weft.masked<1x1x1x1xf32>
   return
 }
+
+// -----
+
+func.func @grid_sample_c7_count(%x: tensor<1x3x4x4xf32>, %g: tensor<1x4x4x2xf32>) {
+  // expected-error @+1 {{derivative must be 2 orders from 0 to 4, got [1]}}
+  %r = weft.grid_sample %x, %g derivative = [1]
+      : (tensor<1x3x4x4xf32>, tensor<1x4x4x2xf32>) -> tensor<?x?x?x?xf32>
+  return
+}
+
+// -----
+
+func.func @grid_sample_c7_order(%x: tensor<1x3x4x4xf32>, %g: tensor<1x4x4x2xf32>) {
+  // expected-error @+1 {{derivative must be 2 orders from 0 to 4, got [0, 5]}}
+  %r = weft.grid_sample %x, %g derivative = [0, 5]
+      : (tensor<1x3x4x4xf32>, tensor<1x4x4x2xf32>) -> tensor<?x?x?x?xf32>
+  return
+}
