@@ -26,6 +26,20 @@ static Long digamma(Long x) {
   return std::log(x) - 1 / (2 * x) - z * (1.0L / 12 - z * (1.0L / 120 - z / 252));
 }
 
+static Long polygamma(int n, Long x) {
+  Long sign = n % 2 == 1 ? 1 : -1, factorial = std::tgamma(Long(n + 1)), turn = x - std::floor(x);
+  if (x <= 0 && turn == 0)
+    return sign * INFINITY;
+  // polygamma(x) + sign * polygamma(1 - x) has the period 1.
+  if (x < -1)
+    return polygamma(n, turn) + sign * polygamma(n, 1 - turn) - sign * polygamma(n, 1 - x);
+  if (x < 400)
+    return polygamma(n, x + 1) + sign * factorial / std::pow(x, n + 1);
+  Long z = 1 / (x * x);
+  Long series = 1.0L / 12 - z * (n + 2) * (n + 3) * (1.0L / 720 - z * (n + 4) * (n + 5) / 30240);
+  return sign * factorial * (1.0L / n + 1 / (2 * x) + z * (n + 1) * series) / std::pow(x, n);
+}
+
 /// By Newton's method, from a start that is close at both ends.
 static Long erfinv(Long y) {
   Long size = std::abs(y), x = std::sqrt(-std::log1p(-size) - std::log1p(size));
@@ -38,15 +52,17 @@ static Long erfinv(Long y) {
   return std::copysign(x, y);
 }
 
-static Long i0(Long x) {
+/// The modified Bessel function of order 0 or 1.
+static Long bessel(int order, Long x) {
+  Long first = order == 0 ? 1 : x / 2;
   if (!(std::abs(x) < 800))
-    return std::isfinite(x) ? INFINITY : NAN;
+    return std::isfinite(x) ? first * INFINITY : NAN;
   Long sum = 1, term = 1;
   for (int k = 1; term > sum * LDBL_EPSILON; ++k) {
-    term *= x * x / (4 * k * k);
+    term *= x * x / (4 * k * (k + order));
     sum += term;
   }
-  return sum;
+  return first * sum;
 }
 
 static Long logOfSum(Long x, Long y, Long logOfBase) {
@@ -64,7 +80,9 @@ struct Function {
   /// Whether x's range, from `low` to `high`, may hold an extreme that its ends do not show.
   bool (*hidesExtreme)(double low, double high) = nullptr;
   /// The error is counted in the last place of this, if the result is smaller.
-  double (*leastUnit)(DType dtype, double x) = nullptr;
+  std::function<double(DType dtype, double x)> leastUnit = nullptr;
+  /// 4 ulp in f32 and 8 in f64, whose roundoff counts twice.
+  double roundoffs = 8;
 };
 } // namespace
 
@@ -75,8 +93,8 @@ Element Function::operator()(const Operands &in) const {
     double size = std::max<double>(std::abs(exact), leastUnit ? leastUnit(in.to, a.real) : 0);
     if (!std::isfinite(size) || (exact == 0 && !leastUnit))
       return fromNumber(in.to, double(exact));
-    // 4 ulp in f32 and 8 in f64, whose roundoff counts twice.
-    return approximate(in.to, double(exact), 8 * roundoff(in.to) * size + 4 * underflow(in.to));
+    return approximate(in.to, double(exact),
+                       roundoffs * roundoff(in.to) * size + 4 * underflow(in.to));
   };
   Element result = at(x, y);
   if (x.bound == undecided || y.bound == undecided ||
@@ -108,6 +126,15 @@ static double one(DType, double) { return 1; }
 /// Only f64 has no wider type in which to find the zeros.
 static double nearZerosOfGamma(DType dtype, double x) {
   return dtype != DType::F64 ? 0 : x < 0 ? 16 : 1;
+}
+
+static Element polygammaOfOrder(const Operands &in) {
+  int n = static_cast<int>(in.option("order").value_or(1));
+  auto nearZeros = [=](DType dtype, double x) {
+    return dtype == DType::F64 && x < 0 && n % 2 == 0 ? std::tgamma(n + 1) : 0;
+  };
+  return Function{[=](Long x, Long) { return polygamma(n, x); }, holdsPoleOfGamma, nearZeros,
+                  in.to == DType::F64 ? 4.0 * (n + 1) : 8}(in);
 }
 
 static Element power(const Operands &in) {
@@ -175,7 +202,9 @@ static llvm::StringMap<Formula> allFormulas() {
                      },
                      holdsPoleOfGamma, nearZerosOfGamma)},
       {"digamma", unary(digamma, holdsPoleOfGamma, nearZerosOfGamma)},
-      {"i0", unary(i0)},
+      {"polygamma", polygammaOfOrder},
+      {"i0", unary([](Long x) { return bessel(0, x); })},
+      {"i1", unary([](Long x) { return bessel(1, x); })},
   };
 }
 

@@ -26,6 +26,13 @@ inline const Table twoThirds = {
     {0x1.555556p-1, -0x1.555556p-26},
     {0x1.5555555555555p-1, 0x1.5555555555555p-55}};
 
+/// The Bernoulli numbers B(k) / k!, for k = 2, 4, 6 and so on.
+inline const Table bernoulli = {
+    {},
+    {0x1.5555555555555p-4, -0x1.6c16c16c16c17p-10, 0x1.1566abc011567p-15, -0x1.bbd779334ef0bp-21,
+     0x1.66a8f2bf70ebep-26, -0x1.22805d644267fp-31, 0x1.d6db2c4e09162p-37, -0x1.7da4e1f79955cp-42,
+     0x1.355871d652e9ep-47}};
+
 /// exp(x) = 1 + x + x^2 P(x).
 inline const Table exp = {
     {0x1.fffffep-2, 0x1.5554bp-3, 0x1.555718p-5, 0x1.1227c2p-7, 0x1.6b71a8p-10},
@@ -165,6 +172,14 @@ inline const Table i0 = {
      0x1.0b31501106fdep-55, 0x1.55ff80ed0243ep-64, 0x1.69e4371f2be3cp-73, 0x1.40b261b73714bp-82,
      0x1.f236ec6ccfc56p-92, 0x1.119f0aa43554fp-101, 0x1.1b750963a6f6ep-110}};
 
+/// i1(x) = x (1/2 + x^2 P(x^2)).
+inline const Table i1 = {
+    {},
+    {0x1.ffffffffffffbp-5, 0x1.55555555555e9p-9, 0x1.c71c71c71afd1p-15, 0x1.6c16c16c33bb7p-21,
+     0x1.845c8a0a48e7p-28, 0x1.27e4fb9db1a9ap-35, 0x1.522a410b390d1p-43, 0x1.2c97806e7f8dbp-51,
+     0x1.ab7ef55513a44p-60, 0x1.f19eb6c562399p-69, 0x1.e0e4c6ec47a3fp-78, 0x1.9591fab2fad9dp-87,
+     0x1.da4640ac206f2p-97, 0x1.0cb9331eb173cp-105}};
+
 /// i0(x) = exp(x) P(16 / x - 1) / sqrt(x).
 inline const Table i0Tail = {
     {},
@@ -174,6 +189,17 @@ inline const Table i0Tail = {
      -0x1.5656eb62d1a2ap-28, 0x1.fa3e8b43d3764p-28, 0x1.bba62af711f5dp-28, -0x1.b47e14e0b6d01p-29,
      -0x1.31dbc59b6d1c7p-28, 0x1.3908863ad9204p-30, 0x1.2120001a4ff8p-29, -0x1.452dbee4e4c95p-32,
      -0x1.56f0cb3afc917p-31, 0x1.59b4e7537ae0ap-35, 0x1.7bfcab63638c7p-34}};
+
+/// i1(x) = exp(x) P(16 / x - 1) / sqrt(x).
+inline const Table i1Tail = {
+    {},
+    {0x1.8ebe783a8403p-2, -0x1.3f796198ee60ap-7, -0x1.cbc54df1dfba1p-13, -0x1.f89c230946c53p-17,
+     -0x1.ec8e11c8b5dacp-20, -0x1.761374654e4b5p-22, -0x1.ad8b8211b2083p-24,
+     -0x1.727e79eddbd1dp-25, -0x1.91dacbabc8aadp-26, -0x1.21172ef319c48p-27,
+     0x1.d5bbfc54917b9p-28, 0x1.e022cd727ce64p-27, 0x1.80ee3561aa1bbp-28, -0x1.00e81e3b8c23ep-27,
+     -0x1.e0677eb50dee4p-28, 0x1.ae43037576062p-29, 0x1.4a93c4377948p-28, -0x1.2d13a9d0abe26p-30,
+     -0x1.3aeebb73c6f36p-29, 0x1.33afb892f3e95p-32, 0x1.79d676a7c8504p-31, -0x1.4458eca6a99a7p-35,
+     -0x1.a7dd555952c1ap-34}};
 
 /// The bits of 2 / pi, of which the first 32 lie before the point.
 inline constexpr uint32_t twoOverPi[] =

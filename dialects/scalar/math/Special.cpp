@@ -86,12 +86,83 @@ Scalar digamma(Scalar x) {
   return rarely(steps.isReflected, reflected, direct).to(x.dtype());
 }
 
+static Scalar wholePower(Scalar x, int exponent) {
+  if (exponent < 2)
+    return exponent == 1 ? x : x.like(1);
+  Scalar root = wholePower(x, exponent / 2);
+  return exponent % 2 == 1 ? root * root * x : root * root;
+}
+
+/// The sum of n! / (x + k)^(n + 1) over all k >= 0, for x >= -1/2. The terms after the first few
+/// come from the Euler-Maclaurin formula.
+static Scalar sumOfInversePowers(Scalar x, int n) {
+  constexpr int firstTerms = 8;
+  double factorial = 1;
+  for (int k = 2; k <= n; ++k)
+    factorial *= k;
+  Table series = tables::bernoulli;
+  double rising = factorial;
+  for (int k = n; double &coefficient : series.wide) {
+    coefficient *= rising * (k + 1);
+    rising *= (k + 1) * (k + 2);
+    k += 2;
+  }
+  Scalar start = x + firstTerms, inverse = 1 / start;
+  Scalar sum = multiplyAdd(inverse, series(inverse * inverse), x.like(factorial / 2));
+  sum = multiplyAdd(inverse, sum, x.like(factorial / n));
+  // The whole power overflows before the result is 0.
+  sum = sum / wholePower(start, n / 2) / wholePower(start, n - n / 2);
+  for (int k = firstTerms - 1; k >= 0; --k)
+    sum = sum + factorial / wholePower(k == 0 ? x : x + k, n + 1);
+  return sum;
+}
+
+/// The same sum over all integers k, which is the nth derivative of pi cot(pi x) but for its sign.
+/// As a polynomial in the cotangent, its terms never cancel.
+static Scalar periodicSumOfInversePowers(Scalar x, int n) {
+  std::vector<double> powers = {0, 1};
+  for (int step = 0; step < n; ++step) {
+    std::vector<double> next(powers.size() + 1);
+    for (size_t k = 1; k < powers.size(); ++k) {
+      next[k - 1] += static_cast<double>(k) * powers[k];
+      next[k + 1] += static_cast<double>(k) * powers[k];
+    }
+    powers = next;
+  }
+  Table bySquare;
+  for (int k = (n + 1) % 2; k <= n + 1; k += 2)
+    bySquare.wide.push_back(
+        static_cast<double>(powers[k] * std::pow(std::numbers::pi_v<long double>, n + 1)));
+  auto [sine, cosine] = sinCosPi(x);
+  Scalar cotangent = cosine / sine, even = bySquare(cotangent * cotangent);
+  return n % 2 == 1 ? even : even * cotangent;
+}
+
+Scalar polygamma(Scalar x, int order) {
+  Scalar a = x.to(x.builder().getF64Type()), isReflected = a < -0.5;
+  bool isOdd = order % 2 == 1;
+  Scalar direct = sumOfInversePowers(select(isReflected, 1 - a, select(a == 0, abs(a), a)), order);
+  Scalar reflected = periodicSumOfInversePowers(-a, order) - direct;
+  reflected = select(a - roundEven(a) == 0, a.like(INFINITY), isOdd ? reflected : -reflected);
+  Scalar sum = rarely(isReflected, reflected, direct);
+  return (isOdd ? sum : -sum).to(x.dtype());
+}
+
+/// A Bessel function of a > 8. exp(a) overflows before the result does.
+static Scalar besselTail(const Table &table, Scalar a) {
+  return scaledExp(a, -8) * (table(16 / a - 1) * 0x1p8 / sqrt(a));
+}
+
 Scalar i0(Scalar x) {
   Scalar a = abs(x).to(x.builder().getF64Type());
   Scalar near = multiplyAdd(a * a, tables::i0(a * a), a.like(1));
-  // exp(a) overflows before the result does.
-  Scalar far = scaledExp(a, -8) * (tables::i0Tail(16 / a - 1) * 0x1p8 / sqrt(a));
-  return rarely(a > 8, far, near).to(x.dtype());
+  return rarely(a > 8, besselTail(tables::i0Tail, a), near).to(x.dtype());
+}
+
+Scalar i1(Scalar x) {
+  Scalar a = abs(x).to(x.builder().getF64Type());
+  Scalar near = a * multiplyAdd(a * a, tables::i1(a * a), a.like(0.5));
+  return copySign(rarely(a > 8, besselTail(tables::i1Tail, a), near).to(x.dtype()), x);
 }
 
 } // namespace weft::ir

@@ -8,6 +8,7 @@ Each polynomial is the shortest whose share of the function's relative error is 
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -105,9 +106,9 @@ def erfinv_ratio(w: Real) -> Real:
     return mp.erfinv(x) / x
 
 
-def scaled_i0(t: Real) -> Real:
+def scaled_bessel(order: int, t: Real) -> Real:
     x = 16 / (t + 1)
-    return mp.besseli(0, x) * mp.exp(-x) * mp.sqrt(x)
+    return mp.besseli(order, x) * mp.exp(-x) * mp.sqrt(x)
 
 
 def stirling(z: Real) -> Real:
@@ -219,7 +220,17 @@ def fits(single: bool) -> Iterator[Fit]:
         lambda z: (mp.besseli(0, mp.sqrt(z)) - 1) / z,
         lambda z: z / mp.besseli(0, mp.sqrt(z)),
     )
-    yield relative("i0Tail", "i0(x) = exp(x) P(16 / x - 1) / sqrt(x)", -1, 1, scaled_i0)
+    yield Fit(
+        "i1",
+        "i1(x) = x (1/2 + x^2 P(x^2))",
+        0,
+        64,
+        lambda z: (mp.besseli(1, mp.sqrt(z)) / mp.sqrt(z) - 0.5) / z,
+        lambda z: z * mp.sqrt(z) / mp.besseli(1, mp.sqrt(z)),
+    )
+    for order in (0, 1):
+        formula = f"i{order}(x) = exp(x) P(16 / x - 1) / sqrt(x)"
+        yield relative(f"i{order}Tail", formula, -1, 1, partial(scaled_bessel, order))
 
 
 def parts(value: Real, *widths: int) -> list[Real]:
@@ -236,6 +247,9 @@ def rows(single: bool) -> Iterator[tuple[str, str, list[Real]]]:
     yield "log10Of2", f"log10(2) {exact}", parts(mp.log10(2), short, digits)
     yield "halfPi", "pi / 2 as a sum", parts(mp.pi / 2, digits, digits, digits)
     yield "twoThirds", "2 / 3 as a sum", parts(mp.mpf(2) / 3, digits, digits)
+    if not single:
+        numbers = [mp.bernoulli(k) / mp.factorial(k) for k in range(2, 20, 2)]
+        yield "bernoulli", "The Bernoulli numbers B(k) / k!, for k = 2, 4, 6 and so on", numbers
     for fit in fits(single):
         tolerance = mp.ldexp(fit.tolerance, -digits)
         yield fit.name, fit.formula, Samples(fit).shortest(tolerance, digits)
