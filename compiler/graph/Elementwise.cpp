@@ -27,6 +27,10 @@ static Settings settingsOf(const NanToNumOptions &options) {
       .numbers = {{"nan", options.nan}, {"posinf", options.posinf}, {"neginf", options.neginf}}};
 }
 
+static Settings settingsOf(const PolygammaOptions &options) {
+  return {.numbers = {{"order", unless(static_cast<double>(options.order), 1)}}};
+}
+
 static Settings settingsOf(const RoundOptions &options) {
   return {.numbers = {{"decimals", unless(static_cast<double>(options.decimals), 0)}}};
 }

@@ -106,6 +106,14 @@ Tensor matrixNorm(const Tensor &x, const Axes &axes, const NormOptions &options,
                                   options.keepdim, options.ord);
 }
 
+Tensor sumToSize(const Tensor &x, const List<Size> &shape, Caller caller) {
+  return build("sumToSize", x, caller, [&](Site &site) {
+    auto sizes = site.list(shape);
+    return site.create<ir::SumToOp>(site.pending(), site.operand(x, "the input"), sizes.values,
+                                    sizes.numbers);
+  });
+}
+
 Tensor equal(const Tensor &x, const Tensor &y, Caller caller) {
   return build("equal", x, caller, [&](Site &site) {
     return site.create<ir::EqualOp>(site.pending(), site.operand(x, "operand 0"),

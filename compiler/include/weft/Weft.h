@@ -3,6 +3,7 @@
 
 #include "weft/Array.h"
 #include "weft/Executable.h"
+#include "weft/Gradients.h"
 #include "weft/Graph.h"
 #include "weft/Ops.h"
 #include "weft/Result.h"

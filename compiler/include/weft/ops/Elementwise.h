@@ -46,6 +46,11 @@ struct NanToNumOptions {
   std::optional<double> neginf = {};
 };
 
+struct PolygammaOptions {
+  /// Which derivative of digamma: from 1 to 8.
+  int64_t order = 1;
+};
+
 struct RoundOptions {
   int64_t decimals = 0;
 };

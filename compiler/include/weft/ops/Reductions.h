@@ -77,6 +77,10 @@ WEFT_EXPORT Tensor norm(const Tensor &x, const Axes &axes = {}, const NormOption
 WEFT_EXPORT Tensor matrixNorm(const Tensor &x, const Axes &axes = {},
                               const NormOptions &options = {}, Caller caller = Caller::current());
 
+/// Sums over the axes along which `shape` broadcasts to that of `x`, which is float or complex.
+WEFT_EXPORT Tensor sumToSize(const Tensor &x, const List<Size> &shape,
+                             Caller caller = Caller::current());
+
 /// A plain bool of rank 0: whether the shapes and the valid elements are equal.
 WEFT_EXPORT Tensor equal(const Tensor &x, const Tensor &y, Caller caller = Caller::current());
 

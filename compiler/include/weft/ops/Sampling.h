@@ -21,12 +21,20 @@ struct GridSampleOptions {
   GridKind gridKind = GridKind::Normalized;
   /// What `Zeros` pads with. 0 if left out.
   std::optional<double> fill = {};
+  /// If given, the result is the samples' derivative by the grid, of this order in x, y and z.
+  std::vector<int64_t> derivative = {};
 };
 
 /// `image` (N, C, H, W) with `grid` (N, Ho, Wo, 2), or (N, C, D, H, W) with (N, Do, Ho, Wo, 3).
 WEFT_EXPORT Tensor gridSample(const Tensor &image, const Tensor &grid,
                               const GridSampleOptions &options = {},
                               Caller caller = Caller::current());
+
+/// The gradient of `gridSample`, with the same options, for an image whose spatial sizes are
+/// `sizes`. No operand may be masked.
+WEFT_EXPORT Tensor gridSampleGrad(const Tensor &dy, const Tensor &grid, const List<Size> &sizes,
+                                  const GridSampleOptions &options = {},
+                                  Caller caller = Caller::current());
 
 struct AffineGridOptions {
   bool alignCorners = false;
@@ -64,5 +72,11 @@ struct ResizeOptions {
 
 WEFT_EXPORT Tensor resize(const Tensor &x, const std::vector<int64_t> &axes,
                           const ResizeOptions &options, Caller caller = Caller::current());
+
+/// The gradient of `resize`, with the same axes and options, for an input that has the sizes `from`
+/// along those axes.
+WEFT_EXPORT Tensor resizeGrad(const Tensor &dy, const List<Size> &from,
+                              const std::vector<int64_t> &axes, const ResizeOptions &options,
+                              Caller caller = Caller::current());
 
 } // namespace weft
