@@ -65,8 +65,24 @@ private:
   std::vector<Array> arrays;
 };
 
+/// With no Caller, an error starts with the place in the model, not with a line of this file.
+Graph loadModel(const Options &options) {
+  Graph graph = orFail(Graph::load(options.model));
+  switch (options.derivative) {
+  case Derivative::Grad:
+    return orFail(grad(graph, options.withRespectTo, Caller{}));
+  case Derivative::ValueAndGrad:
+    return orFail(valueAndGrad(graph, options.withRespectTo, Caller{}));
+  case Derivative::Vjp:
+    return orFail(vjp(graph, options.withRespectTo, Caller{}));
+  case Derivative::None:
+    break;
+  }
+  return graph;
+}
+
 Executable compileModel(const Options &options) {
-  return orFail(compile(orFail(Graph::load(options.model)), options.compile));
+  return orFail(compile(loadModel(options), options.compile));
 }
 
 Arguments givenInputs(const Executable &executable, const Options &options) {
@@ -240,7 +256,7 @@ void verifyCommand(const Options &options) {
 }
 
 void explainCommand(const Options &options) {
-  Graph graph = orFail(Graph::load(options.model));
+  Graph graph = loadModel(options);
   if (options.inputs.empty()) {
     std::cout << orFail(explain(graph, options.compile));
     return;
@@ -253,8 +269,7 @@ void explainCommand(const Options &options) {
 }
 
 void compileCommand(const Options &options) {
-  std::string text =
-      orFail(emit(orFail(Graph::load(options.model)), options.listing, options.compile));
+  std::string text = orFail(emit(loadModel(options), options.listing, options.compile));
   if (options.listingPath.empty())
     std::cout << text;
   else

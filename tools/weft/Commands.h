@@ -5,8 +5,13 @@
 
 namespace weft::cli {
 
+enum class Derivative { None, Grad, ValueAndGrad, Vjp };
+
 struct Options {
   std::string model;
+  /// What takes the model's place, and the inputs that it is for. None means all that have one.
+  Derivative derivative = Derivative::None;
+  std::vector<std::string> withRespectTo;
   CompileOptions compile;
   /// Each is FILE or NAME=FILE.
   std::vector<std::string> inputs, outputs;

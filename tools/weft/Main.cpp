@@ -48,10 +48,35 @@ void addFiles(CLI::App &command, const std::string &name, std::vector<std::strin
   command.add_option(name, files, help)->allow_extra_args(false)->type_name("[NAME=]FILE");
 }
 
+void addDerivatives(CLI::App &command, Options &options) {
+  const std::string group = "Gradients";
+  auto add = [&](const std::string &name, Derivative derivative, const std::string &help) {
+    auto choose = [&options, derivative] { options.derivative = derivative; };
+    return command.add_flag_callback(name, choose, help)->disable_flag_override()->group(group);
+  };
+  CLI::Option *grad =
+      add("--grad", Derivative::Grad, "Give x.grad, the first output's gradient, for each input x");
+  CLI::Option *valueAndGrad =
+      add("--value-and-grad", Derivative::ValueAndGrad, "Give the outputs, then those gradients");
+  add("--vjp", Derivative::Vjp, "Take y.grad for each output y, and give x.grad for each input x")
+      ->excludes(grad, valueAndGrad);
+  valueAndGrad->excludes(grad);
+  command
+      .add_option("--wrt", options.withRespectTo,
+                  "An input whose gradient is wanted; by default, all that are float or complex")
+      ->allow_extra_args(false)
+      ->type_name("NAME")
+      ->group(group);
+}
+
 CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
                      void (*action)(const Options &), const std::string &help) {
   CLI::App &command = *app.add_subcommand(name, help);
-  command.callback([&options, action] { action(options); });
+  command.callback([&options, action] {
+    if (!options.withRespectTo.empty() && options.derivative == Derivative::None)
+      throw CLI::RequiresError("--wrt", "--grad, --value-and-grad or --vjp");
+    action(options);
+  });
   command.add_option("MODEL", options.model, "A .mlir file")->required()->type_name("");
   command
       .add_option("--target", options.compile.target,
@@ -59,6 +84,7 @@ CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
       ->type_name("T");
   command.add_flag_callback(
       "--no-fuse", [&] { options.compile.fuse = false; }, "Give every op a kernel of its own");
+  addDerivatives(command, options);
   return command;
 }
 
