@@ -1,0 +1,1 @@
+"""Graphs whose gradients are tested, and the ways to test them."""
