@@ -1,5 +1,7 @@
+// conv and its two gradients.
+#include "compiler/reference/Formats.h"
 #include "compiler/reference/Masks.h"
-#include "compiler/reference/WeightedSum.h"
+#include "compiler/reference/Sums.h"
 
 using namespace mlir;
 
@@ -19,8 +21,8 @@ static SmallVector<Window> windowsOf(ir::ConvOp op, const Frame &frame, const Te
   Index high = frame.list(op.getStaticHigh().value_or(none), op.getHigh());
   SmallVector<Window> windows;
   for (int64_t axis = 0; axis < x.rank() - 2; ++axis) {
-    int64_t stride = op.getStrides() ? (*op.getStrides())[axis] : 1;
-    int64_t dilation = op.getDilations() ? (*op.getDilations())[axis] : 1;
+    int64_t stride = entryOf(op.getStrides(), axis, 1);
+    int64_t dilation = entryOf(op.getDilations(), axis, 1);
     int64_t n = x.size(2 + axis), span = (filter.size(2 + axis) - 1) * dilation + 1;
     if (op.getPadding() == ir::ConvPadding::Same) {
       int64_t outputs = (n + stride - 1) / stride;
@@ -118,17 +120,68 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
 }
 
 Tensor run(ir::ConvOp op, const Frame &frame) {
-  const Tensor &x = frame[op.getInput()], &filter = frame[op.getFilter()];
-  if (op.getFormat() == ir::ConvFormat::NCHW)
-    return convolve(op, frame, x, filter);
-  Index toNchw = {0, -1}, toOihw = {-1, -2}, toNhwc = {0};
-  for (int64_t axis = 0; axis < x.rank() - 2; ++axis) {
-    toNchw.push_back(1 + axis);
-    toOihw.push_back(axis);
-    toNhwc.push_back(2 + axis);
-  }
-  toNhwc.push_back(1);
-  return permute(convolve(op, frame, permute(x, toNchw), permute(filter, toOihw)), toNhwc);
+  ir::ConvFormat format = op.getFormat();
+  return fromNchw(format, convolve(op, frame, toNchw(format, frame[op.getInput()]),
+                                   toOihw(format, frame[op.getFilter()])));
+}
+
+/// Visits each product of the convolution `y` of `x` and `filter`, with an offset into each of the
+/// three. That into `x` is empty for padding.
+template <typename Op, typename Visit>
+static void forEachProduct(Op op, const Frame &frame, const Tensor &x, const Tensor &filter,
+                           const Tensor &y, Visit visit) {
+  if (y.count() == 0 || filter.count() == 0)
+    return;
+  SmallVector<Window> windows;
+  for (auto [axis, low] : llvm::enumerate(frame.list(op.getStaticLow(), op.getLow())))
+    windows.push_back({entryOf(op.getStrides(), axis, 1), entryOf(op.getDilations(), axis, 1), low,
+                       y.shape()[2 + axis]});
+  int64_t groupOutputs = filter.size(0) / static_cast<int64_t>(op.getGroups()), place = 0;
+  forEachIndex(ArrayRef(y.shape()).drop_front(2), [&](const Index &position) {
+    auto taps = tapsAt(position, windows, x, ArrayRef(filter.shape()).drop_front(2));
+    for (int64_t n = 0; n < y.size(0); ++n)
+      for (int64_t o = 0, weight = 0; o < y.size(1); ++o)
+        for (int64_t i = 0; i < filter.size(1); ++i) {
+          int64_t plane = n * x.stride(0) + (o / groupOutputs * filter.size(1) + i) * x.stride(1);
+          for (std::optional<int64_t> tap : taps)
+            visit(tap ? std::optional(plane + *tap) : std::nullopt, weight++,
+                  n * y.stride(0) + o * y.stride(1) + place);
+        }
+    ++place;
+  });
+}
+
+/// The two sizes, and then the op's own.
+template <typename Op>
+static Shape shapeOf(Op op, const Frame &frame, int64_t first, int64_t second) {
+  Shape shape = {first, second};
+  llvm::append_range(shape, frame.list(op.getStaticSizes(), op.getSizes()));
+  return shape;
+}
+
+Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
+  Tensor dy = toNchw(op.getFormat(), frame[op.getInput()]);
+  Tensor filter = toOihw(op.getFormat(), frame[op.getFilter()]);
+  auto groups = static_cast<int64_t>(op.getGroups());
+  Sums dx(dy.dtype(), shapeOf(op, frame, dy.size(0), filter.size(1) * groups));
+  forEachProduct(op, frame, dx.zeros, filter, dy,
+                 [&](std::optional<int64_t> pixel, int64_t weight, int64_t point) {
+                   if (pixel)
+                     dx[*pixel].add(filter[weight], dy[point]);
+                 });
+  return fromNchw(op.getFormat(), dx.result(/*roundings=*/1));
+}
+
+Tensor run(ir::ConvFilterGradOp op, const Frame &frame) {
+  Tensor x = toNchw(op.getFormat(), frame[op.getInput()]);
+  Tensor dy = toNchw(op.getFormat(), frame[op.getDy()]);
+  auto groups = static_cast<int64_t>(op.getGroups());
+  Sums dw(x.dtype(), shapeOf(op, frame, dy.size(1), x.size(1) / groups));
+  forEachProduct(op, frame, x, dw.zeros, dy,
+                 [&](std::optional<int64_t> pixel, int64_t weight, int64_t point) {
+                   dw[weight].add(pixel ? Factor(x[*pixel]) : Factor(), dy[point]);
+                 });
+  return fromOihw(op.getFormat(), dw.result(/*roundings=*/1));
 }
 
 } // namespace weft::reference

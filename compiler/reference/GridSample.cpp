@@ -1,8 +1,9 @@
-// grid_sample and affine_grid.
-#include "compiler/reference/Interpreter.h"
+// grid_sample, its gradient for the image, and affine_grid.
 #include "compiler/reference/Stencil.h"
+#include "compiler/reference/Sums.h"
 
 #include <functional>
+#include <map>
 
 using namespace mlir;
 using weft::ir::GridKind;
@@ -16,12 +17,14 @@ namespace {
 template <typename Real>
 class Sampler {
 public:
-  Sampler(ir::GridSampleOp op, const Frame &frame)
-      : image(frame[op.getInput()]), grid(frame[op.getGrid()]), dtype(resultDType(op)),
+  template <typename Op>
+  Sampler(Op op, const Frame &frame, const Tensor &image, double fill = 0)
+      : image(image), grid(frame[op.getGrid()]), dtype(resultDType(op)),
         precision(dtype == DType::F64 ? DType::F64 : DType::F32), mode(op.getMode()),
         padding(op.getPadding()), kind(op.getGridKind()), alignCorners(op.getAlignCorners()),
-        fill(fromNumber(precision, numberOr(op.getFill(), 0)).real),
-        hasMask(isMasked(op.getResult())) {}
+        fill(fromNumber(precision, fill).real), hasMask(isMasked(op.getResult())),
+        orders(op.getDerivative().value_or(Index(image.rank() - 2, 0))),
+        isDerivative(llvm::any_of(orders, [](int64_t order) { return order > 0; })) {}
 
   Tensor run() const {
     Shape points(grid.shape().begin(), grid.shape().end() - 1), shape = points;
@@ -40,30 +43,78 @@ public:
     return result;
   }
 
+  /// Adds each element of `dy` at the taps that `run` reads for it.
+  Tensor sendBack(const Tensor &dy) const {
+    Sums dx(dtype, image.shape());
+    std::vector<bool> isLost(image.size(0));
+    forEachIndex(ArrayRef(grid.shape()).drop_back(), [&](const Index &point) {
+      Reach reach = reachOf(point);
+      if (!reach.isDecided)
+        isLost[point[0]] = true;
+      std::map<int64_t, double> doubts = doubtsAboutWeights(reach);
+      Index index = point;
+      index.insert(index.begin() + 1, 0);
+      for (int64_t &c = index[1]; c < image.size(1); ++c) {
+        int64_t base = point[0] * image.stride(0) + c * image.stride(1);
+        Factor value = dy.at(index);
+        for (const Tap &tap : reach.stencil)
+          if (tap.isInside)
+            dx[base + tap.offset].add(tap.weight, value);
+        for (auto [offset, doubt] : doubts)
+          dx[base + offset].addPerhaps(Factor(doubt) * value);
+      }
+    });
+    for (int64_t offset = 0; offset < image.count(); ++offset)
+      if (isLost[offset / image.stride(0)])
+        dx[offset].addPerhaps(undecided);
+    return dx.result(roundingsPerTap(image.rank() - 2));
+  }
+
 private:
+  /// In pixels, and its derivative by the grid's value.
+  struct Coordinate {
+    Real x;
+    double slope;
+  };
+
   /// The numbered steps are those of the op's description.
-  Real coordinate(Real g, int64_t i, int64_t size) const {
+  Coordinate coordinate(Real g, int64_t i, int64_t size) const {
     const Real n = static_cast<Real>(size), last = static_cast<Real>(size - 1), half = 0.5;
     bool reflects = padding == SamplePadding::Reflection;
-    if (kind == GridKind::Flow) // 1
-      g = g + static_cast<Real>(i);
-    if (std::isnan(g) || (std::isinf(g) && (reflects || padding == SamplePadding::Wrap))) // 2
-      g = -1;
-    if (kind == GridKind::Normalized && reflects) { // 3
-      g = g - 4 * std::nearbyint(g / 4);
-      g = g > 1 ? 2 - g : g < -1 ? -2 - g : g;
-    }
     Real x = g;
-    if (kind == GridKind::Normalized && !std::isinf(g)) // 4
-      x = alignCorners ? (g + 1) * (last / 2) : (g + 1) * (n / 2) - half;
-    x = std::clamp<Real>(x, -0x1p30, 0x1p30);       // 5
+    double slope = 1;
+    auto mirror = [&](bool isBeyond, Real twiceTheEdge) {
+      x = isBeyond ? twiceTheEdge - x : x;
+      slope = isBeyond ? -slope : slope;
+    };
+    auto clamp = [&](Real low, Real high) {
+      slope = low < x && x < high ? slope : 0;
+      x = std::clamp(x, low, high);
+    };
+    if (kind == GridKind::Flow) // 1
+      x = x + static_cast<Real>(i);
+    if (std::isnan(x) || (std::isinf(x) && (reflects || padding == SamplePadding::Wrap))) { // 2
+      x = -1;
+      slope = 0;
+    }
+    if (kind == GridKind::Normalized && reflects) { // 3
+      x = x - 4 * std::nearbyint(x / 4);
+      mirror(x > 1, 2);
+      mirror(x < -1, -2);
+    }
+    if (kind == GridKind::Normalized && !std::isinf(x)) { // 4
+      x = alignCorners ? (x + 1) * (last / 2) : (x + 1) * (n / 2) - half;
+      slope *= (alignCorners ? last : n) / 2;
+    }
+    clamp(-0x1p30, 0x1p30);                         // 5
     if (kind != GridKind::Normalized && reflects) { // 6
       x = x - 2 * n * std::nearbyint(x / (2 * n));
-      x = x < -half ? -1 - x : x > n - half ? (2 * n - 1) - x : x;
+      mirror(x < -half, -1);
+      mirror(x > n - half, 2 * n - 1);
     }
     if ((reflects || padding == SamplePadding::Border) && mode != SampleMode::Bicubic) // 7
-      x = std::clamp<Real>(x, 0, last);
-    return x;
+      clamp(0, last);
+    return {x, slope};
   }
 
   ir::PadMode tapPadding() const {
@@ -78,23 +129,43 @@ private:
                                                         : ir::PadMode::Symmetric;
   }
 
+  static constexpr double a = -0.75;
+
   /// Keys' kernel at distance `d`. Its polynomials cancel terms of up to 12, which costs that many
   /// roundoffs whatever the weight's size; at a whole distance they are exact.
   Factor cubic(double d, bool isWhole) const {
-    constexpr double a = -0.75;
     double weight = d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (d - 1) * (d - 2) * (d - 2);
     return {weight, isWhole ? 0 : 16 * roundoff(precision)};
+  }
+
+  /// The derivative by the grid of the weight of the tap `step` pixels after `floor(x)`.
+  Factor derivative(int64_t order, int64_t step, double t, double slope) const {
+    double d = std::abs(t - static_cast<double>(step));
+    double chain = std::pow(step > 0 ? -slope : slope, static_cast<double>(order));
+    double error = std::abs(chain) * roundoff(precision);
+    if (mode == SampleMode::Bilinear && order == 1)
+      return {-chain, error};
+    if (mode != SampleMode::Bicubic || order > 3)
+      return 0;
+    std::array near = {(3 * (a + 2) * d - 2 * (a + 3)) * d, 6 * (a + 2) * d - 2 * (a + 3),
+                       6 * (a + 2)};
+    std::array far = {a * (d - 2) * (3 * d - 4), a * (6 * d - 10), 6 * a};
+    return {(step == 0 || step == 1 ? near : far)[order - 1] * chain, 32 * error};
   }
 
   Stencil tapsAlong(int64_t axis, double g, int64_t i) const {
     int64_t n = image.size(axis);
     Stencil taps;
-    Real x = coordinate(static_cast<Real>(g), i, n), floor = std::floor(x);
+    Coordinate at = coordinate(static_cast<Real>(g), i, n);
+    Real x = at.x, floor = std::floor(x);
+    int64_t order = orders[image.rank() - 1 - axis];
     double t = x - floor;
     auto add = [&](Real origin, int64_t step, Factor weight) {
       int64_t pixel = extend(tapPadding(), static_cast<int64_t>(origin) + step, n);
-      bool hasWeight =
-          mode == SampleMode::Nearest || (t != 0 && t != 1) || t == static_cast<double>(step);
+      bool hasWeight = mode == SampleMode::Nearest || order > 0 || (t != 0 && t != 1) ||
+                       t == static_cast<double>(step);
+      if (order > 0)
+        weight = derivative(order, step, t, at.slope);
       taps.push_back({pixel * image.stride(axis), weight, pixel >= 0 && pixel < n, hasWeight});
     };
     if (mode == SampleMode::Nearest) {
@@ -144,13 +215,34 @@ private:
     return reach;
   }
 
+  /// Between the corners an interpolant may bend, or cross into the next pixel.
+  double margin() const { return mode == SampleMode::Nearest ? 1 : 2; }
+
+  /// Where the grid is inexact: for each pixel that may be read, how far off its weight may be.
+  std::map<int64_t, double> doubtsAboutWeights(const Reach &reach) const {
+    std::map<int64_t, double> doubts;
+    for (const Stencil &corner : reach.corners) {
+      std::map<int64_t, Factor> changes;
+      for (auto [stencil, sign] : {std::pair(&corner, 1), std::pair(&reach.stencil, -1)})
+        for (const Tap &tap : *stencil)
+          if (tap.isInside) {
+            changes[tap.offset].value += sign * tap.weight.value;
+            changes[tap.offset].bound += tap.weight.bound;
+          }
+      for (auto [offset, change] : changes)
+        doubts[offset] =
+            std::max(doubts[offset], margin() * (std::abs(change.value) + change.bound));
+    }
+    return doubts;
+  }
+
   Element interpolate(const Stencil &stencil, int64_t base) const {
-    if (mode == SampleMode::Nearest)
+    if (mode == SampleMode::Nearest && !isDerivative)
       return stencil[0].isInside ? convert(image[base + stencil[0].offset], image.dtype(), dtype)
                                  : fromNumber(dtype, fill);
     int roundings = roundingsPerTap(image.rank() - 2);
     WeightedSum sum = weigh(stencil, image, base), missing;
-    missing.add(1, 1);
+    missing.add(1, isDerivative ? 0 : 1);
     bool drops = false, surelyDrops = false;
     for (const Tap &tap : stencil) {
       if (tap.isInside)
@@ -190,11 +282,9 @@ private:
 
   Element sample(const Reach &reach, int64_t base) const {
     Element result = interpolate(reach.stencil, base);
-    // Between the corners an interpolant may bend, or cross into the next pixel.
-    double margin = mode == SampleMode::Nearest ? 1 : 2;
     for (const Stencil &corner : reach.corners) {
       Element other = interpolate(corner, base);
-      result.bound = std::max(result.bound, margin * (distance(result, other) + other.bound));
+      result.bound = std::max(result.bound, margin() * (distance(result, other) + other.bound));
     }
     if (!reach.isDecided)
       result.bound = undecided;
@@ -210,13 +300,30 @@ private:
   bool alignCorners;
   double fill;
   bool hasMask;
+  /// Of the derivative in x, y and z.
+  Index orders;
+  bool isDerivative;
 };
 } // namespace
 
 Tensor run(ir::GridSampleOp op, const Frame &frame) {
-  if (frame[op.getInput()].dtype() == DType::F64 || frame[op.getGrid()].dtype() == DType::F64)
-    return Sampler<double>(op, frame).run();
-  return Sampler<float>(op, frame).run();
+  const Tensor &image = frame[op.getInput()];
+  double fill = numberOr(op.getFill(), 0);
+  if (image.dtype() == DType::F64 || frame[op.getGrid()].dtype() == DType::F64)
+    return Sampler<double>(op, frame, image, fill).run();
+  return Sampler<float>(op, frame, image, fill).run();
+}
+
+Tensor run(ir::GridSampleGradOp op, const Frame &frame) {
+  const Tensor &dy = frame[op.getDy()];
+  Shape shape = {dy.size(0), dy.size(1)};
+  llvm::append_range(shape, frame.list(op.getStaticSizes(), op.getSizes()));
+  Tensor image(dy.dtype(), shape);
+  if (image.count() == 0)
+    return image;
+  if (dy.dtype() == DType::F64 || frame[op.getGrid()].dtype() == DType::F64)
+    return Sampler<double>(op, frame, image).sendBack(dy);
+  return Sampler<float>(op, frame, image).sendBack(dy);
 }
 
 Tensor run(ir::AffineGridOp op, const Frame &frame) {

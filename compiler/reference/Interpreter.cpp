@@ -70,7 +70,10 @@ static std::optional<Tensor> runTensorOp(Operation *op, const Frame &frame) {
             ir::ResizeOp, ir::ConvOp, ir::MaskedTensorOp, ir::FromNansOp, ir::FromLengthsOp,
             ir::FromCooOp, ir::FromCsrOp, ir::GetDataOp, ir::GetMaskOp, ir::ToTensorOp,
             ir::CumsumOp, ir::EqualOp, ir::SoftmaxOp, ir::LogSoftmaxOp, ir::LayerNormOp,
-            ir::InstanceNormOp, ir::MatmulOp>([&](auto typed) { return run(typed, frame); })
+            ir::InstanceNormOp, ir::MatmulOp, ir::MaxPoolOp, ir::MaxPoolIndicesOp,
+            ir::MaxPoolTakeOp, ir::MaxpoolGradOp, ir::AvgPoolOp, ir::AvgpoolGradOp, ir::SumToOp,
+            ir::IndexSelectOp, ir::IndexSumOp, ir::ConvTransposeOp, ir::ConvFilterGradOp,
+            ir::GridSampleGradOp, ir::ResizeGradOp>([&](auto typed) { return run(typed, frame); })
       .Default([&](Operation *) {
         if (std::optional<Tensor> reduced = runReduction(op, frame))
           return reduced;

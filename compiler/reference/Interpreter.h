@@ -39,6 +39,10 @@ inline double numberOr(const std::optional<llvm::APFloat> &given, double otherwi
   return given ? given->convertToDouble() : otherwise;
 }
 
+inline int64_t entryOf(std::optional<llvm::ArrayRef<int64_t>> list, size_t i, int64_t otherwise) {
+  return list ? (*list)[i] : otherwise;
+}
+
 inline int64_t fromFront(int64_t axis, int64_t rank) { return axis < 0 ? axis + rank : axis; }
 
 /// Where index `i` lies in an axis of size `n` that `mode` extends. `Constant` leaves it as it is.
@@ -74,6 +78,19 @@ Tensor run(ir::LogSoftmaxOp op, const Frame &frame);
 Tensor run(ir::LayerNormOp op, const Frame &frame);
 Tensor run(ir::InstanceNormOp op, const Frame &frame);
 Tensor run(ir::MatmulOp op, const Frame &frame);
+Tensor run(ir::MaxPoolOp op, const Frame &frame);
+Tensor run(ir::MaxPoolIndicesOp op, const Frame &frame);
+Tensor run(ir::MaxPoolTakeOp op, const Frame &frame);
+Tensor run(ir::MaxpoolGradOp op, const Frame &frame);
+Tensor run(ir::AvgPoolOp op, const Frame &frame);
+Tensor run(ir::AvgpoolGradOp op, const Frame &frame);
+Tensor run(ir::SumToOp op, const Frame &frame);
+Tensor run(ir::IndexSelectOp op, const Frame &frame);
+Tensor run(ir::IndexSumOp op, const Frame &frame);
+Tensor run(ir::ConvTransposeOp op, const Frame &frame);
+Tensor run(ir::ConvFilterGradOp op, const Frame &frame);
+Tensor run(ir::GridSampleGradOp op, const Frame &frame);
+Tensor run(ir::ResizeGradOp op, const Frame &frame);
 /// Empty if the op is not one of the reductions.
 std::optional<Tensor> runReduction(mlir::Operation *op, const Frame &frame);
 /// Empty if the op is not one of the elementwise ops.

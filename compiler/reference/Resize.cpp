@@ -1,5 +1,6 @@
-#include "compiler/reference/Interpreter.h"
+// resize and its gradient.
 #include "compiler/reference/Stencil.h"
+#include "compiler/reference/Sums.h"
 
 using namespace mlir;
 using weft::ir::CoordinateMode;
@@ -15,8 +16,8 @@ struct Axis {
 };
 } // namespace
 
-static SmallVector<Axis> resizedAxes(ir::ResizeOp op, const Frame &frame) {
-  const Tensor &x = frame[op.getInput()];
+template <typename Op>
+static SmallVector<Axis> resizedAxes(Op op, const Frame &frame, const Tensor &x) {
   Index sizes = frame.list(op.getStaticSizes().value_or(ArrayRef<int64_t>()), op.getSizes());
   auto nextScale = op.getScales().begin();
   SmallVector<Axis> axes;
@@ -81,49 +82,68 @@ static Real nearestPixel(Rounding rounding, Real x) {
   llvm_unreachable("the verifier knows every rounding");
 }
 
-template <typename Real>
-static Tensor resize(ir::ResizeOp op, const Frame &frame) {
-  const Tensor &image = frame[op.getInput()];
-  DType dtype = image.dtype(), precision = sizeof(Real) == 8 ? DType::F64 : DType::F32;
-  SmallVector<Axis> axes = resizedAxes(op, frame);
+/// What the result at `index` reads, with offsets from the image's start. Empty if it is filled.
+template <typename Real, typename Op>
+static Stencil stencilAt(Op op, ArrayRef<Axis> axes, const Tensor &image, Index index) {
   CoordinateMode mode = op.getCoordinates();
-  Rounding rounding = op.getRounding();
   bool isNearest = op.getMode() == ir::ResizeMode::Nearest;
-  Element fill = fromNumber(dtype, op.getFill() ? op.getFill()->convertToDouble() : 0.0);
+  Stencil stencil = {Tap()};
+  for (const Axis &axis : axes) {
+    Real last = Real(axis.n - 1);
+    Real x = coordinate(mode, isNearest, axis, Real(std::exchange(index[axis.axis], 0)));
+    if (mode == CoordinateMode::TfCropAndResize && !(x >= 0 && x <= last))
+      return {};
+    x = x > 0 ? std::min(x, last) : 0;
+    auto tap = [&](Real origin, int64_t step, double weight) {
+      int64_t pixel = std::min(static_cast<int64_t>(origin) + step, axis.n - 1);
+      return Tap{pixel * image.stride(axis.axis), weight};
+    };
+    Real floor = std::floor(x);
+    double t = x - floor;
+    stencil =
+        outerProduct(stencil, isNearest ? Stencil{tap(nearestPixel(op.getRounding(), x), 0, 1)}
+                                        : Stencil{tap(floor, 0, 1 - t), tap(floor, 1, t)});
+  }
+  return outerProduct(stencil, {Tap{image.offsetOf(index)}});
+}
+
+Tensor run(ir::ResizeOp op, const Frame &frame) {
+  const Tensor &image = frame[op.getInput()];
+  DType dtype = image.dtype();
+  bool isNearest = op.getMode() == ir::ResizeMode::Nearest;
+  bool isWide = dtype == DType::F64 || (isInteger(dtype) && bytesOf(dtype) >= 4 && !isNearest);
+  SmallVector<Axis> axes = resizedAxes(op, frame, image);
+  Element fill = fromNumber(dtype, numberOr(op.getFill(), 0));
 
   Shape shape = image.shape();
   for (const Axis &axis : axes)
     shape[axis.axis] = axis.m;
-  return Tensor::generate(dtype, shape, [&](Index index) {
-    Stencil stencil = {Tap()};
-    for (const Axis &axis : axes) {
-      Real last = Real(axis.n - 1);
-      Real x = coordinate(mode, isNearest, axis, Real(std::exchange(index[axis.axis], 0)));
-      if (mode == CoordinateMode::TfCropAndResize && !(x >= 0 && x <= last))
-        return fill;
-      x = x > 0 ? std::min(x, last) : 0;
-      auto tap = [&](Real origin, int64_t step, double weight) {
-        int64_t pixel = std::min(static_cast<int64_t>(origin) + step, axis.n - 1);
-        return Tap{pixel * image.stride(axis.axis), weight};
-      };
-      Real floor = std::floor(x);
-      double t = x - floor;
-      stencil = outerProduct(stencil, isNearest ? Stencil{tap(nearestPixel(rounding, x), 0, 1)}
-                                                : Stencil{tap(floor, 0, 1 - t), tap(floor, 1, t)});
-    }
-    int64_t base = image.offsetOf(index);
+  return Tensor::generate(dtype, shape, [&](const Index &index) {
+    Stencil stencil = isWide ? stencilAt<double>(op, axes, image, index)
+                             : stencilAt<float>(op, axes, image, index);
+    if (stencil.empty())
+      return fill;
     if (isNearest)
-      return image[base + stencil[0].offset];
-    return weigh(stencil, image, base).result(dtype, precision, roundingsPerTap(std::ssize(axes)));
+      return image[stencil[0].offset];
+    return weigh(stencil, image, 0)
+        .result(dtype, isWide ? DType::F64 : DType::F32, roundingsPerTap(std::ssize(axes)));
   });
 }
 
-Tensor run(ir::ResizeOp op, const Frame &frame) {
-  DType dtype = frame[op.getInput()].dtype();
-  bool isWideInteger = isInteger(dtype) && bytesOf(dtype) >= 4;
-  if (dtype == DType::F64 || (isWideInteger && op.getMode() == ir::ResizeMode::Bilinear))
-    return resize<double>(op, frame);
-  return resize<float>(op, frame);
+Tensor run(ir::ResizeGradOp op, const Frame &frame) {
+  const Tensor &dy = frame[op.getDy()];
+  Shape shape = dy.shape();
+  Index sizes = frame.list(op.getStaticFrom(), op.getFrom());
+  for (auto [axis, size] : llvm::zip_equal(op.getAxes(), sizes))
+    shape[fromFront(axis, dy.rank())] = size;
+  Sums dx(dy.dtype(), shape);
+  SmallVector<Axis> axes = resizedAxes(op, frame, dx.zeros);
+  forEachIndex(dy.shape(), [&](const Index &index) {
+    for (const Tap &tap : dy.dtype() == DType::F64 ? stencilAt<double>(op, axes, dx.zeros, index)
+                                                   : stencilAt<float>(op, axes, dx.zeros, index))
+      dx[tap.offset].add(tap.weight, dy.at(index));
+  });
+  return dx.result(roundingsPerTap(std::ssize(axes)));
 }
 
 } // namespace weft::reference

@@ -6,6 +6,15 @@ using namespace mlir;
 
 namespace weft::reference {
 
+void Slice::add(const Element &element, int64_t place, int64_t offset) {
+  if (element.validity == Validity::Masked)
+    return;
+  values.push_back(element);
+  places.push_back(place);
+  offsets.push_back(offset);
+  doubts += element.validity == Validity::Either;
+}
+
 bool Slice::isDecided() const {
   return doubts == 0 &&
          llvm::none_of(values, [](const Element &x) { return x.bound == undecided; });
@@ -32,13 +41,7 @@ static void forEachSlice(const Tensor &x, ArrayRef<int64_t> axes,
     int64_t base = x.offsetOf(first), place = 0;
     forEachIndex(along, [&](const Index &step) {
       int64_t offset = base + x.offsetOf(step);
-      if (Element element = x[offset]; element.validity != Validity::Masked) {
-        slice.values.push_back(element);
-        slice.places.push_back(place);
-        slice.offsets.push_back(offset);
-        slice.doubts += element.validity == Validity::Either;
-      }
-      ++place;
+      slice.add(x[offset], place++, offset);
     });
     visit(slice);
   });

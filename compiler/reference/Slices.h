@@ -13,6 +13,9 @@ struct Slice {
   /// How many of the values may be masked.
   int64_t doubts = 0;
 
+  /// Leaves out an element that is surely masked.
+  void add(const Element &element, int64_t place, int64_t offset);
+
   int64_t size() const { return std::ssize(values); }
   /// Whether it is known which elements there are, and roughly what they hold.
   bool isDecided() const;

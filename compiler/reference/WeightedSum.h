@@ -33,6 +33,12 @@ public:
     inherited += term.bound;
   }
 
+  /// A term that may be there in full, in part, or not at all.
+  void addPerhaps(Factor term) {
+    double size = std::abs(term.value) + term.bound;
+    add(1, {0, std::isfinite(size) ? size : undecided});
+  }
+
   /// The sum as computed in `precision` and rounded to `dtype`, where each term went through
   /// `roundings` operations before it was added.
   ///
