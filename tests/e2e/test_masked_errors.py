@@ -207,6 +207,27 @@ DATA = {
         [ints(4, 0, 1), ints(3, -1, 1), ints(3, 0, HIGH), ints(LOW, 0, 1)],
         [3, 4],
     ),
+    "index_select_c2": (
+        lambda w, x, indices: w.index_select(x, indices, axis=1),
+        [ones(2, 7), ints(6, 0)],
+        1,
+        [ints(7, 0), ints(0, -1), ints(HIGH, 0), ints(0, LOW)],
+        [2, 7],
+    ),
+    "index_sum_c2": (
+        lambda w, x, indices: w.index_sum(x, indices, axis=1, sizes=[7]),
+        [ones(3, 2), np.uint64([6, 0])],
+        1,
+        [np.uint64([0, i]) for i in (7, 2**32, 2**64 - 1)],
+        [3, 7],
+    ),
+    "index_sum_c2_empty_result": (
+        lambda w, sizes, x, indices: w.index_sum(x, indices, axis=1, sizes=w.items(sizes)),
+        [np.int64([7]), ones(3, 2), ints(6, 0)],
+        0,
+        [np.int64([0])],
+        [3, 0],
+    ),
 }
 
 
@@ -252,6 +273,35 @@ SIZES = {
     "median_c3": (lambda w, x: w.median(x, axes=[0]), [ones(2, 3)], 0, [ones(0, 3)], []),
     "layer_norm_c3": (norm("layer_norm", "weight"), [ones(2, 3), ones(3)], 1, [ones(1)], []),
     "instance_norm_c3": (norm("instance_norm", "bias"), [ones(1, 2, 3), ones(2)], 1, [ones(3)], []),
+    "max_pool_c4": (
+        lambda w, x: w.max_pool(x, window=[3], low=[1]),
+        [ones(1, 2, 2)],
+        0,
+        [ones(1, 2, 1), ones(1, 2, 0)],
+        [],
+    ),
+    "maxpool_grad_c5": (
+        lambda w, x, dy: w.maxpool_grad(x, dy, window=[2]),
+        [ones(1, 2, 7), ones(1, 2, 3)],
+        1,
+        [ones(1, 2, 4), ones(1, 2, 1), ones(2, 2, 3), ones(1, 0, 3)],
+        [1, 2, 3],
+    ),
+    "sum_to_c1": (sized("sum_to"), [ones(2, 3), np.int64([3])], 1, [np.int64([2])], [2, 3]),
+    "conv_filter_grad_c4": (
+        lambda w, x, dy: w.conv_filter_grad(x, dy, sizes=[2], low=[0], groups=2),
+        [ones(1, 2, 7), ones(1, 4, 6)],
+        1,
+        [ones(2, 4, 6), ones(1, 3, 6)],
+        [],
+    ),
+    "grid_sample_grad_c1": (
+        lambda w, dy, grid: w.grid_sample_grad(dy, grid, sizes=[4, 4]),
+        [ones(1, 2, 3, 5), ones(1, 3, 5, 2)],
+        0,
+        [ones(1, 2, 3, 4), ones(1, 2, 1, 5)],
+        [1, 2, 3, 5],
+    ),
     "matmul_c2": (
         lambda w, x, y: w.matmul(x, y),
         [ones(2, 3), ones(3, 4)],

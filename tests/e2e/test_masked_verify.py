@@ -46,6 +46,28 @@ def every_formula(w, x):
         w.matmul(x, w.transpose(x, permutation=[1, 0])),
         w.conv(image, w.constant(np.ones([1, 1, 2, 2], np.float32)), rescale=True),
         w.grid_sample(image, grid, padding="masked", grid_kind="pixels"),
+        *every_adjoint(w, image, grid),
+    ]
+
+
+def every_adjoint(w, x, grid):
+    plain, rows = w.get_data(x), w.constant(np.int64([0, 2, 2, 1, 0, 5, 5, 5, 3]))
+    pool = {"window": [3, 3], "strides": [1, 1], "low": [1, 1], "high": [1, 1]}
+    dy = w.resize(plain, axes=[3], sizes=[9])
+    unmasked = [
+        w.conv_transpose(plain, dy, sizes=[9, 9], low=[4, 4]),
+        w.conv_filter_grad(plain, dy, sizes=[2, 3], low=[0, 0]),
+        w.grid_sample_grad(dy, grid, sizes=[5, 5], grid_kind="pixels"),
+        w.op("resize_grad", dy, **{"from": [4]}, axes=[3], sizes=[9], mode="bilinear"),
+    ]
+    return [
+        *(w.op(name, x, **pool) for name in ("max_pool", "max_pool_indices", "avg_pool")),
+        *(w.op(name, x, x, **pool) for name in ("max_pool_take", "maxpool_grad", "avgpool_grad")),
+        w.sum_to(x, sizes=[16]),
+        w.index_select(x, rows, axis=2),
+        w.index_sum(x, rows, axis=2, sizes=[6]),
+        w.grid_sample(x, grid, grid_kind="pixels", derivative=[1, 0]),
+        *map(w.from_nans, unmasked),
     ]
 
 
@@ -95,6 +117,21 @@ def test_a_mask_from_an_inexact_value_may_go_either_way(check):
         assert check(graph, [x], [clean(join(sums, valid))]).returncode == status
 
 
+def test_either_of_two_inexact_values_may_win_a_pool(check):
+    """Only where they are within their tolerances of each other."""
+
+    def function(w, x, dy):
+        return w.maxpool_grad(w.sum(x, axes=[3]), dy, window=[3])
+
+    inputs = [
+        np.float32([[[[0.3, 0.3, 0.4], [0.4, 0.3, 0.3], [0.3, 0.3, 0.399]]]]),
+        np.float32([[[1]]]),
+    ]
+    graph = trace(function, inputs).graph
+    for dx, status in zip(np.eye(3, dtype=np.float32), [0, 0, 1], strict=True):
+        assert check(graph, inputs, [dx[None, None]]).returncode == status
+
+
 X, VALUES = join(np.ones([2, 3], np.float32), True), np.ones(1, np.float32)
 # A graph, good inputs, and a bad one to stand first.
 BAD_DATA = {
@@ -104,6 +141,16 @@ BAD_DATA = {
         lambda w, n, x: w.from_lengths(x, n, axis=1),
         [np.int32([1, 2]), X],
         np.int32([1, 4]),
+    ),
+    "index_select": (
+        lambda w, indices, x: w.index_select(x, indices, axis=1),
+        [np.int32([1, 2, 0]), X],
+        np.int32([1, 3, 0]),
+    ),
+    "index_sum": (
+        lambda w, indices, x: w.index_sum(x, indices, axis=1, sizes=[3]),
+        [np.int32([1, 2, 0]), X],
+        np.int32([1, -1, 0]),
     ),
     "from_coo": (
         lambda w, *xs: w.from_coo(*xs, sizes=[2, 3]),

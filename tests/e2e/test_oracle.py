@@ -5,15 +5,17 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 import pytest
+import torch
 import torch.nn.functional as F
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
-from cases import resize, sampling
+from cases import pools, resize, sampling
 from cases.convert import edge_values
 from harness.catalog import Dice
 from harness.compare import assert_matches
 from oracle.dtypes import DTYPES, FLOATS, as_double, convert
+from oracle.pools import Pool
 from oracle.resize import resize_by_formula
 from oracle.sampling import sample_by_formula
 
@@ -41,6 +43,43 @@ def test_sampling_formula(rank, mode, padding, align_corners):
         expected = F.grid_sample(*map(as_double, (x, grid)), mode, padding, align_corners).numpy()
     actual = sample_by_formula(x, grid, mode, padding, "normalized", None, align_corners)
     assert_matches(actual, expected, slack=1e-5)
+
+
+@pytest.mark.parametrize("align_corners", [False, True])
+@pytest.mark.parametrize("padding", sampling.PADDINGS[:3])
+@pytest.mark.parametrize("mode", sampling.MODES)
+def test_sampling_derivatives(mode, padding, align_corners):
+    """The first by PyTorch's autograd, and each next by differences of the one before."""
+    dice = Dice(f"{mode}{padding}")
+    x, grid = dice.array([1, 1, 4, 5], "f64"), dice.uniform([1, 1, 60, 2], -3, 3, "f64")
+
+    def derivative(grid, orders):
+        return sample_by_formula(x, grid, mode, padding, "normalized", None, align_corners, orders)
+
+    points = as_double(grid).requires_grad_()
+    y = F.grid_sample(as_double(x), points, mode, padding, align_corners)
+    expected = torch.autograd.grad(y.sum(), points)[0].numpy()
+    for axis, unit in enumerate(np.eye(2, dtype=int)):
+        assert_matches(derivative(grid, [*unit])[:, 0], expected[..., axis], slack=1e-12)
+        for orders in [1, 0], [1, 1], [2, 0], [0, 3]:
+            ahead, behind = (derivative(grid + h * unit, orders) for h in (1e-6, -1e-6))
+            assert_matches(derivative(grid, [*(orders + unit)]), (ahead - behind) / 2e-6, 1e-6)
+
+
+@pytest.mark.parametrize("name", [*pools.FORWARD, *pools.BACKWARD])
+def test_pool_formula(name):
+    dice, compared = Dice(name), 0
+    for _ in range(100):
+        how = pools.geometry(dice, dice.between(1, 3))
+        x = pools.tied(dice, pools.shape_for(dice, how, 2), "f64")
+        pool = Pool(x, **how, exclude_padding=dice.flip())
+        dy = [dice.array(pool.max_pool().shape, "f64")] * (name in pools.BACKWARD)
+        if (expected := pool.by_torch(name, *dy)) is not None:
+            assert_matches(
+                getattr(pool, name)(*dy), expected, slack=1e-12 * (x.dtype == expected.dtype)
+            )
+            compared += 1
+    assert compared >= 10
 
 
 @pytest.mark.parametrize("coordinates", resize.COORDINATES)

@@ -1,6 +1,7 @@
 """The graphs that every target must get right. Importing a module registers its cases."""
 
 from cases import (
+    adjoints,
     conv,
     convert,
     elementwise,
@@ -11,6 +12,7 @@ from cases import (
     matmul,
     norms,
     pad,
+    pools,
     reductions,
     resize,
     sampling,
@@ -19,6 +21,7 @@ from cases import (
 from harness.catalog import make, names
 
 __all__ = [
+    "adjoints",
     "conv",
     "convert",
     "elementwise",
@@ -31,6 +34,7 @@ __all__ = [
     "names",
     "norms",
     "pad",
+    "pools",
     "reductions",
     "resize",
     "sampling",

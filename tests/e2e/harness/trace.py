@@ -51,12 +51,12 @@ class Case:
 
 def _is_inexact(name, operands, attributes):
     if name == "grid_sample":
-        return attributes.get("mode") != "nearest"
+        return attributes.get("mode") != "nearest" or "derivative" in attributes
     if name == "resize":
         return attributes.get("mode") == "bilinear"
     if name in ELEMENTWISE:
         return not is_exact(name, *[operand.dtype for operand in operands])
-    return name in ("conv", "affine_grid")
+    return name in ("conv", "conv_transpose", "affine_grid", "avg_pool") or name.endswith("_grad")
 
 
 class Tracer:
@@ -103,7 +103,7 @@ class Tracer:
         slack = max((self.slack[operand] for operand in operands), default=0)
         if slack or _is_inexact(name, operands, attributes):
             slack = max(slack, SLACK.get(value.dtype, min(SLACK.values())))
-        if name in OVER_SLICES and name not in _PICK_ONE:
+        if name in (*OVER_SLICES, "sum_to") and name not in _PICK_ONE:
             slack = max(slack, SLACK.get(np.asarray(value).real.dtype, 0))
         if "ord" in attributes:  # Here an infinity is spelled as a word.
             attributes["ord"] = str(attributes["ord"])

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import torch
 import torch.nn.functional as F
 
 from oracle.dtypes import as_double, convert, to_torch
@@ -62,33 +63,50 @@ def resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, 
     return np.where(outside, convert(fill or 0.0, x.dtype), y)
 
 
-def resize(
-    x,
-    axes,
-    sizes=None,
-    scales=None,
-    mode="nearest",
-    coordinates="half_pixel",
-    rounding="round_prefer_floor",
-    roi=None,
-    fill=None,
-):
-    before = [x.shape[axis] for axis in axes]
+def _by_torch(x, axes, sizes, scales, mode, coordinates, rounding):
+    """A tensor that holds `x`, and its resized one. None where PyTorch has no such resize."""
     target = {"scale_factor": scales} if scales else {"size": sizes}
-    sizes = sizes or [math.floor(n * scale) for n, scale in zip(before, scales, strict=True)]
     # PyTorch takes a scale for 1 or 2 whenever the sizes are in that ratio.
     shortcut = scales and any(
-        m in (n, 2 * n) and m != n * scale
-        for n, m, scale in zip(before, sizes, scales, strict=True)
+        m in (x.shape[axis], 2 * x.shape[axis]) and m != x.shape[axis] * scale
+        for axis, m, scale in zip(axes, sizes, scales, strict=True)
     )
     spatial = list(axes) == list(range(2, x.ndim)) and x.ndim <= 5
     if x.dtype == np.float32 and spatial and x.size and all(sizes) and not shortcut:
         if mode == "nearest" and (coordinates, rounding) in _TORCH_NEAREST:
-            name = _TORCH_NEAREST[coordinates, rounding]
-            return F.interpolate(to_torch(x), mode=name, **target).numpy()
+            image = to_torch(x).requires_grad_()
+            return image, F.interpolate(image, mode=_TORCH_NEAREST[coordinates, rounding], **target)
         if mode == "bilinear" and coordinates in ("half_pixel", "align_corners"):
             name = ("linear", "bilinear", "trilinear")[len(axes) - 1]
-            aligned = coordinates == "align_corners"
-            y = F.interpolate(as_double(x), mode=name, align_corners=aligned, **target)
-            return convert(y.numpy(), x.dtype)
-    return resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, fill)
+            image, aligned = as_double(x).requires_grad_(), coordinates == "align_corners"
+            return image, F.interpolate(image, mode=name, align_corners=aligned, **target)
+    return None
+
+
+def _method(mode="nearest", coordinates="half_pixel", rounding="round_prefer_floor"):
+    return mode, coordinates, rounding
+
+
+def resize(x, axes, sizes=None, scales=None, roi=None, fill=None, **method):
+    sizes = sizes or [math.floor(x.shape[a] * s) for a, s in zip(axes, scales, strict=True)]
+    how = axes, sizes, scales, *_method(**method)
+    if tensors := _by_torch(x, *how):
+        return convert(tensors[1].detach().numpy(), x.dtype)
+    return resize_by_formula(x, *how, roi, fill)
+
+
+def resize_grad(dy, axes, sizes=None, scales=None, roi=None, **rest):
+    shape = np.array(dy.shape)
+    shape[axes] = rest.pop("from")
+    method, sizes = _method(**rest), [dy.shape[axis] for axis in axes]
+    if tensors := _by_torch(np.zeros(shape, dy.dtype), axes, sizes, scales, *method):
+        x, y = tensors
+        return convert(torch.autograd.grad(y, x, to_torch(dy).to(y.dtype))[0].numpy(), dy.dtype)
+    # Along each axis a resize is a matrix, which is what it makes of the identity.
+    dx = dy.astype(np.float64)
+    for k, axis in enumerate(axes):
+        identity = np.eye(shape[axis], dtype=np.float64 if dy.dtype == np.float64 else np.float32)
+        target = [sizes[k]], scales and [scales[k]]
+        matrix = resize_by_formula(identity, [0], *target, *method, roi and roi[k :: len(axes)], 0)
+        dx = np.moveaxis(np.moveaxis(dx, axis, -1) @ matrix, -1, axis)
+    return convert(dx, dy.dtype)

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.polynomial import Polynomial
 
 from oracle.dtypes import DTYPES, as_double, convert, is_float
 from oracle.masks import get_data, get_mask, is_masked, join
@@ -18,41 +19,55 @@ def affine_grid(theta, sizes, align_corners=False):
 
 
 def _coordinate(g, n, mode, padding, grid_kind, align_corners):
-    """Steps 2 to 7 of the op's description, in g's dtype."""
+    """Steps 2 to 7 of the op's description, in g's dtype, and their derivative by g."""
     real = g.dtype.type
-    g = np.where(np.isnan(g) | (np.isinf(g) & (padding in ("reflection", "wrap"))), real(-1), g)
-    x = g
+    is_lost = np.isnan(g) | (np.isinf(g) & (padding in ("reflection", "wrap")))
+    x = g = np.where(is_lost, real(-1), g)
+    slope = 1.0 * ~is_lost
     if grid_kind == "normalized":
         if padding == "reflection":
             g = g - 4 * np.rint(g / 4)
+            slope = np.where(abs(g) > 1, -slope, slope)
             g = np.select([g > 1, g < -1], [2 - g, -2 - g], g)
         x = (g + 1) * real((n - 1) / 2) if align_corners else (g + 1) * real(n / 2) - real(0.5)
-        x = np.where(np.isinf(g), g, x)
-    x = np.clip(x, -(2**30), 2**30)
+        x, slope = np.where(np.isinf(g), g, x), slope * (n - align_corners) / 2
+    x, slope = np.clip(x, -(2**30), 2**30), slope * (abs(x) < 2**30)
     if grid_kind != "normalized" and padding == "reflection":
         x = x - real(2 * n) * np.rint(x / real(2 * n))
+        slope = np.where((x < -0.5) | (x > n - 0.5), -slope, slope)
         x = np.where(x < -0.5, -1 - x, x)
         x = np.where(x > n - 0.5, real(2 * n - 1) - x, x)
     if padding in ("border", "reflection") and mode != "bicubic":
-        x = np.clip(x, 0, n - 1)
-    return x.astype(np.float64)
+        x, slope = np.clip(x, 0, n - 1), slope * ((x > 0) & (x < n - 1))
+    return x.astype(np.float64), slope
 
 
-def _keys(distance, a=-0.75):
-    near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
-    far = a * (distance - 1) * (distance - 2) ** 2
-    return np.where(distance <= 1, near, far)
+def _keys(t, a=-0.75):
+    def near(distance):
+        return ((a + 2) * distance - (a + 3)) * distance**2 + 1
+
+    def far(distance):
+        return a * (distance - 1) * (distance - 2) ** 2
+
+    return {-1: far(1 + t), 0: near(t), 1: near(1 - t), 2: far(2 - t)}
 
 
-def _taps(x, n, mode, padding, about_centres):
-    if mode == "nearest":
-        taps = [(np.rint(x), np.ones_like(x))]
-    elif mode == "bilinear":
-        taps = [(i, 1 - np.abs(x - i)) for i in (np.floor(x), np.floor(x) + 1)]
-    else:
-        taps = [(i, _keys(np.abs(x - i))) for i in (np.floor(x) + k for k in (-1, 0, 1, 2))]
-    for position, weight in taps:
-        i = position.astype(np.int64)
+# For each tap's step from the first pixel, its weight at the distance `t` from that pixel.
+_WEIGHTS = {
+    "nearest": lambda t: {0: t**0},
+    "bilinear": lambda t: {0: 1 - t, 1: t},
+    "bicubic": _keys,
+}
+
+
+def _taps(x, slope, order, n, mode, padding, about_centres):
+    first = np.rint(x) if mode == "nearest" else np.floor(x)
+    weights = _WEIGHTS[mode](x - first)
+    if order:
+        polynomials = _WEIGHTS[mode](Polynomial([0, 1])).items()
+        weights = {step: p.deriv(order)(x - first) * slope**order for step, p in polynomials}
+    for step, weight in weights.items():
+        i = first.astype(np.int64) + step
         if padding == "wrap":
             i %= n
         elif mode == "bicubic" and padding == "border":
@@ -64,36 +79,59 @@ def _taps(x, n, mode, padding, about_centres):
         yield i, weight
 
 
+def _stencil(
+    shape, dtype, grid, mode, padding, grid_kind, align_corners, derivative, as_mask=False
+):
+    """Each tap's index into a channels-last image, its weight, and whether it is inside."""
+    real = np.float64 if np.float64 in (dtype, grid.dtype) else np.float32
+    about_centres = align_corners and grid_kind == "normalized"
+    batch, *output_index = np.indices(grid.shape[:-1])
+    taps = []
+    for axis, n in enumerate(shape[2:]):
+        g = grid[..., -1 - axis].astype(real)
+        if grid_kind == "flow":
+            g = g + output_index[axis].astype(real)
+        x, slope = _coordinate(g, n, mode, padding, grid_kind, align_corners)
+        order = derivative[-1 - axis] if derivative else 0
+        if as_mask and not order:
+            x = np.where((x - np.floor(x)).astype(real) == 1, np.ceil(x), x)
+        own = _taps(x, slope, order, n, mode, padding, about_centres)
+        taps.append([(i, abs(w) + order) for i, w in own] if as_mask else own)
+    for tap in itertools.product(*taps):
+        indices, weights = zip(*tap, strict=True)
+        clipped = [np.clip(i, 0, n - 1) for i, n in zip(indices, shape[2:], strict=True)]
+        inside = np.equal(indices, clipped).all(0)
+        yield (batch, *clipped), np.prod(weights, 0)[..., None], inside[..., None]
+
+
 @np.errstate(all="ignore")
-def sample_by_formula(x, grid, mode, padding, grid_kind, fill, align_corners, as_mask=False):
+def sample_by_formula(
+    x, grid, mode, padding, grid_kind, fill, align_corners, derivative=None, as_mask=False
+):
     """The op's description, step by step. The result is in double.
 
     `as_mask` makes a weight positive if its tap's mask counts, and 0 otherwise.
     """
-    real = np.float64 if np.float64 in (x.dtype, grid.dtype) else np.float32
-    about_centres = align_corners and grid_kind == "normalized"
-    batch, *output_index = np.indices(grid.shape[:-1])
-    taps = []
-    for axis, n in enumerate(x.shape[2:]):
-        g = grid[..., -1 - axis].astype(real)
-        if grid_kind == "flow":
-            g = g + output_index[axis].astype(real)
-        coordinate = _coordinate(g, n, mode, padding, grid_kind, align_corners)
-        if as_mask:
-            fraction = (coordinate - np.floor(coordinate)).astype(real)
-            coordinate = np.where(fraction == 1, np.ceil(coordinate), coordinate)
-        taps.append(_taps(coordinate, n, mode, padding, about_centres))
+    how = mode, padding, grid_kind, align_corners, derivative, as_mask
     image = np.moveaxis(x.astype(np.float64), 1, -1)
     total = np.zeros((*grid.shape[:-1], x.shape[1]))
-    for tap in itertools.product(*taps):
-        indices = [i for i, _ in tap]
-        weight = np.prod([abs(weight) if as_mask else weight for _, weight in tap], 0)[..., None]
-        clipped = [np.clip(i, 0, n - 1) for i, n in zip(indices, x.shape[2:], strict=True)]
-        inside = np.equal(indices, clipped).all(0)[..., None]
+    for index, weight, inside in _stencil(x.shape, x.dtype, grid, *how):
         filled = np.where(weight != 0, weight * (fill or 0), 0)
-        term = np.where(inside, weight * image[(batch, *clipped)], filled)
+        term = np.where(inside, weight * image[index], filled)
         total = term if mode == "nearest" else total + term
     return np.moveaxis(total, -1, 1)
+
+
+def _torch_has_it(x, grid, mode, padding, grid_kind, derivative):
+    return (
+        grid_kind == "normalized"
+        and padding != "wrap"
+        and derivative is None
+        and (x.ndim, mode) != (5, "bicubic")
+        and x.size * grid.size > 0
+        and np.all(np.abs(grid.astype(np.float64)) < 100)
+        and np.all(np.isfinite(x))  # Its bicubic multiplies some dropped taps by 0.
+    )
 
 
 def grid_sample(
@@ -104,25 +142,41 @@ def grid_sample(
     grid_kind="normalized",
     fill=None,
     align_corners=False,
+    derivative=None,
 ):
+    rest = align_corners, derivative
     if is_masked(x) or is_masked(grid) or padding == "masked":
-        plain = "zeros" if padding == "masked" else padding
-        data = grid_sample(get_data(x), get_data(grid), mode, plain, grid_kind, fill, align_corners)
+        how = get_data(grid), mode, "zeros" if padding == "masked" else padding, grid_kind
+        data = grid_sample(get_data(x), *how, fill, *rest)
         holes = (~get_mask(x)).astype(data.dtype)
-        how = mode, plain, grid_kind, float(padding == "masked"), align_corners
-        touched = sample_by_formula(holes, get_data(grid), *how, as_mask=True)
+        touched = sample_by_formula(holes, *how, float(padding == "masked"), *rest, as_mask=True)
         return join(data, (touched == 0) & get_mask(grid).all(-1)[:, None])
-    torch_has_it = (
-        grid_kind == "normalized"
-        and padding != "wrap"
-        and fill is None
-        and (x.ndim, mode) != (5, "bicubic")
-        and x.size * grid.size > 0
-        and np.all(np.abs(grid.astype(np.float64)) < 100)
-        and np.all(np.isfinite(x))  # Its bicubic multiplies some dropped taps by 0.
-    )
-    if torch_has_it:
+    if fill is None and _torch_has_it(x, grid, mode, padding, grid_kind, derivative):
         y = F.grid_sample(as_double(x), as_double(grid), mode, padding, align_corners).numpy()
     else:
-        y = sample_by_formula(x, grid, mode, padding, grid_kind, fill, align_corners)
+        y = sample_by_formula(x, grid, mode, padding, grid_kind, fill, *rest)
     return convert(y, x.dtype if is_float(x.dtype) else DTYPES["f32"])
+
+
+@np.errstate(all="ignore")
+def grid_sample_grad(
+    dy,
+    grid,
+    sizes,
+    mode="bilinear",
+    padding="zeros",
+    grid_kind="normalized",
+    align_corners=False,
+    derivative=None,
+):
+    dx = np.zeros((*dy.shape[:2], *sizes))
+    padding = "zeros" if padding == "masked" else padding
+    if _torch_has_it(dy, grid, mode, padding, grid_kind, derivative):
+        x = as_double(dx).requires_grad_()
+        y = F.grid_sample(x, as_double(grid), mode, padding, align_corners)
+        return convert(torch.autograd.grad(y, x, as_double(dy))[0].numpy(), dy.dtype)
+    values = np.moveaxis(dy.astype(np.float64), 1, -1)
+    how = mode, padding, grid_kind, align_corners, derivative
+    for index, weight, inside in _stencil(dx.shape, dy.dtype, grid, *how):
+        np.add.at(np.moveaxis(dx, 1, -1), index, np.where(inside, weight * values, 0))
+    return convert(dx, dy.dtype)
