@@ -12,12 +12,14 @@ DOCS = Path(__file__).resolve().parent
 SECTIONS = {
     "SamplingOps.td": "Sampling",
     "ConvOps.td": "Convolution",
+    "PoolOps.td": "Pools",
     "MatmulOps.td": "Matrix products",
     "ReductionOps.td": "Reductions",
     "NormOps.td": "Softmax and norms",
     "MaskOps.td": "Masks in and out",
     "ViewOps.td": "Views and padding",
     "ValueOps.td": "Constants, conversion and sizes",
+    "AdjointOps.td": "Indexing and adjoints",
 }
 # How a type rule changes the common dtype.
 DTYPE_CHANGES = {

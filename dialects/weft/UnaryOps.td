@@ -224,7 +224,8 @@ def Weft_AsinhOp : Weft_UnaryOp<"asinh", AnyAsFloat, "asinh(x)", 55> {
 
 def Weft_AcoshOp : Weft_UnaryOp<"acosh", AnyAsFloat, "acosh(x)", 50> {
   let summary = "The inverse hyperbolic cosine";
-  let derivatives = ["g * (apply(\"rsqrt\", x - 1) * apply(\"rsqrt\", x + 1))"];
+  // x + 1 would lose an imaginary part of -0.0, which picks the side of the branch cut.
+  let derivatives = ["g * (apply(\"rsqrt\", x - 1) * apply(\"rsqrt\", x - -1))"];
 }
 
 def Weft_AtanhOp : Weft_UnaryOp<"atanh", AnyAsFloat, "atanh(x)", 46> {

@@ -127,6 +127,17 @@ def test_logit_clamps_to_eps(dtype):
     jit.check(case, verify=True)
 
 
+@pytest.mark.parametrize("dtype", ["bf16", "f32", "f64"])
+def test_polygamma_of_each_order(dtype):
+    ordinary = np.array([-1000.25, -40.5, -8, -2.75, -1.5, -0.75, -0.5, -0.25, 0.5, 2, 7.5, 9, 300])
+    x = np.concatenate([extremes(dtype), convert(ordinary, DTYPES[dtype])])
+    case = trace(lambda w, x: [w.polygamma(x, order=order) for order in range(1, 9)], [x])
+    model = jit.load(case.graph)
+    for order, (got, want) in enumerate(zip(model(x), case.calls[0].expected, strict=True), 1):
+        assert not x[far_from(got, want, 64 if dtype == "f64" else 1)].tolist(), order
+    jit.assert_verifies(model, [x])
+
+
 def in_torch_masked(name, operands):
     """The data and mask that torch.masked gives, or None where it lacks the op for the dtype."""
     with warnings.catch_warnings():

@@ -93,7 +93,7 @@ static Scalar wholePower(Scalar x, int exponent) {
   return exponent % 2 == 1 ? root * root * x : root * root;
 }
 
-/// The sum of n! / (x + k)^(n + 1) over all k >= 0, for x >= -1/2. The terms after the first few
+/// The sum of n! / (x + k)^(n + 1) over all k >= 0, for x >= -1/4. The terms after the first few
 /// come from the Euler-Maclaurin formula.
 static Scalar sumOfInversePowers(Scalar x, int n) {
   constexpr int firstTerms = 8;
@@ -139,7 +139,7 @@ static Scalar periodicSumOfInversePowers(Scalar x, int n) {
 }
 
 Scalar polygamma(Scalar x, int order) {
-  Scalar a = x.to(x.builder().getF64Type()), isReflected = a < -0.5;
+  Scalar a = x.to(x.builder().getF64Type()), isReflected = a < -0.25;
   bool isOdd = order % 2 == 1;
   Scalar direct = sumOfInversePowers(select(isReflected, 1 - a, select(a == 0, abs(a), a)), order);
   Scalar reflected = periodicSumOfInversePowers(-a, order) - direct;

@@ -5,6 +5,8 @@
 #include "dialects/weft/DTypes.h"
 #include "dialects/weft/Gradient.h"
 
+#include "mlir/IR/Matchers.h"
+
 #include <cmath>
 #include <numbers>
 
@@ -53,6 +55,10 @@ Expr shareOfExtremum(Expr loses, Expr ties, Expr g) {
 }
 
 Expr powerSlope(Expr x, Expr y, Expr g) {
+  // A constant exponent stays one, so that fusion sees how cheap a short power is.
+  APFloat constant(0.0);
+  if (matchPattern(y.value(), m_ConstantFloat(&constant)) && !constant.isZero())
+    return g * (y * apply("pow", {x, y.like(constant.convertToDouble() - 1)}));
   return keptWhere(y != 0, g * (y * apply("pow", {x, y - 1})));
 }
 

@@ -105,7 +105,8 @@ def elementwise_long_paths(dice, dtype):
 
     def function(w, huge, large, steep, y):
         results = [w.sin(huge), w.cos(huge), w.fmod(huge, y), w.erfinv(steep), w.pow(y, large)]
-        return [*results, w.lgamma(w.sub(y, large)), w.digamma(w.sub(y, large)), w.i0(large)]
+        results += [w.op(name, w.sub(y, large)) for name in ("lgamma", "digamma", "polygamma")]
+        return [*results, w.i0(large), w.i1(large)]
 
     rare = [x * 1e30, np.where(y > 0.5, 4, 9), 1 - x / 1000]
     return trace(function, [*[np.where(is_rare, r, x).astype(x.dtype) for r in rare], y])

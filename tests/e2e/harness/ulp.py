@@ -1,5 +1,7 @@
 """Measures the error of Weft's functions in units in the last place."""
 
+import functools
+import math
 import tempfile
 from pathlib import Path
 
@@ -8,12 +10,17 @@ import torch
 from mpmath import mp
 
 import weft
+from oracle.elementwise import in_torch, polygamma
 
 TYPES = {"f32": np.float32, "f64": np.float64}
+# The orders of polygamma that are measured: the lowest and the highest, both odd and even.
+ORDERS = {"polygamma": 1} | {f"polygamma{order}": order for order in (2, 7, 8)}
 
 
 def promised(name, dtype):
-    return 8 if dtype == "f64" and name in ("lgamma", "digamma", "i0") else 4
+    if dtype == "f64" and name in ORDERS:
+        return 4 * (ORDERS[name] + 1)
+    return 8 if dtype == "f64" and name in ("lgamma", "digamma", "i0", "i1") else 4
 
 
 def _sinc(x):
@@ -26,18 +33,30 @@ def _special(name, precise):
     """PyTorch's f64 serves for f32. For f64 it gives only the values that are not finite, or 0."""
 
     def reference(x):
-        rough = getattr(torch, name)(torch.from_numpy(x.astype(np.float64))).numpy()
+        if name in ORDERS:
+            rough = polygamma(x.astype(np.float64), ORDERS[name])
+        else:
+            rough = in_torch(name)(torch.from_numpy(x.astype(np.float64))).numpy()
         if x.dtype == np.float64:
             return rough
         result = rough.astype(np.longdouble)
-        # PyTorch's i0 overflows a little early.
-        is_ordinary = (np.isfinite(rough) & (rough != 0)) | ((name == "i0") & (np.abs(x) < 800))
+        is_ordinary = np.isfinite(rough) & (rough != 0)
+        if name in ("i0", "i1"):  # PyTorch's overflow a little early.
+            is_ordinary |= (np.abs(x) > 700) & (np.abs(x) < 800)
         with mp.workprec(90):
             for i in np.flatnonzero(is_ordinary & np.isfinite(x)):
                 result[i] = np.longdouble(str(mp.re(precise(mp.mpf(float(x[i]))))))
         return result
 
     return reference
+
+
+def _precise_polygamma(order, x):
+    """mpmath would count up from a negative x in steps of 1."""
+    psi, turn = functools.partial(mp.psi, order), mp.frac(x)
+    if x >= -1:
+        return psi(x)
+    return psi(turn) - (-1) ** order * psi(1 - turn) + (-1) ** order * psi(1 - x)
 
 
 # These take mpmath's time in f64, and so get fewer samples.
@@ -48,6 +67,10 @@ SPECIAL = {
     "lgamma": _special("lgamma", mp.loggamma),
     "digamma": _special("digamma", mp.digamma),
     "i0": _special("i0", lambda x: mp.besseli(0, x)),
+    "i1": _special("i1", lambda x: mp.besseli(1, x)),
+    **{
+        name: _special(name, functools.partial(_precise_polygamma, n)) for name, n in ORDERS.items()
+    },
 }
 _IN_NUMPY = "exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh"
 _INVERSES = "asin acos atan asinh acosh atanh"
@@ -70,7 +93,12 @@ def load(names, dtype, target):
     for name in names:
         operands = ["%x", "%y"][: 1 + (name in BINARY)]
         types = ", ".join([tensor] * len(operands))
-        body += f"%{name} = weft.{name} {', '.join(operands)} : ({types}) -> {tensor}\n"
+        op = (
+            f"polygamma %x order = {ORDERS[name]}"
+            if name in ORDERS
+            else f"{name} {', '.join(operands)}"
+        )
+        body += f"%{name} = weft.{op} : ({types}) -> {tensor}\n"
     argument = f'{tensor} {{weft.sizes = ["n"]}}'
     results = ", ".join([tensor] * len(names))
     with tempfile.TemporaryDirectory() as folder:
@@ -120,6 +148,8 @@ def _least_unit(name, dtype, x):
     """The error is counted in the last place of this, if the result is smaller."""
     if name.startswith("logaddexp"):
         return 1
+    if name in ORDERS and ORDERS[name] % 2 == 0 and dtype == "f64":
+        return np.where(x < 0, math.factorial(ORDERS[name]), 0)
     return np.where(x < 0, 16, 1) if name in ("lgamma", "digamma") and dtype == "f64" else 0
 
 

@@ -1,4 +1,5 @@
 import functools
+import math
 
 import numpy as np
 import torch
@@ -7,8 +8,8 @@ from oracle.dtypes import DTYPES, convert, from_torch, is_float, to_torch
 
 # Computed in f64 and rounded once.
 _FUNCTIONS = {
-    1: "acos acosh asin asinh atan atanh cos cosh digamma erf erfc erfinv exp exp2 expm1 i0 lgamma "
-    "log log10 log1p log2 logit sigmoid sin sinc sinh tan tanh",
+    1: "acos acosh asin asinh atan atanh cos cosh digamma erf erfc erfinv exp exp2 expm1 i0 i1 "
+    "lgamma log log10 log1p log2 logit polygamma sigmoid sin sinc sinh tan tanh",
     2: "atan2 logaddexp logaddexp2 pow",
 }
 _EXACT = {
@@ -42,6 +43,10 @@ _FROM_TORCH = {to_torch(np.zeros(1, dtype)).dtype: dtype for dtype in DTYPES.val
 def in_torch(name):
     if name == "trunc_divide":
         return functools.partial(torch.div, rounding_mode="trunc")
+    if name == "polygamma":
+        return lambda x, order=1: torch.polygamma(order, x)
+    if name == "i1":  # PyTorch loses the sign of a 0.
+        return lambda x: torch.where(x == 0, x / 2, torch.special.i1(x))
     return getattr(torch, name)
 
 
@@ -112,6 +117,23 @@ def _remainder_of_floats(name, x, y):
     return np.where(np.abs(x / y) < 1e30, _call(name, x, y), beyond)
 
 
+@np.errstate(all="ignore")
+def polygamma(x, order=1):
+    """From PyTorch's zeta. Its own polygamma has 9 digits at order 1, and is slow far below 0."""
+    sign = (-1) ** (order + 1)
+
+    def direct(q):
+        zeta = torch.special.zeta(order + 1, torch.from_numpy(q)).numpy()
+        return sign * math.factorial(order) * np.where(q > 1e17, q**-order / order, zeta)
+
+    result, is_reflected = np.empty_like(x), x < -0.25
+    result[~is_reflected] = direct(x[~is_reflected])
+    below = x[is_reflected]
+    turn = below - np.floor(below)
+    result[is_reflected] = direct(turn) + sign * direct(1 - turn) - sign * direct(1 - below)
+    return result
+
+
 def _scaled(y, alpha):
     if y.dtype.kind == "c":
         return (y[..., None].copy().view(y.real.dtype) * alpha).view(y.dtype)[..., 0]
@@ -139,6 +161,8 @@ def _compute(name, *arrays, alpha=None, **options):
         options = {"decimals": int(options["decimals"])} if options.get("decimals") else {}
     if not is_exact(name, x.dtype):
         arrays = [array.astype(np.result_type(array, np.float64)) for array in arrays]
+    if name == "polygamma":
+        return polygamma(*arrays, **options)
     return _call(name, *arrays, **options)
 
 

@@ -185,3 +185,27 @@ func.func @round_c5_integer(%x: tensor<3xi8>) {
   %r = weft.round %x decimals = -1 : (tensor<3xi8>) -> tensor<3xi8>
   return
 }
+
+// -----
+
+func.func @polygamma_c6(%x: tensor<3xf32>) {
+  // expected-error @+1 {{order must be a whole number from 1 to 8, got 1.5}}
+  %r = weft.polygamma %x order = 1.5 : (tensor<3xf32>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @polygamma_c6_low(%x: tensor<3xf32>) {
+  // expected-error @+1 {{order must be a whole number from 1 to 8, got 0}}
+  %r = weft.polygamma %x order = 0 : (tensor<3xf32>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @polygamma_c6_high(%x: tensor<3xf32>) {
+  // expected-error @+1 {{order must be a whole number from 1 to 8, got 9}}
+  %r = weft.polygamma %x order = 9 : (tensor<3xf32>) -> tensor<3xf32>
+  return
+}
