@@ -84,6 +84,15 @@ void SplatEmitter::findTaps(const Task &task, Box points, const Indices &strides
   auto number = [&](Index index, bool isSmall) {
     return Scalar::fromIndex(builder, index, placeType, isSmall);
   };
+  std::vector<Buffer> places, weights;
+  for (int64_t tap : llvm::seq(taps)) {
+    auto row = [&](Value base, Type type) {
+      return Buffer{advance(builder, base, batch * tap * bytesOf(type)), type, strides,
+                    startsOf(points)};
+    };
+    places.push_back(row(task.places, placeType));
+    weights.push_back(row(task.weights, dtype));
+  }
   emitter.forEach(points, order, [&](ElementSource &source, ArrayRef<Index> at) {
     SmallVector<AxisTaps, 3> all = splat.taps(source, at);
     auto counts =
@@ -99,12 +108,8 @@ void SplatEmitter::findTaps(const Task &task, Box points, const Indices &strides
         isKept = isKept & part.isKept;
       }
       // A dropped tap goes to a pixel after the plane, since even a weight of 0 would carry a NaN.
-      Buffer{advance(builder, task.places, batch * tap * bytesOf(placeType)), placeType, strides,
-             startsOf(points)}
-          .store(select(isKept, place, number(pixels, false)), at);
-      Buffer{advance(builder, task.weights, batch * tap * bytesOf(dtype)), dtype, strides,
-             startsOf(points)}
-          .store(weight, at);
+      places[tap].store(select(isKept, place, number(pixels, false)), at);
+      weights[tap].store(weight, at);
     }
   });
 }
@@ -168,8 +173,8 @@ void SplatEmitter::emit() {
               advance(builder, base, weightsStart), advance(builder, base, valuesStart)};
     for (auto [axis, index] : llvm::enumerate(delinearize(number[0], counts)))
       if (!llvm::is_contained(axes, static_cast<int64_t>(axis)))
-        task.box[axis] =
-            pieceOf(shape[axis], static_cast<int64_t>(axis) == shared ? block : 1, index);
+        task.box[axis] = static_cast<int64_t>(axis) == shared ? pieceOf(shape[axis], block, index)
+                                                              : Range{index, 1};
 
     Buffer flat{base, dtype, {1}};
     emitter.forEach(wholeOf((pixels + 1) * block), 0, [&](ElementSource &, ArrayRef<Index> at) {

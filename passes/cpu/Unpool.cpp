@@ -31,7 +31,7 @@ private:
     Scalar value, tap;
   };
 
-  size_t rank() const { return op.getWindow().size(); }
+  size_t rank() { return op.getWindow().size(); }
   /// How many windows before a cell's own reach it.
   int64_t halo(size_t axis) {
     return (op.getWindow()[axis] - 1) * op.getDilations()[axis] / op.getStrides()[axis];
@@ -42,6 +42,7 @@ private:
   Indices placeOf(ArrayRef<Index> window, Index tap);
   Best start();
   Best challenge(ElementSource &source, ArrayRef<Index> window, Index tap, Best best);
+  Scalar winnerOf(ElementSource &source, ArrayRef<Index> window);
   Scalar shareOf(const Task &task, ArrayRef<Index> window, Index tap);
 
   void findWinners(const Task &task);
@@ -50,7 +51,7 @@ private:
   void storeResult(const Task &task);
   void forEach(ArrayRef<Range> box, KernelEmitter::Body body) { emitter.forEach(box, order, body); }
 
-  mutable UnpoolOp op;
+  UnpoolOp op;
   KernelEmitter &emitter;
   Builder &builder;
   SmallVector<int64_t> order;
@@ -81,14 +82,35 @@ UnpoolEmitter::Best UnpoolEmitter::start() {
 }
 
 /// Taps come last first, so one that ties or is NaN takes over.
+static Scalar beats(Scalar value, Scalar best) { return (value >= best) | isNan(value); }
+
 UnpoolEmitter::Best UnpoolEmitter::challenge(ElementSource &source, ArrayRef<Index> window,
                                              Index tap, Best best) {
   Indices place = placeOf(window, tap);
-  Scalar value = source.element(op.getInput(), place);
-  Scalar wins = (value >= best.value) | isNan(value);
+  Scalar value = source.element(op.getInput(), place), wins = beats(value, best.value);
   if (op.getValid())
     wins = wins & source.element(op.getValid(), place);
   return {select(wins, value, best.value), select(wins, number(tap), best.tap)};
+}
+
+// Taps that are not valid count as the lowest value, which keeps their masks out of the chain of
+// comparisons. If that value wins, the first valid tap has it.
+Scalar UnpoolEmitter::winnerOf(ElementSource &source, ArrayRef<Index> window) {
+  const Best none = start();
+  Best best = none;
+  Scalar firstValid = none.tap;
+  for (int64_t tap : llvm::reverse(llvm::seq(taps))) {
+    Indices place = placeOf(window, tap);
+    Scalar value = source.element(op.getInput(), place);
+    if (op.getValid()) {
+      Scalar isValid = source.element(op.getValid(), place);
+      value = select(isValid, value, none.value);
+      firstValid = select(isValid, number(tap), firstValid);
+    }
+    Scalar wins = tap + 1 == taps ? Scalar(builder, true) : beats(value, best.value);
+    best = {select(wins, value, best.value), select(wins, number(tap), best.tap)};
+  }
+  return op.getValid() ? select(best.value == none.value, firstValid, best.tap) : best.tap;
 }
 
 Scalar UnpoolEmitter::shareOf(const Task &task, ArrayRef<Index> window, Index tap) {
@@ -107,12 +129,9 @@ void UnpoolEmitter::findWinners(const Task &task) {
     task.values.store(source.element(op.getDy(), at), at);
     if (!op.getInput())
       return;
-    Best best = start();
-    for (int64_t tap : llvm::reverse(llvm::seq(isUnrolled ? taps : 0)))
-      best = challenge(source, at, tap, best);
-    task.winners.store(best.tap, at);
+    task.winners.store(isUnrolled ? winnerOf(source, at) : start().tap, at);
     if (!isUnrolled)
-      task.largest.store(best.value, at);
+      task.largest.store(start().value, at);
   });
   if (isUnrolled || !op.getInput())
     return;

@@ -91,8 +91,6 @@ Box wholeOf(ArrayRef<Index> shape) {
 
 Range pieceOf(Index size, int64_t step, Index number) {
   Index start = number * step;
-  if (step == 1)
-    return {start, 1};
   std::optional<int64_t> known = size.constant();
   if (known && (*known % step == 0 || *known < step))
     return {start, std::min(*known, step)};

@@ -97,29 +97,43 @@ Expr ConvOp::gradient(OpOperand &operand, Expr g) {
       channels);
 }
 
+/// The gradient for one operand of a bilinear op. `forOperand(number, g, other)` gives it for plain
+/// tensors. What only masked elements of `g` meet does not reach it.
+static Expr bilinearGradient(OpOperand &operand, Expr g,
+                             function_ref<Expr(unsigned, Expr, Expr)> forOperand) {
+  unsigned own = operand.getOperandNumber();
+  auto operandAt = [&](unsigned number) {
+    return g.ops().of(operand.getOwner()->getOperand(number));
+  };
+  if (!g.isMasked())
+    return forOperand(own, g, operandAt(1 - own));
+  auto reach = [&](unsigned number) {
+    Expr ones = g.like(1).broadcastTo(operandAt(1 - number).shape());
+    return forOperand(number, maskOf(g).to(g.dtype()), ones) > 0;
+  };
+  return under(forOperand(own, dataOf(g), dataOf(under(operandAt(1 - own), reach(1 - own)))),
+               reach(own));
+}
+
 Expr ConvTransposeOp::gradient(OpOperand &operand, Expr g) {
   Expander &ops = g.ops();
-  Expr input = ops.of(getInput()), filter = ops.of(getFilter());
   Indices lows = ops.shapes.mixed(getStaticLow(), getLow());
-  Expr forInput = throughLinear(g, [&](Expr plain) {
-    return convolve(*this, plain, filter, lows, spatialSizes(input, getFormat()));
-  });
-  if (operand == getInputMutable())
-    return forInput;
-  return throughLinear(g, [&](Expr plain) {
-    return convAdjoint<ConvFilterGradOp>(*this, plain, dataOf(maskedLike(input, forInput)),
-                                         kernelSizes(filter, getFormat()), lows);
+  return bilinearGradient(operand, g, [&](unsigned number, Expr plain, Expr other) {
+    if (number == 0)
+      return convolve(*this, plain, other, lows, spatialSizes(ops.of(getInput()), getFormat()));
+    return convAdjoint<ConvFilterGradOp>(*this, plain, other,
+                                         kernelSizes(ops.of(getFilter()), getFormat()), lows);
   });
 }
 
 Expr ConvFilterGradOp::gradient(OpOperand &operand, Expr g) {
   Expander &ops = g.ops();
-  Expr input = ops.of(getInput()), dy = ops.of(getDy());
   Indices lows = ops.shapes.mixed(getStaticLow(), getLow());
-  return throughLinear(g, [&](Expr plain) {
-    if (operand == getInputMutable())
-      return convAdjoint<ConvTransposeOp>(*this, dy, plain, spatialSizes(input, getFormat()), lows);
-    return convolve(*this, input, plain, lows, spatialSizes(dy, getFormat()));
+  return bilinearGradient(operand, g, [&](unsigned number, Expr plain, Expr other) {
+    if (number == 0)
+      return convAdjoint<ConvTransposeOp>(*this, other, plain,
+                                          spatialSizes(ops.of(getInput()), getFormat()), lows);
+    return convolve(*this, other, plain, lows, spatialSizes(ops.of(getDy()), getFormat()));
   });
 }
 

@@ -102,7 +102,11 @@ static Parts resultOf(Op op, const Slices &slices, Expr values, double least = 0
     each = each.withRank(slices.input.data.rank());
     return op.getKeepdim() ? each : each.squeeze(slices.axes);
   };
-  Expr data = shaped(values.to(op.getType().getElementType()));
+  // A count may be as small as the mask that it counts.
+  Indices sizes = slices.input.data.shape();
+  for (int64_t axis : slices.axes)
+    sizes[axis] = 1;
+  Expr data = shaped(values.to(op.getType().getElementType()).broadcastTo(sizes));
   return {data, isMasked(op.getType()) ? shaped(slices.hasMoreThan(least)) : Expr()};
 }
 
