@@ -22,10 +22,17 @@ FAMILIES = ["views", "joins", "splits"]
 KINDS = ["masked-static", "masked-dynamic", "plain-static"]
 MOVING = [f"{family}-{kind}" for family in FAMILIES for kind in KINDS]
 LISTED = ["functions-masked-static", "in_place-masked-static"]
-PLAIN = [f"{family}-plain-static" for family in ["options", "reductions", "others"]]
+PLAIN = [f"{family}-plain-static" for family in ["options", "reductions", "others", "gradients"]]
+PLAIN += [
+    f"{family}-plain-{kind}" for family in ["pools", "adjoints"] for kind in ["static", "dynamic"]
+]
+# What has another name or other arguments in PyTorch. Its polygamma is rough in float32.
+SPECIAL = {"i1": torch.special.i1, "polygamma": lambda x: torch.polygamma(1, x.double()).float()}
 DTYPES = {"f16": torch.float16, "f32": torch.float32, "i32": torch.int32}
 # What torch.masked refuses. Plain PyTorch on data and mask still checks these.
-BEYOND_TORCH_MASKED = re.compile(r"permute|\[plain|kron|\.split\(\w, \[|'pow_?', x, y")
+BEYOND_TORCH_MASKED = re.compile(
+    r"permute|\[plain|kron|\.split\(\w, \[|'pow_?', x, y|'i1|'polygamma"
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*MaskedTensor")
 
@@ -65,6 +72,8 @@ def snake_case(name):
 
 def call(name, x, *others):
     name = snake_case(name)
+    if special := SPECIAL.get(name.removesuffix("_")):
+        return special(x)
     if not name.endswith("_"):
         return getattr(torch, name)(x, *others)
     if hasattr(torch.Tensor, name):
@@ -77,10 +86,21 @@ def part(parts, index, count):
     return parts[index]
 
 
+def pull(function, x, dy):
+    return torch.func.vjp(function, x)[1](dy)[0]
+
+
 def evaluate(expression, tensors):
     return eval(
         expression,
-        {"torch": torch, "F": torch.nn.functional, "call": call, "part": part, **tensors},
+        {
+            "torch": torch,
+            "F": torch.nn.functional,
+            "call": call,
+            "part": part,
+            "pull": pull,
+            **tensors,
+        },
     )
 
 

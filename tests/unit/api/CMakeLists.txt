@@ -2,9 +2,10 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_executable(weft_api_tests
-  ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GraphTest.cpp Harness.cpp
-  MasksTest.cpp MistakesInMathTest.cpp MistakesInViewsTest.cpp MistakesTest.cpp
-  RandomGraphTest.cpp SamplingTest.cpp VerifyTest.cpp ViewsTest.cpp)
+  ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GradientsTest.cpp GraphTest.cpp
+  Harness.cpp MasksTest.cpp MistakesInGradientsTest.cpp MistakesInMathTest.cpp
+  MistakesInViewsTest.cpp MistakesTest.cpp PoolsTest.cpp RandomGraphTest.cpp SamplingTest.cpp
+  VerifyTest.cpp ViewsTest.cpp)
 target_link_libraries(weft_api_tests PRIVATE weft GTest::gmock GTest::gtest_main)
 target_precompile_headers(weft_api_tests PRIVATE Harness.h)
 # The time goes into libweft.so, so optimising the tests would only slow their build.

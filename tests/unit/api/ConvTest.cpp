@@ -66,5 +66,21 @@ TEST_F(Conv, FusedResizeAndPadConv2d) {
   expect(fused(5, true), {1, 1, 5, 1}, {1, 10, 21, 32, 43});
 }
 
+TEST_F(Conv, TransposedTakesPaddingOffBothEnds) {
+  Tensor x = input(arrayOf({1, 1, 3}, {1, 2, 3}), {{1, 1, "W"}});
+  Tensor filter = input({1, 1, 2}, {1, 10});
+  expect(convTranspose(x, filter, {.strides = {2}}), {1, 1, 6}, {1, 10, 2, 20, 3, 30});
+  expect(convTranspose(x, filter, {.strides = {2}, .padding = {1}, .outputPadding = {1}}),
+         {1, 1, 5}, {10, 2, 20, 3, 30});
+  expect(convTranspose(x, filter, {.bias = input({1}, {0.5}), .padding = {1}, .sizes = {4}}),
+         {1, 1, 4}, {12.5, 23.5, 30.5, 0.5});
+}
+
+TEST_F(Conv, FilterGrad) {
+  Tensor x = input({1, 1, 4}, {1, 2, 3, 4}), dy = input({1, 1, 2}, {1, 10});
+  expect(convFilterGrad(x, dy, {2}, {.strides = {2}}), {1, 1, 2}, {31, 42});
+  expect(convFilterGrad(x, dy, {2}, {.low = {1}, .dilations = {2}}), {1, 1, 2}, {10, 32});
+}
+
 } // namespace
 } // namespace weft::test

@@ -171,6 +171,7 @@ void options() {
   same("torch.divide(i, -3, rounding_mode='floor')", divide(i, -3, {RoundingMode::Floor}));
   same("torch.round(x, decimals=1)", round(x, {.decimals = 1}));
   same("torch.logit(x, eps=0.25)", logit(x, {.eps = 0.25}));
+  same("torch.polygamma(3, x.double().abs()).float()", polygamma(abs(x), {.order = 3}));
   same("torch.nan_to_num(x / 0, 1, 2, 3)", nanToNum(x / 0, {.nan = 1, .posinf = 2, .neginf = 3}));
   same("torch.clamp(x, min=y)", clamp(x, y));
   same("torch.where(x > y, x, 7)", where(x > y, x, 7));
@@ -242,6 +243,62 @@ void others() {
   same("v.diag().flip(1)", getData(fromCsr(graph.arange(4), 2 - places, v, {3, 3})));
 }
 
+void pools(bool isDynamic) {
+  Sheet same("pools", /*isMasked=*/false, isDynamic);
+  Tensor x = same.input("x", {2, 2, 5, 6}), z = same.input("z", {2, 2, 5, 6});
+  Tensor dy = same.input("dy", {2, 2, 3, 4}), v = same.input("v", {1, 9, 2});
+  PoolOptions options = {.strides = {2, 2}, .low = {1, 1}, .high = {1, 1}, .ceilMode = true};
+  std::string steps = "3, 2, 1, ceil_mode=True", indices = steps + ", return_indices=True";
+  same("F.max_pool2d(x, 2)", maxPool(x, {2, 2}));
+  same("F.max_pool1d(v.mT, 2, 1, dilation=3).mT",
+       maxPool(v, {2}, {.strides = {1}, .dilations = {3}, .format = ConvFormat::NHWC}));
+  same("F.max_pool2d(x, " + indices + ")[1]", maxPoolIndices(x, {3, 3}, options));
+  same("z.flatten(2).gather(2, F.max_pool2d(x, " + indices + ")[1].flatten(2)).view_as(dy)",
+       maxPoolTake(x, z, {3, 3}, options));
+  same("pull(lambda x: F.max_pool2d(x, " + steps + "), x, dy)",
+       maxpoolGrad(x, dy, {3, 3}, options));
+  same("F.avg_pool2d(x, " + steps + ")", avgPool(x, {3, 3}, options));
+  options.excludePadding = true;
+  same("pull(lambda x: F.avg_pool2d(x, " + steps + ", count_include_pad=False), x, dy)",
+       avgpoolGrad(x, dy, {3, 3}, options));
+}
+
+void adjoints(bool isDynamic) {
+  Sheet same("adjoints", /*isMasked=*/false, isDynamic);
+  Tensor x = same.input("x", {1, 2, 3, 4}), w = same.input("w", {2, 2, 2, 3});
+  Tensor b = same.input("b", {4}), dy = same.input("dy", {1, 2, 2, 2});
+  Tensor v = same.input("v", {1, 4, 2}), k = same.input("k", {3, 4, 2});
+  Tensor grid = same.input("grid", {1, 2, 2, 2}), i = same.input("i", {4}, DType::I32);
+  same("F.conv_transpose2d(x, w, b, (2, 1), (1, 0), (1, 1), 2, (1, 2))",
+       convTranspose(x, w,
+                     {.bias = b,
+                      .strides = {2, 1},
+                      .padding = {1, 0},
+                      .outputPadding = {1, 1},
+                      .dilations = {1, 2},
+                      .groups = 2}));
+  same("F.conv_transpose1d(v.mT, k.permute(2, 1, 0), b).mT",
+       convTranspose(v, k, {.bias = b, .format = ConvFormat::NHWC}));
+  same("torch.nn.grad.conv2d_weight(x, (2, 1, 2, 3), dy, (1, 2), (0, 1), groups=2)",
+       convFilterGrad(x, dy, {2, 3}, {.strides = {1, 2}, .low = {0, 1}, .groups = 2}));
+  same(
+      "pull(lambda x: F.grid_sample(x, grid, 'bicubic', 'border', True), x, dy)",
+      gridSampleGrad(dy, grid, {x.size(2), 4}, {SampleMode::Bicubic, SamplePadding::Border, true}));
+  same("pull(lambda x: F.interpolate(x, (2, 2), mode='bilinear'), x, dy)",
+       resizeGrad(dy, {3, x.size(3)}, {2, 3}, {.sizes = {2, 2}, .mode = ResizeMode::Bilinear}));
+  same("x.sum_to_size(3, 1)", sumToSize(x, {x.size(2), 1}));
+  same("torch.index_select(x, -2, i % 3)", indexSelect(x, -2, i % 3));
+  same("torch.zeros(1, 2, 3, 9).index_add(-1, i, x)", indexSum(x, -1, i, 9));
+}
+
+void gradients() {
+  Sheet same("gradients", /*isMasked=*/false, /*isDynamic=*/false);
+  Tensor m = same.input("m", {2, 3}), v = same.input("v", {3}), dy = same.input("dy", {2});
+  same("torch.func.grad(lambda m, v: (m * v).sin().sum(), (0, 1))(m, v)",
+       grad(sum(sin(m * v)), {m, v}));
+  same("pull(lambda m: m @ v, m, dy)", vjp({matmul(m, v)}, {m}, {dy})[0]);
+}
+
 } // namespace
 
 int main() {
@@ -255,4 +312,9 @@ int main() {
   options();
   reductions();
   others();
+  for (bool isDynamic : {false, true}) {
+    pools(isDynamic);
+    adjoints(isDynamic);
+  }
+  gradients();
 }

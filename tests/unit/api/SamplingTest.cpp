@@ -109,5 +109,16 @@ TEST_F(Resize, BilinearRoundsIntegersToNearest) {
                   {1, 4}, {0, 64, 191, 255});
 }
 
+TEST_F(AffineGrid, DerivativesAndGradients) {
+  Tensor image = input({1, 1, 1, 3}, {1, 2, 4}), grid = input({1, 1, 2, 2}, {0.25, 0, 1.5, 0});
+  Tensor dy = input({1, 1, 1, 2}, {8, 20});
+  GridSampleOptions options = {.gridKind = GridKind::Pixels};
+  expect(gridSampleGrad(dy, grid, {1, 3}, options), {1, 1, 1, 3}, {6, 12, 10});
+  options.derivative = {1, 0};
+  expect(gridSample(image, grid, options), {1, 1, 1, 2}, {1, 2});
+  expect(gridSampleGrad(dy, grid, {1, 3}, options), {1, 1, 1, 3}, {-8, -12, 20});
+  expect(resizeGrad(input({4}, {1, 2, 3, 4}), {2}, {0}, {.scales = {2}}), {2}, {3, 7});
+}
+
 } // namespace
 } // namespace weft::test

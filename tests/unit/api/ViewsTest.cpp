@@ -162,5 +162,12 @@ TEST_F(Sizes, ComeFromTheElementsOfAnInput) {
   expect(resize(x, {0}, {.scales = {scaleAt(input({}, {0.5}), {})}}), {2}, {1, 3});
 }
 
+TEST_F(Constant, TakingAndSummingByIndex) {
+  Tensor x = maskedInput({3}, {1, none, 4}), indices = input<int32_t>({3}, {2, 1, 2});
+  expectMasked(indexSelect(x, 0, indices), {3}, {4, none, 4});
+  expectMasked(indexSum(x, -1, indices, 4), {4}, {none, none, 5, none});
+  expect(sumToSize(input({2, 1, 2}, {1, 2, 10, 20}), {2}), {2}, {11, 22});
+}
+
 } // namespace
 } // namespace weft::test
