@@ -204,20 +204,24 @@ Expr Pool::divisors(Parts image, bool excludesPadding, Type dtype) const {
          Slices({taps}, tapAxes(), Slices::Passes::One).count(taps).to(dtype).squeeze(tapAxes());
 }
 
-/// `like` has the result's spatial sizes.
+/// `like` has the result's shape.
 Expr Pool::unpool(Expr dy, Expr like, Expr input, Expr valid) const {
   Expander &ops = dy.ops();
   Indices shape = like.shape();
   dy = toArithmetic(dy);
+  // The schedule's scratch grows with the strides. A longer one than this steps over the input too.
+  SmallVector<int64_t> strides = each(&Pool::stride);
+  for (auto [axis, step] : llvm::enumerate(strides))
+    step = std::min(step, shape[axis + 2].constant().value_or(step) + low(axis));
   return ops.make<UnpoolOp>(dy.dtype(), dy.value(), input.value(), valid.value(),
-                            valuesOf(ops.builder, ArrayRef(shape).drop_front(2)), window,
-                            each(&Pool::stride), each(&Pool::dilation), each(&Pool::low));
+                            valuesOf(ops.builder, shape), window, strides, each(&Pool::dilation),
+                            each(&Pool::low));
 }
 
 Expr Pool::gradientMask(Parts input, Parts dy) const {
   if (!isMasked(op->getOperand(1).getType()) || dy.isAllMasked())
     return both(input.mask, dy.mask);
-  return both(input.mask, unpool(dy.maskAlong(spatialAxes()), input.data) > 0);
+  return both(input.mask, unpool(dy.wholeMask(), input.data) > 0);
 }
 
 static LogicalResult verifyFloat(Operation *op, StringRef name, Value tensor) {
@@ -238,6 +242,8 @@ static FailureOr<Inferred> inferGradient(Op op, ShapeRule &rule) {
   FailureOr<Indices> shape = Pool(op).pooledShape(rule);
   if (failed(shape) || failed(verifyFloat(op, "dy", op.getDy())))
     return failure();
+  rule.requireCountable("the block of one stride along each axis",
+                        llvm::to_vector_of<Index>(Pool(op).each(&Pool::stride)));
   rule.requireShape("dy", *shape, rule.shapes.of(op.getDy()));
   return Inferred{op.getDy().getType().getElementType(), rule.shapes.of(op.getInput())};
 }

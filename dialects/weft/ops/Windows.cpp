@@ -57,10 +57,12 @@ Footprint WindowsOp::footprint(OpOperand &, Shapes &shapes) {
 }
 
 FailureOr<Inferred> UnpoolOp::infer(ShapeRule &rule) {
-  FailureOr<Indices> shape = imageShape(*this, getSizes(), 1, getStrides(), getDilations(), rule);
-  if (failed(shape))
+  if (failed(imageShape(*this, getSizes().drop_front(std::min<size_t>(getSizes().size(), 2)), 1,
+                        getStrides(), getDilations(), rule)))
     return failure();
-  return Inferred{getDy().getType().getElementType(), *shape};
+  return Inferred{
+      getDy().getType().getElementType(),
+      llvm::map_to_vector<5>(getSizes(), [&](Value size) { return rule.shapes.index(size); })};
 }
 
 Order UnpoolOp::preferredOrder(OrderOf orderOf) {
