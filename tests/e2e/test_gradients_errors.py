@@ -56,8 +56,27 @@ def test_a_cotangent_of_the_wrong_shape(op, dynamic):
             model(X, np.ones(shape, np.float32))
 
 
-def test_inputs_that_the_forward_graph_refuses():
-    """The op whose check fails is no longer in the graph."""
-    model = gradient_model(lambda w, x, y: w.sum(w.add(x, y)), [X, X], "kind=grad", dynamic=True)
+def ones(*shape):
+    return np.ones(shape, np.float32)
+
+
+# An op, its attributes, operands that fit, and a second operand that does not.
+MISFITS = {
+    "add": ({}, [X, X], ones(2, 5)),
+    "matmul": ({}, [X, ones(3, 4)], ones(5, 4)),
+    "concat": ({"axis": 0}, [X, X], ones(2, 5)),
+    "conv": ({}, [ones(1, 2, 5), ones(3, 2, 2)], ones(3, 2, 7)),
+    "grid_sample": ({}, [ones(2, 1, 3, 3), ones(2, 1, 1, 2)], ones(1, 1, 1, 2)),
+    "from_lengths": ({"axis": 1}, [X, np.int32([1, 2])], np.int32([1, 9])),
+}
+
+
+@pytest.mark.parametrize("op", MISFITS)
+def test_inputs_that_the_forward_graph_refuses(op):
+    """The gradient does not need the op's result, but must keep its checks."""
+    how, inputs, misfit = MISFITS[op]
+    options = "kind=grad inputs=input0"
+    model = gradient_model(lambda w, *xs: w.sum(w.op(op, *xs, **how)), inputs, options, True)
+    assert model(*inputs).shape == inputs[0].shape
     with pytest.raises(weft.Error):
-        model(X, np.ones((2, 5), np.float32))
+        model(inputs[0], misfit)

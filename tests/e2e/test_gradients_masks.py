@@ -162,3 +162,10 @@ def test_a_loser_of_a_maximum_gets_a_gradient_of_zero():
     gradient = gradient_model(lambda w, x: w.max_pool(x, window=[2]), [x])(x, cotangent)
     assert get_data(gradient).tolist() == [[[0, 3, 0, 4, 0, 0]]]
     assert get_mask(gradient).tolist() == [[[T, T, F, T, F, F]]]
+
+
+@pytest.mark.parametrize("branch", ["conv_relu_pool", "reflect_conv", "norms_pool", "samplers"])
+def test_no_gradient_comes_of_an_empty_batch(branch):
+    inputs = [np.ones(shape, np.float32) for shape in ([0, 3, 6, 19], [3, 3, 3, 3], [0, 3, 9, 2])]
+    for gradient, x in zip(grad(BRANCHES[branch], *inputs), inputs, strict=True):
+        np.testing.assert_array_equal(gradient, np.zeros_like(x), strict=True)

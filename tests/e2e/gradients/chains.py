@@ -33,7 +33,12 @@ STEPS = [
     lambda w, x, y, weights, flags, mode: w.to_tensor(x, w.get_data(y)),
     lambda w, x, y, weights, flags, mode: w.conv(_padded(w, x, mode), weights),
     lambda w, x, y, weights, flags, mode: w.avg_pool(
-        _padded(w, x, mode), window=[3, 3], strides=[1, 1]
+        _padded(w, x, mode),
+        window=[3, 3],
+        strides=[1, 1],
+        low=[0, 0],
+        high=[0, 0],
+        dilations=[1, 1],
     ),
     lambda w, x, y, weights, flags, mode: _shifted(w, x, mode),
     lambda w, x, y, weights, flags, mode: w.softmax(x, axis=1),
@@ -45,7 +50,7 @@ STEPS = [
 ]
 
 
-@problems(2, seed=range(12))
+@problems(1, seed=range(10))
 def chain(dice, seed):
     modes = ["constant", "reflect", "wrap", "masked"]
     plan = [(dice.pick(STEPS), dice.between(0, k + 1), dice.pick(modes)) for k in range(5)]

@@ -67,7 +67,9 @@ def _in_either_format(function):
 
 
 @_in_either_format
-def _conv(x, weights, bias=None, *, strides, dilations, groups=1, low=None, high=None, padding=""):
+def _conv(
+    x, weights, bias=None, *, strides=1, dilations=1, groups=1, low=None, high=None, padding=""
+):
     if padding == "same":
         sizes, spans = np.array(x.shape[2:]), (np.array(weights.shape[2:]) - 1) * dilations + 1
         total = np.maximum((-(-sizes // strides) - 1) * strides + spans - sizes, 0)

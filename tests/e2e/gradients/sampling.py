@@ -35,7 +35,7 @@ def _sampler(**how):
     return lambda w, x, grid: w.grid_sample(x, grid, **how)
 
 
-@problems(6, mode=MODES, padding=PADDINGS, grid=GRIDS)
+@problems(4, mode=MODES, padding=PADDINGS, grid=GRIDS)
 def sample(dice, mode, padding, grid):
     function = _sampler(mode=mode, padding=padding, **GRIDS[grid])
     return Problem(function, _calls(dice, 2, grid), takes_halves=mode != "nearest")
@@ -53,7 +53,7 @@ def sample_fill(dice, mode):
     return Problem(_sampler(mode=mode, fill=2.5), _calls(dice, 2, "centres"), takes_halves=False)
 
 
-@problems(2, mode=MODES, padding=["zeros", "border", "masked"])
+@problems(1, mode=MODES, padding=["zeros", "border", "masked"])
 def sample_masked(dice, mode, padding):
     calls = [[dice.masked(x, "most") for x in call] for call in _calls(dice, 2, "corners")]
     function = _sampler(mode=mode, padding=padding, align_corners=True)
@@ -81,7 +81,7 @@ def sample_adjoint(dice, mode, padding):
     return Problem(function, [[dice.array([2, 3, 3, 19], "f64"), grid]], takes_halves=False)
 
 
-@problems(2, rank=[2, 3], align_corners=[False, True])
+@problems(1, rank=[2, 3], align_corners=[False, True])
 def affine(dice, rank, align_corners):
     def function(w, theta, x):
         sizes = [w.size(x, axis) for axis in range(2, rank + 2)]

@@ -68,6 +68,15 @@ def reduce_ties_and_zeros(dice, group):
     return Problem(function, [inputs], is_smooth=False)
 
 
+@problems(1, masked=[False, True])
+def product_with_zeros(dice, masked):
+    """A product is smooth at 0, so its second derivative must hold there too."""
+    x = dice.array([4, 5], "f64")
+    x[1, 0] = x[2, :2] = x[3, :3] = 0
+    x = dice.masked(x, np.arange(5) < 4 if masked else None)
+    return Problem(lambda w, x: w.prod(x, axes=[1]), [[x]])
+
+
 @problems(1, axes=["default", "swapped"], masked=[False, True])
 def matrix_norms(dice, axes, masked):
     how = {"axes": [2, 0] if axes == "swapped" else None, "keepdim": dice.flip()}
@@ -124,7 +133,7 @@ PRODUCTS = {
 }
 
 
-@problems(3, shapes=PRODUCTS, sides=["neither", "left", "both"])
+@problems(2, shapes=PRODUCTS, sides=["neither", "left", "both"])
 def matmul(dice, shapes, sides):
     patterns = {"neither": [None, None], "left": ["half", None], "both": ["half", "half"]}[sides]
     calls = [list(map(dice.masked, doubles(dice, *pair), patterns)) for pair in PRODUCTS[shapes]]

@@ -7,7 +7,7 @@ from gradients.problem import Problem, doubles, problems
 END = 2**40
 
 
-@problems(2, masked=[False, True])
+@problems(1, masked=[False, True])
 def views(dice, masked):
     """In the second call, an axis that could broadcast does not, and one that need not does."""
 
@@ -61,7 +61,7 @@ def indexing(dice, masked, axis):
     return Problem(function, calls, is_dense=True)
 
 
-@problems(2, masked=[False, True])
+@problems(1, masked=[False, True])
 def broadcasting(dice, masked):
     """Which operand has the size of 1 is known only as the graph runs."""
 

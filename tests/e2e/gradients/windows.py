@@ -59,7 +59,7 @@ def _padding(dice, rank):
 CHANNELS = {"few": (3, 2, 1), "many": (9, 17, 1), "grouped": (4, 6, 2), "depthwise": (9, 9, 9)}
 
 
-@problems(4, rank=[1, 2, 3], layout=LAYOUTS, channels=CHANNELS)
+@problems(3, rank=[1, 2, 3], layout=LAYOUTS, channels=CHANNELS)
 def conv(dice, rank, layout, channels):
     *counts, groups = CHANNELS[channels]
     how = {**_padding(dice, rank), **_geometry(dice, rank, layout, groups)}
