@@ -48,8 +48,8 @@ static Tensor transposed(const Call &call, const Tensor &x, const Tensor &filter
     if (extra < 0 || extra >= std::max(stride, dilation))
       return call.fail(x, "outputPadding must be from 0 to before the stride, " + Twine(stride) +
                               ", or the dilation, " + Twine(dilation) + ", got " + Twine(extra));
-    Size points = image[axis + (channelsFirst ? 2 : 1)];
-    Size taps = kernel[axis + (channelsFirst ? 2 : 0)];
+    const Size &points = image[axis + (channelsFirst ? 2 : 1)];
+    const Size &taps = kernel[axis + (channelsFirst ? 2 : 0)];
     sizes.push_back((points - 1) * stride + (taps - 1) * dilation + (extra + 1) -
                     entry(options.padding, 0) * 2);
   }
