@@ -108,11 +108,53 @@ Result Index::emit(Index a, Index b, Attributes... attributes) {
   return Result(builder, builder.pure<Op>(attributes..., left, b.value(builder)));
 }
 
+namespace {
+/// A sum of values, each added or taken away.
+struct Terms {
+  void add(Builder &builder, Index index, int64_t sign, int depth = 0) {
+    constant = constant + Index(index.key().second) * sign;
+    Value base = Value::getFromOpaquePointer(index.key().first);
+    if (!base)
+      return;
+    Operation *op = base.getDefiningOp();
+    if (depth < maxDepth && isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op)) {
+      add(builder, {builder, op->getOperand(0)}, sign, depth + 1);
+      add(builder, {builder, op->getOperand(1)}, isa<arith::AddIOp>(op) ? sign : -sign, depth + 1);
+    } else if (auto *twin = llvm::find(values, std::pair(base, -sign)); twin != values.end()) {
+      values.erase(twin);
+    } else {
+      values.emplace_back(base, sign);
+    }
+  }
+
+  static constexpr int maxDepth = 4;
+  SmallVector<std::pair<Value, int64_t>> values;
+  Index constant;
+};
+} // namespace
+
+/// `a + sign * b`, if all its terms but one at most cancel. So a size that is padded to another is
+/// known to be that one.
+static std::optional<Index> cancelled(Builder &builder, Index a, Index b, int64_t sign) {
+  if (a.isUnknown() || b.isUnknown())
+    return std::nullopt;
+  Terms terms;
+  terms.add(builder, a, 1);
+  terms.add(builder, b, sign);
+  if (terms.values.empty())
+    return terms.constant;
+  if (terms.values.size() == 1 && terms.values[0].second == 1)
+    return Index(builder, terms.values[0].first) + terms.constant;
+  return std::nullopt;
+}
+
 Index operator+(Index a, Index b) {
   if (b.constant())
     return a.shifted(b.offset);
   if (a.constant())
     return b.shifted(a.offset);
+  if (std::optional<Index> simple = a.builder ? cancelled(*a.builder, a, b, 1) : std::nullopt)
+    return *simple;
   Index sum = Index::emit<arith::AddIOp>(a - a.offset, b - b.offset);
   return sum.shifted(a.offset).shifted(b.offset);
 }
@@ -120,8 +162,8 @@ Index operator+(Index a, Index b) {
 Index operator-(Index a, Index b) {
   if (b.constant())
     return a.shifted(wrappingProduct(b.offset, -1));
-  if (a.base && a.base == b.base)
-    return Index(a.offset) - b.offset;
+  if (std::optional<Index> simple = b.builder ? cancelled(*b.builder, a, b, -1) : std::nullopt)
+    return *simple;
   return Index::emit<arith::SubIOp>(a - a.offset, b - b.offset).shifted(a.offset) - b.offset;
 }
 
