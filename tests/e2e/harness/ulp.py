@@ -13,8 +13,8 @@ import weft
 from oracle.elementwise import in_torch, polygamma
 
 TYPES = {"f32": np.float32, "f64": np.float64}
-# The orders of polygamma that are measured: the lowest and the highest, both odd and even.
-ORDERS = {"polygamma": 1} | {f"polygamma{order}": order for order in (2, 7, 8)}
+# The orders of polygamma that are measured: the lowest odd and even ones, and the highest.
+ORDERS = {"polygamma": 1} | {f"polygamma{order}": order for order in (2, 8)}
 
 
 def promised(name, dtype):

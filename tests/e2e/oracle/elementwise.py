@@ -124,7 +124,8 @@ def polygamma(x, order=1):
 
     def direct(q):
         zeta = torch.special.zeta(order + 1, torch.from_numpy(q)).numpy()
-        return sign * math.factorial(order) * np.where(q > 1e17, q**-order / order, zeta)
+        far = math.factorial(order - 1) / q ** (order // 2) / q ** (order - order // 2)
+        return sign * np.where(q > 1e17, far, math.factorial(order) * zeta)
 
     result, is_reflected = np.empty_like(x), x < -0.25
     result[~is_reflected] = direct(x[~is_reflected])
