@@ -86,12 +86,12 @@ namespace {
 struct Transposed {
   /// Every stride is 1, so it is a convolution with the taps in reverse.
   Expr withoutStrides() const {
-    Indices shape = input.shape(), kernel = filter.shape(), before(2), after(2);
+    Indices shape = input.shape(), before(2), after(2);
     Expr reversed = filter;
     for (auto [axis, low] : llvm::enumerate(lows)) {
-      before.push_back((kernel[axis + 2] - 1) * dilations[axis] - low);
-      after.push_back(sizes[axis] - shape[axis + 2] + low);
       reversed = reversed.slice(static_cast<int64_t>(axis) + 2, -1, -maxSize - 1, -1);
+      before.push_back((reversed.shape()[axis + 2] - 1) * dilations[axis] - low);
+      after.push_back(sizes[axis] - shape[axis + 2] + low);
     }
     return plainConv(input.pad(before, after), reversed, std::nullopt, dilations, groups,
                      ConvFormat::NCHW);
