@@ -169,6 +169,15 @@ Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
                    if (pixel)
                      dx[*pixel].add(filter[weight], dy[point]);
                  });
+  // Compiled code may multiply any tap by zeros that it puts around and between the elements.
+  forEachIndex(filter.shape(), [&](const Index &index) {
+    if (Element weight = filter.at(index); std::isfinite(weight.real + weight.bound))
+      return;
+    int64_t channel = index[0] / (filter.size(0) / groups) * filter.size(1) + index[1];
+    for (int64_t n = 0, pixels = dx.zeros.stride(1); n < dy.size(0); ++n)
+      for (int64_t pixel = 0; pixel < pixels; ++pixel)
+        dx[n * dx.zeros.stride(0) + channel * pixels + pixel].addPerhaps(undecided);
+  });
   return fromNchw(op.getFormat(), dx.result(/*roundings=*/1));
 }
 

@@ -1,4 +1,4 @@
-"""The pools' worked examples, and that threads change no bit of a pool or an adjoint."""
+"""Worked examples of the pools and adjoints, and that threads change no bit of them."""
 
 import numpy as np
 import pytest
@@ -65,6 +65,16 @@ def test_example(name):
     for results in jit.outputs(model, inputs), case.calls[0].expected:
         for result, plane in zip(results, expected, strict=True):
             assert_matches(result, np.array([[plane]], result.dtype))
+
+
+def test_an_infinite_weight_spoils_one_channel_of_a_transposed_conv():
+    weights = np.ones([4, 2, 3], np.float32)
+    weights[2, 1, 0] = INF
+    inputs = [np.ones([2, 4, 9], np.float32), weights]
+    case = trace(lambda w, *xs: w.conv_transpose(*xs, sizes=[11], low=[0], groups=2), inputs)
+    model = jit.load(case.graph)
+    jit.assert_verifies(model, inputs)
+    assert_matches(model(*inputs)[:, :3], case.calls[0].expected[0][:, :3])
 
 
 MANY_TASKS = [
