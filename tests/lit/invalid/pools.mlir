@@ -175,3 +175,12 @@ func.func @avgpool_grad_c5(%x: tensor<1x2x8xf32>, %dy: tensor<1x2x4xf32>) {
       : (tensor<1x2x8xf32>, tensor<1x2x4xf32>) -> tensor<?x?x?xf32>
   return
 }
+
+// -----
+
+func.func @maxpool_grad_c3_block(%x: tensor<1x1x1x1x1xf32>) {
+  // expected-error @+1 {{the block of one stride along each axis must have at most 2^48 elements}}
+  %r = weft.maxpool_grad %x, %x window = [1, 1, 1] strides = [1048576, 1048576, 1048576]
+      : (tensor<1x1x1x1x1xf32>, tensor<1x1x1x1x1xf32>) -> tensor<1x1x1x1x1xf32>
+  return
+}
