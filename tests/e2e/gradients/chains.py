@@ -50,7 +50,7 @@ STEPS = [
 ]
 
 
-@problems(1, seed=range(10))
+@problems(1, seed=range(12))
 def chain(dice, seed):
     modes = ["constant", "reflect", "wrap", "masked"]
     plan = [(dice.pick(STEPS), dice.between(0, k + 1), dice.pick(modes)) for k in range(5)]
