@@ -16,7 +16,7 @@ from oracle import OPS
 from oracle.dtypes import convert
 from oracle.elementwise import ELEMENTWISE
 
-DEFAULT_SEEDS = 80
+DEFAULT_SEEDS = 100
 
 
 def fills(dice):

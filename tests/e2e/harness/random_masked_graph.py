@@ -140,9 +140,65 @@ class _MaskedBuilder(Builder):
             return self.w.matmul(self.operand(self.dice.array([n, shape[-2]], NAMES[x.dtype])), x)
         return self.w.matmul(x, self.operand(self.dice.array([shape[-1], n], NAMES[x.dtype])))
 
+    def is_image(self, x):
+        return 3 <= len(x.shape) <= 5 and 0 not in self.shape(x) and is_float(x.dtype)
+
+    def pool(self, x):
+        if not self.is_image(x):
+            return None
+        window = [self.dice.between(1, 3) for _ in x.shape[2:]]
+        how = {
+            "window": window,
+            "strides": [self.dice.between(1, 2) for _ in window],
+            "low": [n // 2 for n in window],
+            "high": [(n - 1) // 2 for n in window],
+        }
+        # The oracle cannot tell which of two inexact values is the larger.
+        choosing = ["max_pool_indices", "max_pool_take", "maxpool_grad"] * self.exact(x)
+        name = self.dice.pick(["max_pool", "avg_pool", "avgpool_grad", *choosing * 2])
+        shape = self.shape(x)
+        if name.endswith("grad"):
+            shape[2:] = [-(-n // step) for n, step in zip(shape[2:], how["strides"], strict=True)]
+        others = [self.operand(self.dice.array(shape))] if name[-4:] in ("grad", "take") else []
+        return self.w.op(name, x, *others, **how)
+
+    def index(self, x):
+        shape, axis = self.shape(x), self.dice.between(0, len(x.shape) - 1)
+        if 0 in shape or not is_float(x.dtype):
+            return None
+        kind = self.dice.between(0, 2)
+        if kind == 0:
+            return self.w.sum_to(x, sizes=[self.dice.pick([n, 1]) for n in shape])
+        count, limit = (5, shape[axis]) if kind == 1 else (shape[axis], 4)
+        indices = self.source(self.dice.choices([count], range(limit)).astype(np.int32))
+        if kind == 1:
+            return self.w.index_select(x, indices, axis=axis)
+        return self.w.index_sum(x, indices, axis=axis, sizes=[limit])
+
+    def adjoint(self, x):
+        """The gradient ops that take no mask, with x as their `dy`."""
+        if not self.is_image(x):
+            return None
+        dy, (n, c, *points) = self.w.get_data(x), self.shape(x)
+        sizes, ones = [self.dice.between(1, 6) for _ in points], [1] * len(points)
+        kind = self.dice.between(0, 3 if len(points) > 1 else 2)
+        if kind == 0:
+            weights = self.source(self.dice.array([c, 3, *[2] * len(points)], NAMES[x.dtype]))
+            return self.w.conv_transpose(dy, weights, sizes=sizes, low=ones)
+        if kind == 1:
+            image = self.source(self.dice.array([n, 3, *sizes], NAMES[x.dtype]))
+            return self.w.conv_filter_grad(image, dy, sizes=[2] * len(points), low=ones)
+        if kind == 2:
+            return self.w.resize_grad(
+                dy, **{"from": sizes[:1]}, axes=[2], sizes=points[:1], mode="bilinear"
+            )
+        grid = self.source(self.dice.uniform([n, *points, len(points)], -1.2, 1.2))
+        return self.w.grid_sample_grad(dy, grid, sizes=sizes)
+
     def steps(self):
         steps = [self.hide, self.by_value, self.sparse, self.unmask, self.equal, self.broadcast_to]
         steps += [self.masked_pad, self.matrix_norm, *[self.reduce] * 9]
+        steps += [self.pool] * 7 + [self.index] * 2 + [self.adjoint] * 4
         steps += [lambda x: self.unary(x, UNARY), lambda x: self.binary(x, BINARY)] * 4
         return super().steps() + steps + [self.along_an_axis, self.normalize, self.matmul] * 3
 
