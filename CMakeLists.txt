@@ -20,8 +20,10 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 
 include(GNUInstallDirs)
 include(cmake/Mlir.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(emulator)
 add_subdirectory(dialects)
 add_subdirectory(passes)
 add_subdirectory(compiler)

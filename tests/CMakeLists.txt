@@ -1,3 +1,6 @@
 add_subdirectory(lit)
 add_subdirectory(unit/api)
+if(TARGET weft_cuda_emulator)
+  add_subdirectory(unit/emulator)
+endif()
 add_subdirectory(unit/runtime)
