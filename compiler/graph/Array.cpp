@@ -31,7 +31,8 @@ static Description describe(DType dtype) {
 std::string_view nameOf(DType dtype) { return describe(dtype).name; }
 int64_t bytesOf(DType dtype) { return describe(dtype).bytes; }
 
-Result<Array> Array::allocate(DType dtype, Shape shape, const std::vector<int32_t> &order) {
+Result<Array> Array::allocate(DType dtype, Shape shape, const std::vector<int32_t> &order,
+                              const Device &device) {
   if (bytesOf(dtype) == 0)
     return Error{llvm::formatv("the dtype has the unknown value {0}", static_cast<int>(dtype))};
   if (shape.size() > WEFT_MAX_RANK)
@@ -65,10 +66,8 @@ Result<Array> Array::allocate(DType dtype, Shape shape, const std::vector<int32_
   if (!data)
     return Error{llvm::formatv("out of memory: {0} needs {1} bytes", subject(), bytes),
                  Error::Kind::OutOfMemory};
-  Array array;
-  array.memory.reset(data, [](void *memory) { std::free(memory); });
-  array.whole = {data, dtype, std::move(shape), std::move(strides)};
-  return array;
+  return Array({data, [](void *memory) { std::free(memory); }},
+               {data, dtype, std::move(shape), std::move(strides), device});
 }
 
 int64_t Array::elementCount() const {

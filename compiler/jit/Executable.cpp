@@ -142,9 +142,10 @@ Executable::Impl::prepare(const std::vector<ArrayView> &inputViews,
   return call;
 }
 
-Status Executable::Impl::execute(const Call &call) const {
+Status Executable::Impl::execute(const Call &call, Stream stream) const {
   const weft_program &program = call.variant->program();
-  weft_run_options run{.struct_size = sizeof(run), .threads = options.threads};
+  weft_run_options run{
+      .struct_size = sizeof(run), .threads = options.threads, .stream = stream.handle};
   return toStatus(weft_module_run(call.variant->module(), call.inputs.data(), program.input_count,
                                   call.outputs.data(), program.output_count, &run));
 }
@@ -162,12 +163,13 @@ Result<std::vector<Shape>> Executable::outputShapes(const std::vector<ArrayView>
 }
 
 Status Executable::run(const std::vector<ArrayView> &inputs,
-                       const std::vector<MutableArrayView> &outputs) const {
+                       const std::vector<MutableArrayView> &outputs, Stream stream) const {
   Result<Impl::Call> call = impl->prepare(inputs, &outputs);
-  return call ? impl->execute(*call) : call.error();
+  return call ? impl->execute(*call, stream) : call.error();
 }
 
-Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs) const {
+Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
+                                           Stream stream) const {
   Result<Impl::Call> call = impl->prepare(inputs);
   if (!call)
     return call.error();
@@ -182,7 +184,7 @@ Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs)
     tensor.data = array->data();
     arrays.push_back(std::move(*array));
   }
-  if (Status status = impl->execute(*call); !status)
+  if (Status status = impl->execute(*call, stream); !status)
     return status.error();
   return arrays;
 }

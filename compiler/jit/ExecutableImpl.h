@@ -22,7 +22,7 @@ struct Executable::Impl {
   /// Without `outputs`, the call's are planned: all but their `data` is filled in.
   Result<Call> prepare(const std::vector<ArrayView> &inputs,
                        const std::vector<MutableArrayView> *outputs = nullptr) const;
-  Status execute(const Call &call) const;
+  Status execute(const Call &call, Stream stream) const;
 
   std::string snapshot;
   CompileOptions options;

@@ -1,6 +1,7 @@
 // Data that a compiled graph reads and writes.
 #pragma once
 
+#include "weft/Device.h"
 #include "weft/Result.h"
 
 #include <cstdint>
@@ -45,6 +46,7 @@ struct ArrayView {
   Shape shape;
   /// In elements. Empty means row-major with no gaps.
   std::vector<int64_t> strides = {};
+  Device device = {};
 };
 
 /// A view that Weft may write through.
@@ -54,29 +56,54 @@ struct MutableArrayView {
   Shape shape;
   /// In elements. Empty means row-major with no gaps.
   std::vector<int64_t> strides = {};
+  Device device = {};
 
-  operator ArrayView() const { return {data, dtype, shape, strides}; }
+  operator ArrayView() const { return {data, dtype, shape, strides, device}; }
 };
 
-/// An array that owns its memory. Copies share it.
+/// For a copy to, from or between GPUs.
+struct CopyOptions {
+  /// Returns once the copy is on the stream. A result on the CPU is then in pinned memory, and may
+  /// be read only after `synchronize`. Until then, a source on a GPU or in pinned memory is in use.
+  bool nonBlocking = false;
+  Stream stream = Stream(nullptr);
+};
+
+/// An array that owns its memory. Copies share it. If that memory is pinned or on a GPU, the last
+/// of them waits for the GPU before it frees it.
 class WEFT_EXPORT Array {
 public:
   /// Uninitialised memory with no gaps. `order` lists the axes as they lie in memory, outermost
   /// first; empty means row-major.
-  static Result<Array> allocate(DType dtype, Shape shape, const std::vector<int32_t> &order = {});
+  static Result<Array> allocate(DType dtype, Shape shape, const std::vector<int32_t> &order = {},
+                                const Device &device = {});
+  /// The same on the CPU, in page-locked memory from the driver of `gpu`. GPUs can copy to and from
+  /// it while the host goes on.
+  static Result<Array> allocatePinned(DType dtype, Shape shape, const std::vector<int32_t> &order,
+                                      const Device &gpu);
 
+  /// A copy on `device` that has the view's strides. It reads all the memory from the view's lowest
+  /// element to its highest, gaps included.
+  static Result<Array> copyOf(const ArrayView &view, const Device &device,
+                              const CopyOptions &options = {});
+  /// This very array if it is on `device`, and else as `copyOf`.
+  Result<Array> to(const Device &device, const CopyOptions &options = {}) const;
+
+  /// The element whose indices are all 0. On a GPU, an address that the host cannot read.
   void *data() const { return whole.data; }
   DType dtype() const { return whole.dtype; }
   const Shape &shape() const { return whole.shape; }
   /// In elements, one for each axis.
   const std::vector<int64_t> &strides() const { return whole.strides; }
+  const Device &device() const { return whole.device; }
   int64_t elementCount() const;
 
   operator ArrayView() const { return whole; }
   operator MutableArrayView() const { return whole; }
 
 private:
-  Array() = default;
+  Array(std::shared_ptr<void> memory, MutableArrayView whole)
+      : memory(std::move(memory)), whole(std::move(whole)) {}
   std::shared_ptr<void> memory;
   MutableArrayView whole;
 };

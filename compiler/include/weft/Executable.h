@@ -13,13 +13,20 @@ namespace weft {
 class Graph;
 
 struct CompileOptions {
-  /// "host", an LLVM CPU name such as "x86-64-v3" or "neoverse-v1", or a triple. `compile` takes
-  /// only those that this machine can run.
+  /// "host", an LLVM CPU name such as "x86-64-v3" or "neoverse-v1", or a triple; or a GPU's
+  /// architecture, such as "sm_90". `compile` takes only those that this machine can run.
   std::string target = "host";
   /// When false, every op gets a kernel of its own.
   bool fuse = true;
   /// The most threads that one call uses, the caller's included. 0 means one for each core.
   int threads = 0;
+  /// Where the inputs are that do not say, and so where the graph runs: "cpu", "cuda", "cuda:1", or
+  /// "cuda-emulated", which may have an ordinal too. Empty means "cuda" for a GPU's `target`, and
+  /// else "cpu".
+  std::string device = {};
+  /// Lets a GPU round the operands of an `f32` conv or matrix product to 11 significant bits, for
+  /// its tensor cores.
+  bool tf32 = false;
 };
 
 /// An input or output of a graph.
@@ -38,6 +45,8 @@ struct Parameter {
   /// The layout that the graph gives it: the axes as they lie in memory, outermost first.
   std::vector<int32_t> order;
   Role role = Role::Plain;
+  /// Where a call's argument must be.
+  Device device = {};
 };
 
 /// Machine code for one graph. Copies share it, and any number of threads may call it at once.
@@ -45,6 +54,9 @@ struct Parameter {
 /// Arguments are read and written in place, whatever their strides. The first call with a layout
 /// that the graph did not declare compiles a variant for it. An input's mask may have any shape
 /// that broadcasts to its data's.
+///
+/// Work on GPUs is in the order of a call's `stream`, and may go on after the call returns. Until
+/// `synchronize`, the arguments that are on a GPU or in pinned memory are in use.
 class WEFT_EXPORT Executable {
 public:
   const std::vector<Parameter> &inputs() const;
@@ -56,11 +68,12 @@ public:
   /// Writes into the host's buffers, which must overlap neither an input nor each other. Some
   /// mistakes, such as masks that differ, show only as the graph runs. The buffers then hold
   /// unspecified values.
-  Status run(const std::vector<ArrayView> &inputs,
-             const std::vector<MutableArrayView> &outputs) const;
+  Status run(const std::vector<ArrayView> &inputs, const std::vector<MutableArrayView> &outputs,
+             Stream stream = Stream(nullptr)) const;
 
-  /// Allocates the outputs, each in the layout that the graph gives it.
-  Result<std::vector<Array>> run(const std::vector<ArrayView> &inputs) const;
+  /// Allocates the outputs, each on its device and in the layout that the graph gives it.
+  Result<std::vector<Array>> run(const std::vector<ArrayView> &inputs,
+                                 Stream stream = Stream(nullptr)) const;
 
   struct Impl;
   explicit Executable(std::shared_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -77,6 +90,7 @@ enum class Listing {
   Mlir,     ///< The scheduled and vectorised kernels.
   Llvm,     ///< Optimised LLVM IR.
   Assembly, ///< The target's assembly.
+  Ptx,      ///< The kernels that run on GPUs.
 };
 
 /// The text of a stage of compilation. It is for reading, and may change between releases.
@@ -84,8 +98,8 @@ WEFT_EXPORT Result<std::string> emit(const Graph &graph, Listing listing,
                                      const CompileOptions &options = {});
 
 /// Says which ops share a kernel, what is stored and why, and the bytes saved. `inputs`, if given,
-/// supply the dynamic sizes and the layouts. The text is for reading, and may change between
-/// releases.
+/// supply the dynamic sizes and the layouts. They may be on the CPU, and no driver is needed. The
+/// text is for reading, and may change between releases.
 WEFT_EXPORT Result<std::string> explain(const Graph &graph, const CompileOptions &options = {},
                                         const std::vector<ArrayView> &inputs = {});
 

@@ -116,7 +116,8 @@ struct Dim {
   std::string name;
 };
 
-/// The layout for which an input or output is compiled first. A call may still bring any other.
+/// Where an input or output is, and the layout for which it is compiled first. A call may still
+/// bring any other layout.
 struct ParameterOptions {
   enum class Packing {
     Dense,   ///< No gaps.
@@ -127,6 +128,8 @@ struct ParameterOptions {
   /// input is row-major, and a dense output lies as the ops before it give it.
   std::vector<int32_t> order = {};
   Packing packing = Packing::Dense;
+  /// If not given, an input is on CompileOptions::device, and an output is where its value is.
+  std::optional<Device> device = {};
 };
 
 /// Inputs, ops and outputs. Copies share one graph.
@@ -169,6 +172,9 @@ public:
 
   /// The graph as `parse` reads it, without the ops that no output needs; or its first mistake.
   Result<std::string> text() const;
+
+  /// A new graph that names no device, so that all of it runs on CompileOptions::device.
+  Result<Graph> withoutDevices() const;
 
 private:
   friend detail::Access;

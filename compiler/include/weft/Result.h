@@ -15,6 +15,7 @@ struct Error {
     BadInput,    ///< The graph, a file or an argument is wrong.
     OutOfMemory, ///< Memory, or another resource of the system, ran out.
     Internal,    ///< A bug in Weft.
+    Device,      ///< A GPU or its driver is missing or too old, or has failed.
   };
   std::string message;
   Kind kind = Kind::BadInput;

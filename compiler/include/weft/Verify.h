@@ -31,6 +31,7 @@ struct Comparison {
 };
 
 /// Interprets the executable's graph on `inputs`, and compares each of `outputs` with the result.
+/// The arrays may be on any device. Work on them must be over, or on the default stream.
 ///
 /// Every element has a tolerance of its own: the most that the rounding errors which the ops'
 /// contracts allow can add up to there. A mismatch is reported in a Comparison. An Error means that

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weft/Array.h"
+#include "weft/Device.h"
 #include "weft/Executable.h"
 #include "weft/Gradients.h"
 #include "weft/Graph.h"

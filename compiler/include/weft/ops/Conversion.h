@@ -7,19 +7,16 @@ namespace weft {
 
 enum class MemoryFormat { Preserve, Contiguous, ChannelsLast };
 
-struct Device {
-  /// "cpu" or "cpu:0".
-  explicit Device(std::string name) : name(std::move(name)) {}
-  std::string name;
-};
-
 struct ToOptions {
+  /// A copy to the CPU that is an output may still be under way when the call returns, if the host
+  /// gave pinned memory for it.
   bool nonBlocking = false;
   bool copy = false;
   MemoryFormat memoryFormat = MemoryFormat::Preserve;
 };
 
-/// Each form gives `x` itself if the dtype stays, and neither a copy nor a format is asked for.
+/// Each form gives `x` itself if the dtype and the device's name stay, and neither a copy nor a
+/// format is asked for. A conversion that turns out needless in `compile` costs nothing either.
 WEFT_EXPORT Tensor to(const Tensor &x, DType dtype, const ToOptions &options = {},
                       Caller caller = Caller::current());
 /// With no dtype, keeps that of `x`.
