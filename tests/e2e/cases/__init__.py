@@ -16,6 +16,7 @@ from cases import (
     reductions,
     resize,
     sampling,
+    tiled,
     views,
 )
 from harness.catalog import make, names
@@ -38,5 +39,6 @@ __all__ = [
     "reductions",
     "resize",
     "sampling",
+    "tiled",
     "views",
 ]
