@@ -11,8 +11,9 @@ import torch
 import weft
 from benchmarks.limits import measure_limits
 from benchmarks.peers import PEERS, Entry
-from benchmarks.race import WrongResult, race
+from benchmarks.race import race
 from benchmarks.report import FORMATS, Report, Row
+from benchmarks.standings import WrongResult
 from benchmarks.workloads import WORKLOADS, Problem
 
 

@@ -111,6 +111,9 @@ class GraphText:
         name = self._define(f"weft.constant {_dense(array)} : {spelled}")
         return Tensor(name, array.dtype, array.shape)
 
+    def number(self, value: float, dtype: DTypeLike) -> Tensor:
+        return self.constant(np.array(value, dtype))
+
     def size(self, tensor: Tensor, axis: int) -> Scalar:
         return Scalar(self._define(f"weft.size {tensor.name}, {axis} : {tensor.type}"), "index")
 

@@ -16,10 +16,8 @@ import numpy as np
 import torch
 
 from benchmarks.graph_text import memory_order
+from benchmarks.standings import Call
 from benchmarks.workloads import Problem
-
-# One whole call, as a user makes it. It returns something that NumPy can read, or several.
-Call = Callable[[], Any]
 
 IREE_COMPILE_SECONDS = 120
 
@@ -82,7 +80,7 @@ class Entry:
 
 
 def eager(entry: Entry) -> Call:
-    return lambda: entry.problem.function(*entry.problem.inputs)
+    return entry.problem.eager()
 
 
 def masked(entry: Entry) -> Call:
@@ -97,14 +95,7 @@ def masked(entry: Entry) -> Call:
 
 
 def inductor(entry: Entry) -> Call:
-    from torch._inductor import config
-
-    torch.compiler.reset()
-    # Compiler processes would share the cores with the race.
-    config.compile_threads = 1
-    config.freezing = True
-    compiled = torch.compile(entry.problem.function, dynamic=False, fullgraph=True)
-    return lambda: compiled(*entry.problem.inputs)
+    return entry.problem.inductor()
 
 
 def onnxruntime(entry: Entry) -> Call:

@@ -1,7 +1,7 @@
 """Runs one problem on Weft and its peers, in turns."""
 
 import ctypes
-import re
+import functools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,85 +9,33 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 import weft
-from benchmarks.peers import PEERS, Call, Entry, eager
+from benchmarks.peers import PEERS, Entry, eager
+from benchmarks.standings import WEFT, Call, Standings, Timing, admit, as_list, check_tensors
 
-WEFT = "weft"
 TURNS = 7
 TURN_SECONDS = 0.1
 # Longer than the 200 ms for which OpenMP's workers may spin after a call.
 PAUSE_SECONDS = 0.25
-# Of the largest result. One ulp of a coordinate near 2,000 moves a sample of noise by about 1e-4.
-TOLERANCE = 1e-3
-
-
-class WrongResult(Exception):
-    pass
 
 
 @dataclass(frozen=True)
-class Timing:
-    """In seconds."""
-
-    median: float
-    lower_quartile: float
-    upper_quartile: float
-    calls: int
-
-    @property
-    def spread(self) -> float:
-        return (self.upper_quartile - self.lower_quartile) / self.median
-
-
-@dataclass(frozen=True)
-class Race:
-    timings: dict[str, Timing]
-    # Why each peer without a timing could not run.
-    absent: dict[str, str]
+class Race(Standings):
     compile_seconds: float
     # None where the system does not tell.
     peak_bytes: int | None
-    moved_bytes: int
-    flops: int
-
-    @property
-    def fastest_peer(self) -> str | None:
-        peers = [name for name in self.timings if name != WEFT]
-        return min(peers, key=lambda name: self.timings[name].median, default=None)
-
-    @property
-    def ratio(self) -> float | None:
-        peer = self.fastest_peer
-        return self.timings[peer].median / self.timings[WEFT].median if peer else None
 
 
 def as_arrays(result: Any) -> list[NDArray[Any]]:
-    return [np.asarray(x) for x in (result if isinstance(result, tuple | list) else [result])]
+    return [np.asarray(x) for x in as_list(result)]
 
 
 def check(result: Any, expected: Any) -> None:
-    results, wanted = as_arrays(result), as_arrays(expected)
-    if len(results) != len(wanted):
-        raise WrongResult(f"expected {len(wanted)} results, got {len(results)}")
-    for pair in zip(results, wanted, strict=True):
-        _check_array(*pair)
-
-
-def _check_array(actual: NDArray[Any], expected: NDArray[Any]) -> None:
-    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
-        raise WrongResult(
-            f"expected {expected.dtype}{expected.shape}, got {actual.dtype}{actual.shape}"
-        )
-    # Where a slice has too few valid elements, a mask written by hand gives NaN or an infinity.
-    defined = np.isfinite(expected)
-    error = np.abs(actual - expected).max(where=defined, initial=0)
-    allowed = TOLERANCE * np.abs(expected).max(where=defined, initial=0)
-    if expected.dtype.kind != "f":
-        allowed = 0
-    if not error <= allowed:
-        raise WrongResult(f"differs from eager by {error:.3g}, where {allowed:.3g} is allowed")
+    results, wanted = ([torch.tensor(x) for x in as_arrays(given)] for given in (result, expected))
+    check_tensors(results, wanted)
 
 
 def _resident_bytes(field: str) -> int:
@@ -134,16 +82,7 @@ def take_turns(calls: dict[str, Call]) -> dict[str, Timing]:
             if len(calls) > 1:
                 time.sleep(PAUSE_SECONDS)
             times[name] += turn(call)
-    timings = {}
-    for name, samples in times.items():
-        median, lower, upper = np.percentile(samples, [50, 25, 75]).tolist()
-        timings[name] = Timing(median, lower, upper, len(samples))
-    return timings
-
-
-def _reason(error: Exception) -> str:
-    text = re.sub(r"\s+", " ", str(error)).strip()
-    return f"{type(error).__name__}: {text[:400]}"
+    return {name: Timing.of(samples) for name, samples in times.items()}
 
 
 def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
@@ -158,17 +97,11 @@ def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
     peak_bytes = _peak_bytes(calls[WEFT])
     check(calls[WEFT](), expected)
 
-    absent = {}
-    for name in peers:
-        if not PEERS[name].applies_to(entry.problem):
-            continue
-        try:
-            call = PEERS[name].prepare(entry)
-            check(call(), expected)
-            calls[name] = call
-        except Exception as error:  # Each peer has its own ways to fail, and none ends the race.
-            absent[name] = _reason(error)
-
-    moved_bytes = sum(array.nbytes for array in [*arrays, *expected]) - entry.problem.unread_bytes
-    flops = entry.problem.flops_per_output * expected[0].size
-    return Race(take_turns(calls), absent, compile_seconds, peak_bytes, moved_bytes, flops)
+    entrants = {
+        name: functools.partial(PEERS[name].prepare, entry)
+        for name in peers
+        if PEERS[name].applies_to(entry.problem)
+    }
+    admitted, absent = admit(entrants, lambda result: check(result, expected))
+    work = entry.problem.work(expected)
+    return Race(take_turns(calls | admitted), absent, *work, compile_seconds, peak_bytes)

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from benchmarks.limits import Limits
 from benchmarks.peers import PEERS
-from benchmarks.race import WEFT, Race, Timing
-
-DASH = "-"
+from benchmarks.race import Race
+from benchmarks.standings import DASH, markdown_table, milliseconds
 
 
 @dataclass(frozen=True)
@@ -52,32 +51,17 @@ def _versions(peers: Sequence[str]) -> dict[str, str]:
     return {package.name: package.version for package in found if package}
 
 
-def milliseconds(seconds: float) -> str:
-    return f"{1e3 * seconds:.3g}" if seconds < 0.1 else f"{1e3 * seconds:.0f}"
-
-
-def _time_cell(timing: Timing | None) -> str:
-    return f"{milliseconds(timing.median)} ±{timing.spread / 2:.0%}" if timing else DASH
-
-
 def _cells(report: Report, row: Row) -> list[str]:
     race = row.race
     return [
         row.name,
-        *(_time_cell(race.timings.get(name)) for name in [WEFT, *report.peers]),
-        DASH if race.ratio is None else f"{race.ratio:.2f}",
+        *race.cells(report.peers),
         f"{row.first:g}",
         f"{row.goal:g}",
         milliseconds(report.limit_seconds(row)),
         milliseconds(race.compile_seconds),
         DASH if race.peak_bytes is None else f"{race.peak_bytes / 1e6:.1f}",
     ]
-
-
-def markdown_table(header: list[str], rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    table = [header, ["-" * width for width in widths], *rows]
-    return [f"| {' | '.join(map(str.ljust, cells, widths))} |" for cells in table]
 
 
 def as_markdown(report: Report) -> str:

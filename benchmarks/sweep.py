@@ -14,9 +14,8 @@ import torch
 import weft
 from benchmarks import reductions
 from benchmarks.cli import add_shared_options, write_graph
-from benchmarks.peers import Call
-from benchmarks.race import PAUSE_SECONDS, WrongResult, check, turn
-from benchmarks.report import DASH, markdown_table, milliseconds
+from benchmarks.race import PAUSE_SECONDS, check, turn
+from benchmarks.standings import DASH, Call, WrongResult, markdown_table, milliseconds
 
 TURN_SECONDS = 0.03
 # More than one op's inputs, results and temporaries take.

@@ -1,25 +1,35 @@
 """The workloads: each as a PyTorch user would write it, and as the same graph in Weft's dialect.
 
 All are seeded. Sizes are keyword arguments, because a kernel that is fast only at the default
-sizes is not fast.
+sizes is not fast. The GPU bundle takes this file along, so all but `Problem.graph` must work with
+PyTorch alone.
 """
+
+from __future__ import annotations
 
 import inspect
 import math
+import random
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import nn, randn
 
-from benchmarks.graph_text import GraphText, Tensor
+from benchmarks.standings import Call
+
+if TYPE_CHECKING:
+    from benchmarks.graph_text import GraphText, Tensor
 
 WEFT_OPT = Path(__file__).parents[1] / "build/bin/weft-opt"
+
+# For the tests: a value for each size that any workload has.
+SMALL = {"n": 2, "c": 6, "d": 5, "h": 13, "w": 37}
+SMALL |= {"rows": 5, "cols": 203, "side": 21, "heads": 2, "queries": 19}
 
 
 def _vjp(graph: str) -> str:
@@ -44,21 +54,41 @@ class Problem:
     # Twice the multiply-adds of the direct algorithm, for one element of the first result.
     flops_per_output: int
     # The bytes of the inputs that no result depends on.
-    unread_bytes: int = 0
+    unread_bytes: torch.Tensor | int = 0
     # For torch.masked: takes the other inputs as MaskedTensors under the last, which is the mask.
     on_masked_tensors: Callable[..., Any] | None = None
     # If set, `build` gives the forward graph, and the last input is the gradient of its result.
     backward: bool = False
 
     def graph(self, dynamic: bool = False) -> str:
+        from benchmarks.graph_text import GraphText
+
         graph = GraphText()
         inputs = self.inputs[:-1] if self.backward else self.inputs
-        arguments = [
-            graph.argument(x.numpy(), [axis.strip(".") for axis in axes] if dynamic else ())
-            for x, axes in zip(inputs, self.axes, strict=True)
-        ]
+        arguments = []
+        for x, axes in zip(inputs, self.axes, strict=True):
+            sizes = [axis.strip(".") for axis in axes] if dynamic else []
+            arguments.append(graph.argument(torch.empty_like(x, device="cpu").numpy(), sizes))
         text = graph.text(self.build(graph, *arguments))
         return _vjp(text) if self.backward else text
+
+    def work(self, results: Sequence[Any]) -> tuple[int, int]:
+        """The bytes that a call must move, and the direct algorithm's operations."""
+        moved = sum(x.nbytes for x in [*self.inputs, *results]) - int(self.unread_bytes)
+        return moved, self.flops_per_output * math.prod(results[0].shape)
+
+    def eager(self) -> Call:
+        return lambda: self.function(*self.inputs)
+
+    def inductor(self) -> Call:
+        from torch._inductor import config
+
+        torch.compiler.reset()
+        # Compiler processes would share the cores with the race.
+        config.compile_threads = 1
+        config.freezing = True
+        compiled = torch.compile(self.function, dynamic=False, fullgraph=True)
+        return lambda: compiled(*self.inputs)
 
 
 Factory = Callable[..., Problem]
@@ -76,6 +106,10 @@ class Workload:
     def sizes(self) -> dict[str, int]:
         parameters = inspect.signature(self.factory).parameters
         return {name: parameter.default for name, parameter in parameters.items()}
+
+    @property
+    def small_sizes(self) -> dict[str, int]:
+        return {name: SMALL[name] for name in self.sizes}
 
     def problem(self, **sizes: int) -> Problem:
         torch.manual_seed(0)
@@ -117,8 +151,8 @@ def warp(n: int, c: int, *size: int, mode: str = "bilinear", padding: str = "zer
 
 
 @workload(first=1.5, goal=4)
-def warp_1080p(c: int = 3, h: int = 1080, w: int = 1920) -> Problem:
-    return warp(1, c, h, w, padding="border")
+def warp_1080p(n: int = 1, c: int = 3, h: int = 1080, w: int = 1920) -> Problem:
+    return warp(n, c, h, w, padding="border")
 
 
 @workload(first=2, goal=5)
@@ -132,8 +166,8 @@ def warp_bicubic(n: int = 2, h: int = 1024, w: int = 1024) -> Problem:
 
 
 @workload(first=4, goal=10)
-def warp_volume(d: int = 160, h: int = 192, w: int = 224) -> Problem:
-    return warp(1, 1, d, h, w)
+def warp_volume(n: int = 1, d: int = 160, h: int = 192, w: int = 224) -> Problem:
+    return warp(n, 1, d, h, w)
 
 
 @workload(first=2, goal=5)
@@ -288,41 +322,47 @@ def conv_filter_grad(n: int = 1, c: int = 128, h: int = 128, w: int = 128) -> Pr
 # Padding fused into convolution. The weights are constants, and the image is channels-last.
 
 
-def pad_conv(c_in: int, c_out: int, k: int, h: int, w: int, upsample: bool = False) -> Problem:
+def pad_conv(
+    n: int, c_in: int, c_out: int, k: int, h: int, w: int, upsample: bool = False
+) -> Problem:
     conv = nn.Conv2d(c_in, c_out, k, bias=False)
     layers = [nn.Upsample(scale_factor=2.0, mode="bilinear")] if upsample else []
     model = nn.Sequential(*layers, nn.ReflectionPad2d(k // 2), conv).eval().requires_grad_(False)
-    conv.weight.data = conv.weight.data.contiguous(memory_format=torch.channels_last)
+    # PyTorch's generator may differ between the release that compiles these and the one that races.
+    uniform, bound = random.Random(0).uniform, (c_in * k * k) ** -0.5
+    numbers = [uniform(-bound, bound) for _ in range(conv.weight.numel())]
+    weights = torch.tensor(numbers, device="cpu").view(conv.weight.shape)
+    conv.weight.data = weights.to(conv.weight.device).contiguous(memory_format=torch.channels_last)
 
     def build(graph: GraphText, x: Tensor) -> Tensor:
         if upsample:
             x = graph.op("resize", x, axes=[2, 3], scales=[2.0, 2.0], mode="bilinear")
         pads = [0, 0, k // 2, k // 2]
         x = graph.op("pad", x, low=pads, high=pads, mode="reflect")
-        return graph.op("conv", x, graph.constant(conv.weight.numpy()))
+        return graph.op("conv", x, graph.constant(weights.numpy()))
 
-    image = randn(1, c_in, h, w).contiguous(memory_format=torch.channels_last)
+    image = randn(n, c_in, h, w).contiguous(memory_format=torch.channels_last)
     return Problem(model, (image,), build, ("N.HW",), 2 * c_in * k * k)
 
 
 @workload(first=0.9, goal=2.2)
-def pad_conv_3x3(c: int = 128, h: int = 128, w: int = 128) -> Problem:
-    return pad_conv(c, c, 3, h, w)
+def pad_conv_3x3(n: int = 1, c: int = 128, h: int = 128, w: int = 128) -> Problem:
+    return pad_conv(n, c, c, 3, h, w)
 
 
 @workload(first=0.9, goal=1.5)
-def pad_conv_9x9_in(c: int = 32, h: int = 512, w: int = 512) -> Problem:
-    return pad_conv(3, c, 9, h, w)
+def pad_conv_9x9_in(n: int = 1, c: int = 32, h: int = 512, w: int = 512) -> Problem:
+    return pad_conv(n, 3, c, 9, h, w)
 
 
 @workload(first=2, goal=3.5)
-def pad_conv_9x9_out(c: int = 32, h: int = 512, w: int = 512) -> Problem:
-    return pad_conv(c, 3, 9, h, w)
+def pad_conv_9x9_out(n: int = 1, c: int = 32, h: int = 512, w: int = 512) -> Problem:
+    return pad_conv(n, c, 3, 9, h, w)
 
 
 @workload(first=1.1, goal=2.5)
-def resize_pad_conv(c: int = 64, h: int = 256, w: int = 256) -> Problem:
-    return pad_conv(c, max(c // 2, 1), 3, h, w, upsample=True)
+def resize_pad_conv(n: int = 1, c: int = 64, h: int = 256, w: int = 256) -> Problem:
+    return pad_conv(n, c, max(c // 2, 1), 3, h, w, upsample=True)
 
 
 # Masks. The peers run them as written by hand with `where`, since none can trace torch.masked.
@@ -338,8 +378,7 @@ def on_masked(build: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def wrapped(graph: GraphText, *inputs: Tensor) -> Tensor:
         *data, mask = inputs
         result = build(graph, *[graph.op("masked_tensor", x, mask, masked=True) for x in data])
-        zero = graph.constant(np.zeros((), result.dtype))
-        return graph.op("to_tensor", result, zero, masked=False)
+        return graph.op("to_tensor", result, graph.number(0, result.dtype), masked=False)
 
     return wrapped
 
@@ -361,7 +400,7 @@ def masked_var(rows: int = 4096, cols: int = 4096) -> Problem:
     )
 
 
-def mean_of_chain(mask: torch.Tensor, unread_bytes: int = 0) -> Problem:
+def mean_of_chain(mask: torch.Tensor, unread_bytes: torch.Tensor | int = 0) -> Problem:
     def mean(x: torch.Tensor, y: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         return torch.where(mask, torch.tanh(x * y + x).exp(), 0).sum(1) / mask.sum(1)
 
@@ -389,7 +428,7 @@ def masked_chain(rows: int = 4096, cols: int = 4096) -> Problem:
 def masked_ragged(rows: int = 4096, cols: int = 4096) -> Problem:
     """Padded sequences, which fill a tenth of the width on average."""
     mask = torch.arange(cols) < torch.randint(1, max(cols // 5, 2), (rows, 1))
-    return mean_of_chain(mask, unread_bytes=2 * 4 * int((~mask).sum()))
+    return mean_of_chain(mask, unread_bytes=2 * 4 * (~mask).sum())
 
 
 @workload(first=1.5, goal=3)
@@ -415,9 +454,9 @@ def to_image(n: int = 32, h: int = 224, w: int = 224) -> Problem:
 
     def build(graph: GraphText, x: Tensor) -> Tensor:
         x = graph.op("transpose", x, permutation=[0, 3, 1, 2])
-        x = graph.op("to", x, dtype=np.float32, memory_format="contiguous")
+        x = graph.op("to", x, dtype="float32", memory_format="contiguous")
         for name, number in ("div", 255), ("sub", 0.45), ("div", 0.225):
-            x = graph.op(name, x, graph.constant(np.array(number, np.float32)))
+            x = graph.op(name, x, graph.number(number, "float32"))
         return x
 
     image = torch.randint(0, 256, (n, h, w, 3), dtype=torch.uint8)

@@ -12,16 +12,14 @@ import pytest
 import weft
 from benchmarks import race, reductions
 from benchmarks.peers import PEERS, Entry, Peer
+from benchmarks.standings import WrongResult
 from benchmarks.workloads import WORKLOADS
 from harness import jit
-
-SMALL = {"n": 2, "c": 6, "d": 5, "h": 13, "w": 37}
-SMALL |= {"rows": 5, "cols": 203, "side": 21, "heads": 2, "queries": 19}
 
 
 def small(name):
     workload = WORKLOADS[name]
-    return workload.problem(**{key: SMALL[key] for key in workload.sizes})
+    return workload.problem(**workload.small_sizes)
 
 
 def bench(*arguments):
@@ -64,9 +62,9 @@ def test_only_what_eager_leaves_undefined_goes_unchecked():
     expected = np.float32([np.nan, -np.inf, 1])
     race.check(np.float32([0, 0, 1]), expected)
     for wrong in 1.01, np.nan:
-        with pytest.raises(race.WrongResult):
+        with pytest.raises(WrongResult):
             race.check(np.float32([0, 0, wrong]), expected)
-    with pytest.raises(race.WrongResult):
+    with pytest.raises(WrongResult):
         race.check(np.int64([100_001]), np.int64([100_000]))
 
 
@@ -74,7 +72,7 @@ def test_every_result_is_checked():
     one = np.float32([1])
     race.check((one, one), [one, one])
     for wrong in one, (one, 2 * one):
-        with pytest.raises(race.WrongResult):
+        with pytest.raises(WrongResult):
             race.check(wrong, [one, one])
 
 
@@ -82,7 +80,7 @@ def test_a_wrong_result_is_not_timed(tmp_path):
     problem = small("warp_1080p")
     graph = tmp_path / "wrong.mlir"
     graph.write_text(problem.graph().replace("border", "zeros"))
-    with pytest.raises(race.WrongResult):
+    with pytest.raises(WrongResult):
         race.race(Entry(problem, 1, tmp_path), graph, [])
 
 
