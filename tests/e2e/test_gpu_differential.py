@@ -1,6 +1,5 @@
 """The cases on the emulated GPU, against the oracle and against the reference interpreter."""
 
-import dataclasses
 import os
 
 import numpy as np
@@ -11,7 +10,7 @@ from harness import gpu
 from harness.catalog import FAMILIES, Dice
 from harness.compare import assert_matches
 from harness.memory import LAYOUTS
-from harness.trace import SLACK, trace
+from harness.trace import trace
 
 EVERYTHING = os.environ.get("WEFT_TEST_ALL") == "1"
 UNDECLARED = [layout for layout in LAYOUTS if layout != "declared"]
@@ -51,11 +50,7 @@ IN_F32 = [name for name in cases.names(prefix=("tiled_conv", "tiled_matmul")) if
 
 @pytest.mark.parametrize("name", some(IN_F32, 5, "tf32"))
 def test_tf32(name):
-    """Its operands have as many bits as f16's."""
-    case = cases.make(name)
-    slack = SLACK[np.dtype(np.float16)]
-    case.calls = [dataclasses.replace(c, slack=[slack] * len(c.slack)) for c in case.calls]
-    gpu.check(case, verify=True, tf32=True)
+    gpu.check(cases.make(name).with_tf32_slack(), verify=True, tf32=True)
 
 
 def test_tf32_rounds_its_operands_to_nearest_and_sums_in_f32():

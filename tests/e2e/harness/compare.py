@@ -14,18 +14,28 @@ def _parts(array):
 
 
 @np.errstate(all="ignore")
+def tolerance(expected, slack):
+    """The largest error allowed in any element."""
+    want = _parts(expected)
+    if want.dtype.kind == "f":
+        return float(slack * np.abs(want[np.isfinite(want)]).max(initial=1))
+    # After an inexact op, an integer may fall on the other side of a rounding.
+    return int(slack > 0 and want.dtype != np.bool_)
+
+
+@np.errstate(all="ignore")
 def _agreement(actual, expected, slack):
     got, want = _parts(actual), _parts(expected)
     if want.dtype == np.bool_:
         return got.view(np.uint8) == want  # A bool that Weft writes is 0 or 1.
     if want.dtype.kind != "f":
-        # After an inexact op, a value may fall on the other side of a rounding.
-        return np.maximum(got, want) - np.minimum(got, want) == 1 * (got != want) * (slack > 0)
+        return np.maximum(got, want) - np.minimum(got, want) == (got != want) * tolerance(
+            expected, slack
+        )
     both_nan = np.isnan(got) & np.isnan(want)
     if slack == 0:
         return both_nan | ((got == want) & (np.signbit(got) == np.signbit(want)))
-    scale = np.abs(want[np.isfinite(want)]).max(initial=1)
-    return both_nan | (got == want) | (np.abs(got - want) <= slack * scale)
+    return both_nan | (got == want) | (np.abs(got - want) <= tolerance(expected, slack))
 
 
 def assert_matches(actual, expected, slack=0, label="result"):

@@ -48,6 +48,12 @@ class Case:
     graph: str
     calls: list
 
+    def with_tf32_slack(self):
+        """TF32's operands have as many bits as f16's."""
+        slack = SLACK[DTYPES["f16"]]
+        calls = [Call(c.inputs, c.expected, [slack] * len(c.slack)) for c in self.calls]
+        return Case(self.graph, calls)
+
 
 def _is_inexact(name, operands, attributes):
     if name == "grid_sample":
