@@ -1,4 +1,4 @@
-# Finds cuda.h and ptxas, in a CUDA toolkit or else in NVIDIA's wheels in .venv. Only the stand-in
+# Finds CUDA 13's cuda.h and ptxas, in a toolkit or else in NVIDIA's wheels in .venv. Only the stand-in
 # driver and the tests need them. Nothing is cached, so a later run finds what has arrived since.
 
 set(toolkit /usr/local/cuda)
@@ -10,7 +10,11 @@ file(GLOB wheels ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/cu
 set(ptxas_link ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ptxas)
 file(REMOVE ${ptxas_link})
 foreach(root IN LISTS toolkit wheels)
-  if(EXISTS ${root}/include/cuda.h AND EXISTS ${root}/bin/ptxas)
+  set(recent "")
+  if(EXISTS ${root}/include/cuda.h)
+    file(STRINGS ${root}/include/cuda.h recent REGEX "CUDA_VERSION 13")
+  endif()
+  if(recent AND EXISTS ${root}/bin/ptxas)
     message(STATUS "Found cuda.h and ptxas in ${root}")
     add_library(weft_cuda_headers INTERFACE)
     target_include_directories(weft_cuda_headers SYSTEM INTERFACE ${root}/include)

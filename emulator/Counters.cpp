@@ -2,7 +2,6 @@
 
 #include <map>
 #include <mutex>
-#include <string_view>
 
 namespace weft::emulator {
 namespace {
@@ -35,10 +34,9 @@ auto &calls = *new std::map<std::string_view, int64_t>;
 
 Counters counters;
 
-void countCall(const char *function) {
-  std::string_view name = function;
+void countCall(std::string_view function) {
   std::lock_guard lock(callsMutex);
-  ++calls[name.substr(0, name.find('_'))];
+  ++calls[function];
 }
 
 } // namespace weft::emulator

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 /// The total of that name over the whole process, or -1 if there is none. A name is either a
 /// function of the driver API without its version suffix, such as "cuMemAlloc", whose calls are
@@ -36,6 +37,7 @@ struct Counters {
 
 extern Counters counters;
 
-void countCall(const char *function);
+/// The name must last as long as the process.
+void countCall(std::string_view function);
 
 } // namespace weft::emulator
