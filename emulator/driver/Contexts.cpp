@@ -66,6 +66,8 @@ int checkDevice(CUdevice device) {
   return device;
 }
 
+Context *currentContextIfAny() { return depth ? stack[depth - 1] : nullptr; }
+
 Context &currentContext() {
   if (depth == 0)
     refuse(CUDA_ERROR_INVALID_CONTEXT, "no context is current on this thread");
@@ -159,7 +161,7 @@ CUresult cuCtxDestroy(CUcontext handle) {
     if (context.isPrimary)
       refuse(CUDA_ERROR_INVALID_CONTEXT, "a primary context is released, not destroyed");
     destroy(context);
-    if (depth > 0 && stack[depth - 1] == &context)
+    if (currentContextIfAny() == &context)
       --depth;
   });
 }
@@ -188,7 +190,7 @@ CUresult cuCtxSetCurrent(CUcontext handle) {
 }
 
 CUresult cuCtxGetCurrent(CUcontext *result) {
-  return call(__func__, [&] { required(result) = handleOf(depth ? stack[depth - 1] : nullptr); });
+  return call(__func__, [&] { required(result) = handleOf(currentContextIfAny()); });
 }
 
 CUresult cuCtxGetDevice(CUdevice *device) {

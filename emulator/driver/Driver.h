@@ -94,6 +94,7 @@ T &required(T *pointer) {
 void checkFlags(uint64_t flags, uint64_t allowed);
 int checkDevice(CUdevice device);
 
+Context *currentContextIfAny();
 Context &currentContext();
 Context &contextOf(CUcontext handle);
 CUcontext handleOf(Context *context);

@@ -157,13 +157,25 @@ PointerFacts factsOf(CUdeviceptr address) {
           handleOf(context),  found->first,    found->second.size};
 }
 
-void writeAttribute(const PointerFacts &facts, CUpointer_attribute attribute, void *result) {
+/// Whether the current context's kernels may use the address.
+bool isReachable(const PointerFacts &facts) {
+  Context *context = currentContextIfAny();
+  if (!context || facts.type != CU_MEMORYTYPE_DEVICE)
+    return context && facts.type == CU_MEMORYTYPE_HOST;
+  return facts.isManaged ||
+         (facts.context ? facts.context == handleOf(context) : facts.device == context->device);
+}
+
+void writeAttribute(CUdeviceptr address, CUpointer_attribute attribute, void *result) {
+  PointerFacts facts = factsOf(address);
   auto write = [&](auto value) { required(static_cast<decltype(value) *>(result)) = value; };
   switch (attribute) {
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
     return write(facts.type);
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
     return write(facts.device);
+  case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+    return write(isReachable(facts) ? address : 0);
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return write(facts.isManaged);
   case CU_POINTER_ATTRIBUTE_CONTEXT:
@@ -356,8 +368,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
   return call(__func__, [&] {
     required(attributes);
     required(results);
-    PointerFacts facts = factsOf(address);
     for (unsigned i = 0; i < count; ++i)
-      writeAttribute(facts, attributes[i], results[i]);
+      writeAttribute(address, attributes[i], results[i]);
   });
 }

@@ -231,6 +231,17 @@ TEST_F(Driver, PointersHaveAttributes) {
   EXPECT_EQ(factsOf(newPinned()), (Words{CU_MEMORYTYPE_HOST, 0}));
   EXPECT_EQ(factsOf(&plain), (Words{0, 0}));
 
+  CUpointer_attribute name = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  CUdeviceptr reached = 0;
+  void *result = &reached;
+  ok(cuPointerGetAttributes(1, &name, &result, plain));
+  EXPECT_EQ(reached, plain);
+  CUcontext other = nullptr;
+  ok(cuCtxCreate(&other, nullptr, 0, 0));
+  ok(cuPointerGetAttributes(1, &name, &result, plain));
+  EXPECT_EQ(reached, 0U);
+  ok(cuCtxDestroy(other));
+
   ok(launch(load(increment), managed, plain, {1}));
   ok(cuCtxSynchronize());
   EXPECT_EQ(*std::bit_cast<uint32_t *>(managed), 5U);
