@@ -1,5 +1,5 @@
-# Finds CUDA 13's cuda.h and ptxas, in a toolkit or else in NVIDIA's wheels in .venv. Only the stand-in
-# driver and the tests need them. Nothing is cached, so a later run finds what has arrived since.
+# Finds CUDA 13's cuda.h and ptxas, in a toolkit or else in NVIDIA's wheels in .venv. Only the
+# stand-in driver and the tests need them. Nothing is cached, so a later run finds what has arrived.
 
 set(toolkit /usr/local/cuda)
 if(NOT "$ENV{CUDA_HOME}" STREQUAL "")

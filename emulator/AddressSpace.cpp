@@ -60,6 +60,17 @@ Allocation *AddressSpace::findManaged(uint64_t address) const {
   return std::prev(next)->second.get();
 }
 
+std::vector<Allocation *> AddressSpace::ownedBy(const void *context) const {
+  std::vector<Allocation *> found;
+  found.reserve(slots.size() + managed.size());
+  for (const auto &allocation : slots)
+    found.push_back(allocation.get());
+  for (const auto &[address, allocation] : managed)
+    found.push_back(allocation.get());
+  std::erase_if(found, [&](Allocation *one) { return !one->owned || one->context != context; });
+  return found;
+}
+
 std::string AddressSpace::objection(uint64_t address, uint64_t count) const {
   const Allocation *allocation = near(address);
   if (!allocation)

@@ -60,7 +60,7 @@ public:
   }
   /// Why the device cannot touch these bytes now, or "" if it can.
   std::string objection(uint64_t address, uint64_t count) const;
-  const auto &allocations() const { return slots; }
+  std::vector<Allocation *> ownedBy(const void *context) const;
 
 private:
   static constexpr uint64_t base = 1ULL << 55;

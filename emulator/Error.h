@@ -17,6 +17,8 @@ struct Error {
   std::string detail;
 };
 
+inline Error hostIsFull() { return {CUDA_ERROR_OUT_OF_MEMORY, "the host has too little"}; }
+
 struct Address {
   uint64_t value;
   friend std::ostream &operator<<(std::ostream &out, Address address) {

@@ -101,7 +101,7 @@ CUresult callAnyTime(const char *function, const std::function<void()> &body) {
   } catch (const Error &thrown) {
     error = thrown;
   } catch (const std::bad_alloc &) {
-    error = {CUDA_ERROR_OUT_OF_MEMORY, "the host has too little to emulate this"};
+    error = hostIsFull();
   }
   const char *summary = describe(error.code).text;
   lastError.code = error.code;

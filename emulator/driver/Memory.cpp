@@ -201,9 +201,8 @@ bool isPinned(const void *start, size_t count) {
 }
 
 void releaseMemory(Context &context) {
-  for (const auto &allocation : deviceMemory.allocations())
-    if (allocation->owned && allocation->context == &context)
-      freeNow(*allocation);
+  for (Allocation *allocation : deviceMemory.ownedBy(&context))
+    freeNow(*allocation);
   counters.livePinnedAllocations -=
       std::erase_if(pinned, [&](const auto &entry) { return entry.second.context == &context; });
 }

@@ -67,15 +67,15 @@ void checkShape(const CUDA_KERNEL_NODE_PARAMS &shape, const Function &function) 
 } // namespace
 
 KernelOperation launchOperation(const CUDA_KERNEL_NODE_PARAMS &parameters) {
-  std::shared_ptr<Function> function = functions[parameters.func];
+  const auto &function = functions[parameters.func];
   checkShape(parameters, *function);
   std::vector<uint64_t> arguments;
   for (size_t size : function->kernel->argumentSizes) {
     void *argument = (&required(parameters.kernelParams))[arguments.size()];
     std::memcpy(&arguments.emplace_back(), &required(static_cast<char *>(argument)), size);
   }
-  auto launch = [function, arguments, blocks = parameters.gridDimX, threads = parameters.blockDimX,
-                 sharedBytes = parameters.sharedMemBytes] {
+  auto launch = [function = function, arguments, blocks = parameters.gridDimX,
+                 threads = parameters.blockDimX, sharedBytes = parameters.sharedMemBytes] {
     Module &module = *function->module;
     Kernel &kernel = *function->kernel;
     if (module.isUnloaded)

@@ -26,6 +26,8 @@ void perform(Work &work) {
     operation.run();
   } catch (const Error &error) {
     work.context->fault = error;
+  } catch (const std::bad_alloc &) {
+    work.context->fault = hostIsFull();
   }
 }
 

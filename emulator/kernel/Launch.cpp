@@ -42,6 +42,10 @@ std::vector<uint32_t> inOrder(uint32_t count, Order::Kind kind, std::minstd_rand
   return indices;
 }
 
+bool areTogether(const Thread &first, const Thread &other) {
+  return first.meeting == other.meeting && (!first.meeting || first.site == other.site);
+}
+
 std::string whereIs(const Thread &thread) {
   return thread.meeting ? join("waits at ", thread.meeting->name, " #", thread.site)
                         : "has returned";
@@ -67,7 +71,7 @@ private:
   void runToEnd(Thread &thread);
   void runBlock();
   void runWarp(uint32_t first);
-  void requireTogether(const Thread &first, const Thread &other) const;
+  [[noreturn]] void failDivergence(const Thread &first, const Thread &other) const;
   Error locate(const Thread &thread, Error error) const;
 
   std::array<Thread, maxThreads> threads;
@@ -138,9 +142,7 @@ Error Scheduler::locate(const Thread &thread, Error error) const {
   return error;
 }
 
-void Scheduler::requireTogether(const Thread &first, const Thread &other) const {
-  if (first.meeting == other.meeting && (!first.meeting || first.site == other.site))
-    return;
+void Scheduler::failDivergence(const Thread &first, const Thread &other) const {
   throw locate(first,
                {CUDA_ERROR_LAUNCH_FAILED, join("divergence: it ", whereIs(first), ", and thread ",
                                                other.registers.threadIndex, " ", whereIs(other))});
@@ -152,7 +154,8 @@ void Scheduler::runWarp(uint32_t first) {
   for (;;) {
     resume(first);
     for (uint32_t lane = 0; lane < count; ++lane)
-      requireTogether(leader, threads[base + lane]);
+      if (!areTogether(leader, threads[base + lane]))
+        failDivergence(leader, threads[base + lane]);
     if (!leader.meeting || !leader.meeting->compute)
       return;
     if (count < warpSize)
@@ -173,7 +176,8 @@ void Scheduler::runBlock() {
   do {
     for (uint32_t leader : leaders) {
       runWarp(leader);
-      requireTogether(threads[leaders[0]], threads[leader]);
+      if (!areTogether(threads[leaders[0]], threads[leader]))
+        failDivergence(threads[leaders[0]], threads[leader]);
     }
     shared.passBarrier();
   } while (threads[leaders[0]].meeting);

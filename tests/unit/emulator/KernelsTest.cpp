@@ -30,6 +30,11 @@ std::string copyAsync(int to, int from, int sourceSize = 16) {
          std::to_string(sourceSize) + ")\n";
 }
 
+/// Puts %all in the thread's own place in %p.
+std::string storeOwnStruct(const std::string &type) {
+  return "%own = getelementptr " + type + ", ptr %p, i32 %t\n store " + type + " %all, ptr %own";
+}
+
 Words iota(size_t count) {
   Words words(count);
   std::iota(words.begin(), words.end(), 0);
@@ -210,20 +215,19 @@ TEST_F(Instructions, LoadMatrixGivesEachLaneAWordOfEachMatrix) {
   for (uint32_t matrices : {2, 4}) {
     std::string type = matrices == 2 ? "{i32, i32}" : "{i32, i32, i32, i32}";
     // Lanes name the rows from the last to the first.
-    std::string body = R"(
+    std::ostringstream body;
+    body << R"(
       %from = getelementptr <4 x i32>, ptr %q, i32 %t
       %row = load <4 x i32>, ptr %from
       %to = getelementptr <4 x i32>, ptr addrspace(3) @s, i32 %t
-      store <4 x i32> %row, ptr addrspace(3) %to)" +
-                       barrier + R"(
+      store <4 x i32> %row, ptr addrspace(3) %to
       %o = sub i32 31, %t
-      %named = getelementptr <4 x i32>, ptr addrspace(3) @s, i32 %o
-      %all = call )" + type +
-                       " @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x" + std::to_string(matrices) +
-                       ".b16.p3(ptr addrspace(3) %named)\n %own = getelementptr " + type +
-                       ", ptr %p, i32 %t\n store " + type + " %all, ptr %own";
+      %named = getelementptr <4 x i32>, ptr addrspace(3) @s, i32 %o)"
+         << barrier << "%all = call " << type << " @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x"
+         << matrices << ".b16.p3(ptr addrspace(3) %named)\n"
+         << storeOwnStruct(type);
     CUdeviceptr out = allocate(512);
-    ok(run(body, out, upload(iota(128))));
+    ok(run(body.str(), out, upload(iota(128))));
     Words got = download(out, 32 * matrices);
     // In the order of the lanes that name the rows, lane l's word m is word 32m + l.
     for (uint32_t lane = 0; lane < 32; ++lane)
@@ -298,9 +302,9 @@ TEST_F(Instructions, MatrixProductsFollowTheFragmentLayouts) {
       operands << (i ? ", " : "") << type << " %r" << i;
     }
     const char *four = "{float, float, float, float}";
-    body << "%d = call " << four << " @llvm.nvvm.mma." << product.intrinsic << "(" << operands.str()
-         << ")\n %own = getelementptr " << four << ", ptr %p, i32 %t\n store " << four
-         << " %d, ptr %own";
+    body << "%all = call " << four << " @llvm.nvvm.mma." << product.intrinsic << "("
+         << operands.str() << ")\n"
+         << storeOwnStruct(four);
     CUdeviceptr out = allocate(512);
     ok(run(body.str(), out, upload(registers)));
 
