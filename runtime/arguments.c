@@ -42,9 +42,42 @@ static list_text format_order(const weft_parameter *parameter) {
   return format_list(order, parameter->rank, false);
 }
 
-static bool is_well_formed(const weft_parameter *parameter) {
+int32_t weft_gpu_of(const weft_program *program, const weft_parameter *parameter) {
+  for (int32_t gpu = 0; gpu < program->gpu_count && parameter->device_kind == WEFT_CUDA; ++gpu)
+    if (program->gpus[gpu].device_index == parameter->device_index)
+      return gpu;
+  return WEFT_HOST;
+}
+
+static bool has_well_formed_gpus(const weft_program *program) {
+  /* A launch's parameters fit in 32 KB, and the stack holds a pointer to each. */
+  const int32_t most_arguments = 8192;
+  if (program->gpu_count < 0 || program->gpu_count > WEFT_MAX_GPUS ||
+      program->gpu_kernel_count < 0 || (program->gpu_count && !program->gpus) ||
+      (program->gpu_kernel_count && (!program->gpu_kernels || !program->ptx)))
+    return false;
+  for (int32_t i = 0; i < program->gpu_count; ++i) {
+    if (program->gpus[i].device_index < 0 || program->gpus[i].constant_bytes < 0)
+      return false;
+    for (int32_t j = 0; j < i; ++j)
+      if (program->gpus[j].device_index == program->gpus[i].device_index)
+        return false;
+  }
+  for (int32_t i = 0; i < program->gpu_kernel_count; ++i) {
+    const weft_gpu_kernel *kernel = &program->gpu_kernels[i];
+    if (!kernel->name || kernel->gpu < 0 || kernel->gpu >= program->gpu_count ||
+        kernel->threads <= 0 || kernel->shared_bytes < 0 || kernel->argument_count < 0 ||
+        kernel->argument_count > most_arguments)
+      return false;
+  }
+  return true;
+}
+
+static bool is_well_formed(const weft_program *program, const weft_parameter *parameter) {
+  bool is_on_cpu = parameter->device_kind == WEFT_CPU && parameter->device_index == 0;
   if (!parameter->name || !weft_dtype_bytes(parameter->dtype) || parameter->rank < 0 ||
-      parameter->rank > WEFT_MAX_RANK || parameter->device_kind != WEFT_CPU ||
+      parameter->rank > WEFT_MAX_RANK ||
+      (!is_on_cpu && weft_gpu_of(program, parameter) == WEFT_HOST) ||
       parameter->packing < WEFT_DENSE || parameter->packing > WEFT_STRIDED ||
       parameter->role < WEFT_PLAIN || parameter->role > WEFT_MASK)
     return false;
@@ -73,11 +106,12 @@ static weft_status check_roles(const char *side, const weft_parameter *list, int
   return WEFT_OK;
 }
 
-static weft_status check_parameters(const char *side, const weft_parameter *list, int32_t count) {
+static weft_status check_parameters(const weft_program *program, const char *side,
+                                    const weft_parameter *list, int32_t count) {
   if (count < 0 || (count > 0 && !list))
     return weft_fail(WEFT_BAD_PROGRAM, "the program's list of %ss is malformed", side);
   for (int32_t i = 0; i < count; ++i)
-    if (!is_well_formed(&list[i]))
+    if (!is_well_formed(program, &list[i]))
       return weft_fail(WEFT_BAD_PROGRAM, "the program's %s %d is malformed", side, i);
   return check_roles(side, list, count);
 }
@@ -88,8 +122,12 @@ weft_status weft_check_program(const weft_program *program) {
                      WEFT_ABI_VERSION, program->abi_version);
   if (!program->prepare || !program->plan || !program->run || program->constant_bytes < 0)
     return weft_fail(WEFT_BAD_PROGRAM, "the program lacks a function, or has a negative size");
-  weft_status status = check_parameters("input", program->inputs, program->input_count);
-  return status ? status : check_parameters("output", program->outputs, program->output_count);
+  if (!has_well_formed_gpus(program))
+    return weft_fail(WEFT_BAD_PROGRAM,
+                     "the program's list of GPUs or of their kernels is malformed");
+  weft_status status = check_parameters(program, "input", program->inputs, program->input_count);
+  return status ? status
+                : check_parameters(program, "output", program->outputs, program->output_count);
 }
 
 static weft_status check_count(const char *side, const weft_tensor *list, int32_t count,
@@ -138,14 +176,44 @@ static weft_status check_type(const char *side, const weft_parameter *parameter,
   return check_sizes(side, parameter, tensor);
 }
 
+typedef struct device_text {
+  char text[sizeof "device kind -2147483648, index -2147483648"];
+} device_text;
+
+static device_text format_device(int32_t kind, int32_t index) {
+  device_text device = {"cpu"};
+  if (kind == WEFT_CUDA)
+    snprintf(device.text, sizeof device.text, "cuda:%d", index);
+  else if (kind != WEFT_CPU || index != 0)
+    snprintf(device.text, sizeof device.text, "device kind %d, index %d", kind, index);
+  return device;
+}
+
+static weft_status check_device(const char *side, const weft_parameter *parameter,
+                                const weft_tensor *tensor) {
+  if (tensor->device_kind != parameter->device_kind ||
+      tensor->device_index != parameter->device_index)
+    return REFUSE("expected a tensor on %s, got one on %s",
+                  format_device(parameter->device_kind, parameter->device_index).text,
+                  format_device(tensor->device_kind, tensor->device_index).text);
+  if (tensor->device_kind == WEFT_CPU || weft_tensor_is_empty(tensor))
+    return WEFT_OK;
+  bool is_complex = tensor->dtype == WEFT_COMPLEX64 || tensor->dtype == WEFT_COMPLEX128;
+  size_t alignment = (size_t)weft_dtype_bytes(tensor->dtype) / (is_complex ? 2 : 1);
+  if ((uintptr_t)tensor->data % alignment != 0)
+    return REFUSE(
+        "expected %s data on a GPU to be aligned to %zu bytes, got an address %zu past that",
+        weft_dtype_name(tensor->dtype), alignment, (size_t)((uintptr_t)tensor->data % alignment));
+  return WEFT_OK;
+}
+
 static weft_status check_tensor(const char *side, const weft_parameter *parameter,
                                 const int64_t *sizes, const weft_tensor *tensor) {
   weft_status status = check_type(side, parameter, sizes, tensor);
+  if (!status)
+    status = check_device(side, parameter, tensor);
   if (status)
     return status;
-  if (tensor->device_kind != WEFT_CPU || tensor->device_index != 0)
-    return REFUSE("expected the CPU (device kind 0, index 0), got device kind %d, index %d",
-                  tensor->device_kind, tensor->device_index);
   if (!tensor->data && !weft_tensor_is_empty(tensor))
     return REFUSE("expected data for shape %s, got a null pointer", format_shape(tensor).text);
   weft_span span;
@@ -197,7 +265,7 @@ void weft_describe_outputs(const weft_program *program, weft_tensor *outputs) {
     output->dtype = parameter->dtype;
     output->rank = parameter->rank;
     output->device_kind = parameter->device_kind;
-    output->device_index = 0;
+    output->device_index = parameter->device_index;
     memcpy(output->sizes, parameter->sizes, sizeof output->sizes);
     memset(output->strides, 0, sizeof output->strides);
   }
@@ -221,7 +289,8 @@ weft_status weft_lay_out_outputs(const weft_program *program, weft_tensor *outpu
 
 static bool spans_meet(const weft_tensor *first, const weft_tensor *second) {
   weft_span a, b;
-  return weft_tensor_span(first, &a) && weft_tensor_span(second, &b) && a.begin < b.end &&
+  return first->device_kind == second->device_kind && first->device_index == second->device_index &&
+         weft_tensor_span(first, &a) && weft_tensor_span(second, &b) && a.begin < b.end &&
          b.begin < a.end;
 }
 

@@ -7,6 +7,9 @@
 /* That the other checks can trust the program's parameters. */
 WEFT_MUST_USE weft_status weft_check_program(const weft_program *program);
 
+/* Which of the program's GPUs the parameter is on, or else WEFT_HOST. */
+int32_t weft_gpu_of(const weft_program *program, const weft_parameter *parameter);
+
 /* The counts of both lists, and every input. */
 WEFT_MUST_USE weft_status weft_check_inputs(const weft_program *program, const weft_tensor *inputs,
                                             int32_t input_count, const weft_tensor *outputs,

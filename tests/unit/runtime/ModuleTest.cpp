@@ -105,7 +105,7 @@ TEST_F(Scale, RefusesEachWrongInput) {
        "sizes of 0 or more and under 2^63 bytes in all, got [576460752303423488, 4]"},
       {[](weft_tensor &t) { t.data = nullptr; }, "data for shape [2, 4], got a null pointer"},
       {[](weft_tensor &t) { t.device_index = 1; },
-       "the CPU (device kind 0, index 0), got device kind 0, index 1"},
+       "a tensor on cpu, got one on device kind 0, index 1"},
       {[](weft_tensor &t) { t.strides[0] = 5; },
        "a dense layout with axes in the order [0, 1], got strides [5, 1] for shape [2, 4]"},
       {[](weft_tensor &t) { t.strides[0] = INT64_MIN; },
@@ -199,7 +199,7 @@ TEST_F(Scale, ChecksTheOptions) {
   weft_run_options options = onThreads(-1);
   expectError(run(&options), "expected 0 or more threads, got -1");
   options = {0, 1};
-  expectError(run(&options), "expected options with a struct_size of 32, got 0");
+  expectError(run(&options), "expected options with a struct_size of 40, got 0");
   options = {
       offsetof(weft_run_options, parallel), INT32_MAX,
       [](void *, void (*)(void *, int32_t), void *, int32_t) { FAIL() << "not in the struct"; }};
