@@ -49,6 +49,32 @@ nb::str decode(const std::string &text) {
   return nb::steal<nb::str>(decoded);
 }
 
+/// Takes the inputs to their devices, with their strides, and brings the results back.
+Result<std::vector<Array>> runOnHostArrays(const Executable &executable,
+                                           std::vector<ArrayView> inputs) {
+  auto about = [](const char *side, const Parameter &parameter, const Error &error) {
+    return Error{side + (" '" + parameter.name + "': ") + error.message, error.kind};
+  };
+  std::vector<Array> copies;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Parameter &parameter = executable.inputs()[i];
+    if (inputs[i].device == parameter.device)
+      continue;
+    Result<Array> copy = Array::copyOf(inputs[i], parameter.device);
+    if (!copy)
+      return about("input", parameter, copy.error());
+    inputs[i] = copies.emplace_back(*std::move(copy));
+  }
+  Result<std::vector<Array>> results = executable.run(inputs);
+  for (size_t i = 0; results && i < results->size(); ++i) {
+    Result<Array> onHost = (*results)[i].to(Device());
+    if (!onHost)
+      return about("output", executable.outputs()[i], onHost.error());
+    (*results)[i] = *std::move(onHost);
+  }
+  return results;
+}
+
 class Model {
 public:
   Model(const std::string &path, CompileOptions compileOptions)
@@ -76,7 +102,7 @@ public:
 
 private:
   std::vector<Array> run(const Inputs &inputs) const {
-    return released([&] { return executable.run(inputs.views()); });
+    return released([&] { return runOnHostArrays(executable, inputs.views()); });
   }
 
   CompileOptions options;
@@ -86,8 +112,9 @@ private:
 
 void defineError(nb::module_ &module) {
   nb::object type = nb::steal(PyErr_NewExceptionWithDoc(
-      "weft.Error", "A graph, a file or an argument is wrong, or memory ran out.", nullptr,
-      nullptr));
+      "weft.Error",
+      "A graph, a file or an argument is wrong, memory ran out, or a GPU is missing or has failed.",
+      nullptr, nullptr));
   module.attr("Error") = type;
   nb::register_exception_translator(
       [](const std::exception_ptr &thrown, void *type) {
@@ -128,8 +155,9 @@ void defineModel(nb::module_ &module) {
   nb::class_<Model>(module, "Model",
                     "A compiled graph, from weft.load. Many threads may call it at once.")
       .def("__call__", &Model::call,
-           "Runs the graph on NumPy arrays or CPU tensors, which are read in place. Gives a new "
-           "NumPy array, or a tuple of them.\n\n"
+           "Runs the graph on NumPy arrays or CPU tensors, which are read in place, or "
+           "copied with their strides to the GPU that takes them. Gives a new NumPy array, or a "
+           "tuple of them.\n\n"
            "A masked input is a numpy.ma.MaskedArray, or a tuple (data, mask) whose bool mask is "
            "true where the data is valid, and may broadcast. A masked output is a "
            "numpy.ma.MaskedArray with 0 under its mask.")
@@ -139,8 +167,11 @@ void defineModel(nb::module_ &module) {
       .def("explain", &Model::explain,
            "Says which ops share a kernel, and what is stored and why. Arrays, if given, supply "
            "the dynamic sizes and the layouts.");
-  module.def("load", [](const nb::bytes &path, int threads, const std::string &target, bool fuse) {
-    return Model({path.c_str(), path.size()}, {.target = target, .fuse = fuse, .threads = threads});
+  module.def("load", [](const nb::bytes &path, int threads, const std::string &target, bool fuse,
+                        const std::string &device, bool tf32) {
+    return Model(
+        {path.c_str(), path.size()},
+        {.target = target, .fuse = fuse, .threads = threads, .device = device, .tf32 = tf32});
   });
 }
 

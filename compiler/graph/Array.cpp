@@ -1,13 +1,14 @@
 #include "weft/Array.h"
 
-#include "compiler/graph/ListText.h"
-#include "weft/abi.h"
+#include "compiler/graph/Driver.h"
+#include "compiler/graph/Extent.h"
 
-#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 namespace weft {
 
@@ -31,43 +32,109 @@ static Description describe(DType dtype) {
 std::string_view nameOf(DType dtype) { return describe(dtype).name; }
 int64_t bytesOf(DType dtype) { return describe(dtype).bytes; }
 
+using Memory = std::shared_ptr<void>;
+
+/// On `device`, or else pinned through its driver. `array` is what the memory is for.
+static Result<Memory> allocateBytes(int64_t bytes, DeviceId device, bool pinned,
+                                    const ArrayView &array) {
+  // An empty array has an address too.
+  bytes = std::max<int64_t>(bytes, 1);
+  if (!device.isGpu()) {
+    if (void *data = std::aligned_alloc(WEFT_ALIGNMENT, llvm::alignTo<WEFT_ALIGNMENT>(bytes)))
+      return Memory(data, [](void *memory) { std::free(memory); });
+    return Error{llvm::formatv("out of memory: {0} needs {1} bytes",
+                               describeArray(array.dtype, array.shape), bytes),
+                 Error::Kind::OutOfMemory};
+  }
+  Result<weft_cuda *> driver = device.driver();
+  if (!driver)
+    return driver.error();
+  void *data = nullptr;
+  auto allocate = pinned ? weft_cuda_allocate_pinned : weft_cuda_allocate;
+  if (Status status = toStatus(allocate(*driver, device.ordinal, bytes, &data)); !status)
+    return status.error();
+  return Memory(data, [driver = *driver](void *memory) { weft_cuda_free(driver, memory); });
+}
+
+static Result<std::pair<Memory, MutableArrayView>> allocateDense(DType dtype, Shape shape,
+                                                                 const std::vector<int32_t> &order,
+                                                                 const Device &device,
+                                                                 bool pinned) {
+  Result<DeviceId> id = DeviceId::of(device);
+  if (!id)
+    return id.error();
+  if (pinned && !id->isGpu())
+    return Error{"pinned memory comes from the driver of a GPU, got the device " + device.name};
+  Result<Extent> extent = Extent::dense(dtype, shape, order);
+  if (!extent)
+    return extent.error();
+  MutableArrayView view{nullptr, dtype, std::move(shape), std::move(extent->strides),
+                        pinned ? Device() : id->device()};
+  Result<Memory> memory = allocateBytes(extent->bytes, *id, pinned, view);
+  if (!memory)
+    return memory.error();
+  view.data = memory->get();
+  return std::pair(*std::move(memory), std::move(view));
+}
+
 Result<Array> Array::allocate(DType dtype, Shape shape, const std::vector<int32_t> &order,
                               const Device &device) {
-  if (bytesOf(dtype) == 0)
-    return Error{llvm::formatv("the dtype has the unknown value {0}", static_cast<int>(dtype))};
-  if (shape.size() > WEFT_MAX_RANK)
-    return Error{
-        llvm::formatv("the rank must be {0} at most, got {1}", WEFT_MAX_RANK, shape.size())};
-  if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
-    return Error{"no size may be negative, got " + listText(shape)};
-  auto axes = llvm::to_vector(llvm::seq<int32_t>(shape.size()));
-  if (!order.empty()) {
-    if (!std::ranges::is_permutation(order, axes))
-      return Error{llvm::formatv("the order must name each of {0} axes once, got {1}", shape.size(),
-                                 listText(order))};
-    axes.assign(order.begin(), order.end());
-  }
+  auto parts = allocateDense(dtype, std::move(shape), order, device, /*pinned=*/false);
+  if (!parts)
+    return parts.error();
+  return Array(std::move(parts->first), std::move(parts->second));
+}
 
-  // An empty axis counts as 1, so that no stride is 0.
-  std::vector<int64_t> strides(shape.size());
-  uint64_t span = 1;
-  for (int32_t axis : llvm::reverse(axes)) {
-    strides[axis] = static_cast<int64_t>(span);
-    span = llvm::SaturatingMultiply<uint64_t>(span, std::max<int64_t>(shape[axis], 1));
-  }
-  auto subject = [&] {
-    return "an array of " + std::string(nameOf(dtype)) + " " + listText(shape);
-  };
-  if (span > uint64_t(INT64_MAX - WEFT_ALIGNMENT) / bytesOf(dtype))
-    return Error{subject() + " has more bytes than 63 bits can count"};
+Result<Array> Array::allocatePinned(DType dtype, Shape shape, const std::vector<int32_t> &order,
+                                    const Device &gpu) {
+  auto parts = allocateDense(dtype, std::move(shape), order, gpu, /*pinned=*/true);
+  if (!parts)
+    return parts.error();
+  return Array(std::move(parts->first), std::move(parts->second));
+}
 
-  uint64_t bytes = llvm::is_contained(shape, 0) ? 1 : span * bytesOf(dtype);
-  void *data = std::aligned_alloc(WEFT_ALIGNMENT, llvm::alignTo<WEFT_ALIGNMENT>(bytes));
-  if (!data)
-    return Error{llvm::formatv("out of memory: {0} needs {1} bytes", subject(), bytes),
-                 Error::Kind::OutOfMemory};
-  return Array({data, [](void *memory) { std::free(memory); }},
-               {data, dtype, std::move(shape), std::move(strides), device});
+static Status copyBytes(void *target, DeviceId to, const void *source, DeviceId from, int64_t bytes,
+                        const CopyOptions &options) {
+  if (!to.isGpu() && !from.isGpu()) {
+    std::memcpy(target, source, bytes);
+    return {};
+  }
+  Result<weft_cuda *> driver = (to.isGpu() ? to : from).driver();
+  if (!driver)
+    return driver.error();
+  return toStatus(weft_cuda_copy(*driver, target, to.ordinal, source, from.ordinal, bytes,
+                                 options.stream.handle, !options.nonBlocking));
+}
+
+Result<Array> Array::copyOf(const ArrayView &view, const Device &device,
+                            const CopyOptions &options) {
+  Result<DeviceId> from = DeviceId::of(view.device), to = DeviceId::of(device);
+  if (!from || !to)
+    return from ? to.error() : from.error();
+  if (from->isGpu() && to->isGpu() && from->isEmulated != to->isEmulated)
+    return Error{llvm::formatv("cannot copy from {0} to {1}, which has another driver; copy to the "
+                               "cpu first",
+                               from->device().name, to->device().name)};
+  Result<Extent> extent = Extent::of(view);
+  if (!extent)
+    return extent.error();
+  // Only into pinned memory does the driver copy while the host goes on.
+  bool pinned = options.nonBlocking && from->isGpu() && !to->isGpu();
+  Result<Memory> memory = allocateBytes(extent->bytes, pinned ? *from : *to, pinned, view);
+  if (!memory)
+    return memory.error();
+  char *lowest = static_cast<char *>(memory->get());
+  if (extent->bytes > 0) {
+    const char *source = static_cast<const char *>(view.data) - extent->below;
+    if (Status status = copyBytes(lowest, *to, source, *from, extent->bytes, options); !status)
+      return status.error();
+  }
+  return Array(*std::move(memory), {lowest + extent->below, view.dtype, view.shape,
+                                    std::move(extent->strides), to->device()});
+}
+
+Result<Array> Array::to(const Device &device, const CopyOptions &options) const {
+  return device == whole.device ? *this : copyOf(whole, device, options);
 }
 
 int64_t Array::elementCount() const {

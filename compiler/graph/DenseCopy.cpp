@@ -1,38 +1,22 @@
 #include "compiler/graph/DenseCopy.h"
 
-#include "compiler/graph/ListText.h"
-
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MathExtras.h"
+#include "compiler/graph/Extent.h"
 
 #include <cstring>
 
 namespace weft {
 
-/// Whether the distance in bytes between any two elements fits in 63 bits.
-static bool isAddressable(const Shape &shape, const std::vector<int64_t> &strides, int64_t bytes) {
-  uint64_t span = 0;
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    span = llvm::SaturatingMultiplyAdd<uint64_t>(shape[axis] - 1,
-                                                 llvm::AbsoluteValue(strides[axis]), span);
-  return span <= uint64_t(INT64_MAX / bytes);
-}
-
-Result<Array> denseCopy(const ArrayView &view) {
+static Result<Array> gather(const ArrayView &view) {
+  Result<Extent> extent = Extent::of(view);
+  if (!extent)
+    return extent.error();
   const Shape &shape = view.shape;
-  if (!view.strides.empty() && view.strides.size() != shape.size())
-    return Error{llvm::formatv("expected {0} strides, one for each axis, or none; got {1}",
-                               shape.size(), view.strides.size())};
   Result<Array> copy = Array::allocate(view.dtype, shape);
-  if (!copy || copy->elementCount() == 0)
+  if (!copy)
     return copy;
-  if (!view.data)
-    return Error{"the data is null, but the shape " + listText(shape) + " is not empty"};
-  const std::vector<int64_t> &strides = view.strides.empty() ? copy->strides() : view.strides;
-  int64_t bytes = bytesOf(view.dtype);
-  if (!isAddressable(shape, strides, bytes))
-    return Error{"the strides reach beyond any address"};
 
+  const std::vector<int64_t> &strides = extent->strides;
+  int64_t bytes = bytesOf(view.dtype);
   const char *from = static_cast<const char *>(view.data);
   char *to = static_cast<char *>(copy->data());
   Shape index(shape.size(), 0);
@@ -48,6 +32,13 @@ Result<Array> denseCopy(const ArrayView &view) {
     }
   }
   return copy;
+}
+
+Result<Array> denseCopy(const ArrayView &view) {
+  if (view.device == Device())
+    return gather(view);
+  Result<Array> onHost = Array::copyOf(view, Device());
+  return onHost ? gather(*onHost) : onHost;
 }
 
 } // namespace weft

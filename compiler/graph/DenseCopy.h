@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// A row-major copy, or what is wrong with the view.
+/// A row-major copy on the CPU, or what is wrong with the view.
 Result<Array> denseCopy(const ArrayView &view);
 
 } // namespace weft

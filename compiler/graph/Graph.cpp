@@ -3,6 +3,7 @@
 #include "compiler/graph/DenseCopy.h"
 #include "compiler/graph/ListText.h"
 #include "compiler/graph/Site.h"
+#include "dialects/weft/Devices.h"
 #include "dialects/weft/ShapeRule.h"
 
 using namespace mlir;
@@ -21,13 +22,19 @@ Graph::Graph() : state(std::make_shared<detail::GraphState>()) {
   func::ReturnOp::create(builder, nowhere);
 }
 
-/// The name and layout of an input or output.
+/// The name, device and layout of an input or output.
 static NamedAttrList parameterAttributes(Site &site, const std::string &name, size_t rank,
                                          const ParameterOptions &options) {
   NamedAttrList attributes;
   attributes.set(ir::nameAttribute, site.builder.getStringAttr(name));
   if (name.empty() || StringRef(name).contains('\0'))
     site.fail("a name may not be empty or hold a null character");
+  if (options.device) {
+    if (!ir::parseDevice(options.device->name))
+      site.fail("the device must be " + ir::deviceChoices + ", got \"" + options.device->name +
+                "\"");
+    attributes.set(ir::deviceAttribute, site.builder.getStringAttr(options.device->name));
+  }
 
   auto packing = site.choice<ir::Packing>(options.packing, "the packing");
   if (options.order.empty() && packing == ir::Packing::Dense)

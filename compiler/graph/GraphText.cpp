@@ -1,6 +1,8 @@
 // Reading a graph, and writing it as text or bytecode.
 #include "compiler/graph/GraphState.h"
 #include "compiler/graph/Snapshot.h"
+#include "dialects/weft/Devices.h"
+#include "dialects/weft/Ops.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -56,6 +58,21 @@ Result<std::string> Graph::text() const {
     module.print(stream);
     return text;
   });
+}
+
+Result<Graph> Graph::withoutDevices() const {
+  Result<std::string> bytes = write(*state, [](ModuleOp module) {
+    func::FuncOp function = *module.getOps<func::FuncOp>().begin();
+    auto attribute = StringAttr::get(module.getContext(), ir::deviceAttribute);
+    for (unsigned number : llvm::seq(function.getNumArguments()))
+      function.removeArgAttr(number, attribute);
+    for (unsigned number : llvm::seq(function.getNumResults()))
+      function.removeResultAttr(number, attribute);
+    for (ir::ToOp to : function.getOps<ir::ToOp>())
+      to.removeDeviceAttr();
+    return toBytecode(module);
+  });
+  return bytes ? parse(*bytes) : bytes.error();
 }
 
 Result<std::string> snapshot(const Graph &graph) {

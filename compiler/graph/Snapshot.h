@@ -15,4 +15,7 @@ Result<std::string> snapshot(const Graph &graph);
 /// The snapshot from which an Executable was compiled.
 const std::string &snapshot(const class Executable &executable);
 
+/// Whether it was compiled with `tf32`, and runs on a GPU at all.
+bool mayUseTf32(const Executable &executable);
+
 } // namespace weft

@@ -6,14 +6,16 @@
 
 namespace weft {
 
-static std::vector<Parameter> describe(const weft_parameter *list, int32_t count) {
+static std::vector<Parameter> describe(const Variant &variant, const weft_parameter *list,
+                                       int32_t count) {
   std::vector<Parameter> parameters;
   for (const weft_parameter &own : std::span(list, count))
     parameters.push_back({own.name,
                           static_cast<DType>(own.dtype),
                           {own.sizes, own.sizes + own.rank},
                           {own.order, own.order + own.rank},
-                          static_cast<Parameter::Role>(own.role)});
+                          static_cast<Parameter::Role>(own.role),
+                          variant.deviceOf(own)});
   return parameters;
 }
 
@@ -30,13 +32,18 @@ Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
   const weft_program &program = (*variant)->program();
   impl->snapshot = std::move(*bytes);
   impl->options = options;
-  impl->inputs = describe(program.inputs, program.input_count);
-  impl->outputs = describe(program.outputs, program.output_count);
+  impl->inputs = describe(**variant, program.inputs, program.input_count);
+  impl->outputs = describe(**variant, program.outputs, program.output_count);
   impl->declared = std::move(*variant);
   return Executable(impl);
 }
 
 const std::string &snapshot(const Executable &executable) { return executable.state().snapshot; }
+
+bool mayUseTf32(const Executable &executable) {
+  const Executable::Impl &impl = executable.state();
+  return impl.options.tf32 && impl.declared->program().gpu_count > 0;
+}
 
 Result<const Variant *> Executable::Impl::variantFor(const Layouts &layouts) const {
   if (llvm::none_of(layouts, [](const auto &layout) { return layout.has_value(); }))
@@ -59,6 +66,10 @@ static Status convert(const std::vector<View> &views, const std::vector<Paramete
                       const char *kind, Executable::Impl::Tensors &tensors) {
   for (auto [view, parameter] : llvm::zip_equal(views, parameters)) {
     Result<weft_tensor> tensor = toTensor(view);
+    // The runtime would not tell an emulated GPU from a real one.
+    if (tensor && view.device != parameter.device)
+      tensor = Error{"expected an array on " + parameter.device.name + ", got one on " +
+                     view.device.name};
     if (!tensor)
       return Error{std::string(kind) + " '" + parameter.name + "': " + tensor.error().message};
     tensors.push_back(*tensor);
@@ -176,8 +187,9 @@ Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
   std::vector<Array> arrays;
   for (auto [number, tensor] : llvm::enumerate(call->outputs)) {
     const weft_parameter &own = call->variant->program().outputs[number];
-    Result<Array> array = Array::allocate(static_cast<DType>(tensor.dtype), shapeOf(tensor),
-                                          {own.order, own.order + own.rank});
+    Result<Array> array =
+        Array::allocate(static_cast<DType>(tensor.dtype), shapeOf(tensor),
+                        {own.order, own.order + own.rank}, impl->outputs[number].device);
     if (!array)
       return Error{"output '" + std::string(own.name) + "': " + array.error().message,
                    array.error().kind};

@@ -4,7 +4,9 @@
 #include "compiler/jit/Compilation.h"
 #include "compiler/jit/ExecutableImpl.h"
 #include "dialects/weft/DTypes.h"
+#include "dialects/weft/Devices.h"
 #include "dialects/weft/Graph.h"
+#include "weft/Graph.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -35,7 +37,8 @@ private:
   Bytes bytesOf(Value tensor);
   std::string describe(Value tensor);
   void explainOp(Operation *op, StringRef name, ir::KernelOp kernel);
-  void explainUnit(ArrayRef<ir::KernelOp> unit, int number);
+  void explainUnit(ArrayRef<ir::KernelOp> unit, const Twine &heading);
+  void explainCopy(ir::KernelOp kernel, const Twine &heading);
 
   func::FuncOp graph;
   ir::Shapes shapes;
@@ -43,8 +46,9 @@ private:
   llvm::raw_string_ostream stream;
   /// A map may be inlined into several kernels, and saves its bytes once.
   DenseSet<std::pair<StringRef, Location>> counted;
-  Bytes saved, stored;
+  Bytes saved, stored, copied;
   int intermediates = 0;
+  bool usesGpu = false;
 };
 } // namespace
 
@@ -92,7 +96,7 @@ void Explainer::explainOp(Operation *op, StringRef name, ir::KernelOp kernel) {
   }
 }
 
-void Explainer::explainUnit(ArrayRef<ir::KernelOp> unit, int number) {
+void Explainer::explainUnit(ArrayRef<ir::KernelOp> unit, const Twine &heading) {
   // Of the parts of one op, the last stands for it, and any that is stored is shown too.
   SmallVector<Operation *> ops;
   DenseSet<std::pair<StringRef, Location>> seen;
@@ -104,24 +108,58 @@ void Explainer::explainUnit(ArrayRef<ir::KernelOp> unit, int number) {
         ops.insert(ops.begin(), &op);
   }
   auto names = llvm::map_to_vector(ops, [](Operation *op) { return originOf(op).first.str(); });
-  if (isa<ir::PackFilterOp>(ops.back()))
+  if (isa<ir::PackFilterOp, ir::PackTilesOp>(ops.back()))
     names.back() =
         names.back() == "conv" ? "pack the filter of conv" : "pack an operand of " + names.back();
 
   auto title = names;
   if (unit.size() > 1)
     title.erase(llvm::unique(title), title.end());
-  stream << (ir::KernelOp(unit.front()).getConstant() ? "set-up " : "kernel ") << number << ": "
-         << llvm::join(title, ", ") << "\n";
+  stream << heading << ": " << llvm::join(title, ", ");
+  if (usesGpu)
+    stream << " (on " << ir::nameOf(ir::KernelOp(unit.front()).place()) << ")";
+  stream << "\n";
   for (auto [op, name] : llvm::zip_equal(ops, names))
     explainOp(op, name, cast<ir::KernelOp>(op->getParentOp()));
 }
 
+void Explainer::explainCopy(ir::KernelOp kernel, const Twine &heading) {
+  auto transfer = kernel.root().getDefiningOp<ir::TransferOp>();
+  ir::Place from = ir::host;
+  for (Value source : kernel.inputs()) {
+    if (auto argument = dyn_cast<BlockArgument>(source))
+      from = ir::assignedPlace(graph.getArgAttrDict(argument.getArgNumber()));
+    else if (auto producer = source.getDefiningOp<ir::KernelOp>())
+      from = producer.place();
+  }
+  stream << heading << ": " << ir::nameOf(from) << " to " << ir::nameOf(kernel.place())
+         << (transfer.getNonBlocking() ? ", non-blocking" : "") << "\n";
+  explainOp(transfer, originOf(transfer).first, kernel);
+  if (!kernel.getConstant())
+    copied.add(bytesOf(transfer));
+}
+
 std::string Explainer::run() {
-  int kernels = 0, setUps = 0;
-  for (auto &unit : ir::unitsOf(graph))
-    explainUnit(unit, unit.front().getConstant() ? ++setUps : ++kernels);
+  auto isCopy = [](ir::KernelOp kernel) {
+    return isa<ir::TransferOp>(kernel.root().getDefiningOp());
+  };
+  usesGpu = llvm::any_of(graph.getOps<ir::KernelOp>(), [&](ir::KernelOp kernel) {
+    return kernel.place() != ir::host || isCopy(kernel);
+  });
+  int kernels = 0, setUps = 0, copies = 0;
+  for (auto &unit : ir::unitsOf(graph)) {
+    ir::KernelOp first = unit.front();
+    std::string heading = first.getConstant() ? "set-up " + std::to_string(++setUps)
+                          : isCopy(first)     ? "copy " + std::to_string(++copies)
+                                              : "kernel " + std::to_string(++kernels);
+    if (isCopy(first))
+      explainCopy(first, heading);
+    else
+      explainUnit(unit, heading);
+  }
   stream << "kernels: " << kernels << "\n";
+  if (usesGpu)
+    stream << "copies between devices: " << copies << " (" << copied.text() << ")\n";
   if (setUps > 0)
     stream << "set-up, run once before the first call: " << setUps << "\n";
   stream << "stored intermediates: " << intermediates << " (" << stored.text() << ")\n"
@@ -162,28 +200,39 @@ static void bindSizes(func::FuncOp graph, ArrayRef<weft_tensor> inputs) {
   }
 }
 
+/// Only compiled code can check the inputs. It has to run here, with or without a driver, and it
+/// reads no element but those that `weft.item` names.
+static Result<Executable::Impl::Call> checkOnCpu(const Graph &graph, func::FuncOp fused, bool fuse,
+                                                 std::vector<ArrayView> inputs) {
+  Result<Graph> portable = graph.withoutDevices();
+  Result<Executable> executable = portable ? compile(*portable, {.fuse = fuse}) : portable.error();
+  if (!executable)
+    return executable.error();
+  for (auto [argument, view] : llvm::zip(fused.getArguments(), inputs))
+    if (ir::assignedPlace(fused.getArgAttrDict(argument.getArgNumber())) != ir::host)
+      view.device = {};
+  return executable->state().prepare(inputs);
+}
+
 Result<std::string> explain(const Graph &graph, const CompileOptions &options,
                             const std::vector<ArrayView> &inputs) {
   Result<std::string> bytes = snapshot(graph);
   if (!bytes)
     return bytes.error();
-  Executable::Impl::Call call;
-  if (!inputs.empty()) {
-    // Only compiled code can check the inputs, and it has to run here.
-    Result<Executable> executable = compile(graph, {.fuse = options.fuse});
-    Result<Executable::Impl::Call> checked =
-        executable ? executable->state().prepare(inputs) : executable.error();
-    if (!checked)
-      return checked.error();
-    call = *checked;
-  }
-  auto compilation = Compilation::run(*bytes, options, call.layouts, Compilation::Stage::Fusion);
+  auto compilation = Compilation::run(*bytes, options, {}, Compilation::Stage::Fusion);
   if (!compilation)
     return compilation.error();
-  func::FuncOp fused = *(*compilation)->module().getOps<func::FuncOp>().begin();
-  if (!inputs.empty())
-    bindSizes(fused, call.inputs);
-  return Explainer(fused).run();
+  auto fused = [&] { return *(*compilation)->module().getOps<func::FuncOp>().begin(); };
+  if (!inputs.empty()) {
+    Result<Executable::Impl::Call> call = checkOnCpu(graph, fused(), options.fuse, inputs);
+    if (!call)
+      return call.error();
+    compilation = Compilation::run(*bytes, options, call->layouts, Compilation::Stage::Fusion);
+    if (!compilation)
+      return compilation.error();
+    bindSizes(fused(), call->inputs);
+  }
+  return Explainer(fused()).run();
 }
 
 } // namespace weft

@@ -1,8 +1,7 @@
 #include "compiler/jit/Layouts.h"
 
+#include "compiler/graph/Driver.h"
 #include "dialects/weft/Graph.h"
-
-#include "weft/runtime.h"
 
 namespace weft {
 
@@ -14,9 +13,14 @@ Result<weft_tensor> toTensor(const ArrayView &view) {
   if (!view.strides.empty() && view.strides.size() != rank)
     return Error{"expected " + std::to_string(rank) + " strides, got " +
                  std::to_string(view.strides.size())};
+  Result<DeviceId> device = DeviceId::of(view.device);
+  if (!device)
+    return device.error();
   weft_tensor tensor{.data = const_cast<void *>(view.data),
                      .dtype = static_cast<int32_t>(view.dtype),
-                     .rank = static_cast<int32_t>(rank)};
+                     .rank = static_cast<int32_t>(rank),
+                     .device_kind = device->isGpu() ? WEFT_CUDA : WEFT_CPU,
+                     .device_index = device->isGpu() ? device->ordinal : 0};
   uint64_t dense = 1; // May wrap around. The runtime then refuses the sizes.
   for (size_t axis = rank; axis-- > 0;) {
     tensor.sizes[axis] = view.shape[axis];
@@ -43,7 +47,10 @@ bool broadcast(weft_tensor &tensor, const weft_tensor &like) {
 }
 
 static bool fits(const weft_tensor &tensor, const Layout &layout) {
-  weft_parameter parameter{.rank = tensor.rank, .packing = layout.packing};
+  weft_parameter parameter{.rank = tensor.rank,
+                           .device_kind = tensor.device_kind,
+                           .packing = layout.packing,
+                           .device_index = tensor.device_index};
   llvm::copy(layout.order, parameter.order);
   return weft_tensor_has_layout(&tensor, &parameter) != 0;
 }

@@ -10,12 +10,17 @@ namespace weft {
 Variant::Variant() = default;
 Variant::~Variant() { weft_module_destroy(prepared); }
 
-Status toStatus(weft_status status) {
-  if (status == WEFT_OK)
-    return {};
-  return Error{weft_last_error(), status == WEFT_BAD_INPUT       ? Error::Kind::BadInput
-                                  : status == WEFT_OUT_OF_MEMORY ? Error::Kind::OutOfMemory
-                                                                 : Error::Kind::Internal};
+Device Variant::deviceOf(const weft_parameter &parameter) const {
+  return parameter.device_kind == WEFT_CPU ? Device()
+                                           : DeviceId{parameter.device_index, isEmulated}.device();
+}
+
+Status Variant::createModule() {
+  if (descriptor->gpu_count == 0)
+    return toStatus(weft_module_create(descriptor, &prepared));
+  Result<weft_cuda *> driver = DeviceId{descriptor->gpus[0].device_index, isEmulated}.driver();
+  return driver ? toStatus(weft_cuda_module_create(*driver, descriptor, &prepared))
+                : driver.error();
 }
 
 static Result<llvm::SmallString<0>>
@@ -55,8 +60,9 @@ Result<std::shared_ptr<const Variant>> Variant::compile(const std::string &snaps
   if (!address)
     return loadError(address.takeError());
   variant->descriptor = address->toPtr<const weft_program *>();
-  if (Status status = toStatus(weft_module_create(variant->descriptor, &variant->prepared));
-      !status)
+  Result<DeviceId> usual = DeviceId::of(Device(options.device));
+  variant->isEmulated = usual && usual->isEmulated;
+  if (Status status = variant->createModule(); !status)
     return status.error();
   return std::shared_ptr<const Variant>(variant);
 }

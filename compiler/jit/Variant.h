@@ -1,10 +1,9 @@
 // Machine code for one graph and one choice of layouts, loaded into this process.
 #pragma once
 
+#include "compiler/graph/Driver.h"
 #include "compiler/jit/Layouts.h"
 #include "weft/Executable.h"
-
-#include "weft/runtime.h"
 
 namespace llvm::orc {
 class LLJIT;
@@ -24,14 +23,16 @@ public:
 
   const weft_program &program() const { return *descriptor; }
   const weft_module *module() const { return prepared; }
+  /// Of one of the program's parameters.
+  Device deviceOf(const weft_parameter &parameter) const;
 
 private:
+  Status createModule();
+
+  bool isEmulated = false;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   const weft_program *descriptor = nullptr;
   weft_module *prepared = nullptr;
 };
-
-/// Success, or the runtime's last error on this thread.
-Status toStatus(weft_status status);
 
 } // namespace weft

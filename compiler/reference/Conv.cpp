@@ -121,8 +121,8 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
 
 Tensor run(ir::ConvOp op, const Frame &frame) {
   ir::ConvFormat format = op.getFormat();
-  return fromNchw(format, convolve(op, frame, toNchw(format, frame[op.getInput()]),
-                                   toOihw(format, frame[op.getFilter()])));
+  return fromNchw(format, convolve(op, frame, toNchw(format, frame.factor(op.getInput())),
+                                   toOihw(format, frame.factor(op.getFilter()))));
 }
 
 /// Visits each product of the convolution `y` of `x` and `filter`, with an offset into each of the
@@ -160,8 +160,8 @@ static Shape shapeOf(Op op, const Frame &frame, int64_t first, int64_t second) {
 }
 
 Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
-  Tensor dy = toNchw(op.getFormat(), frame[op.getInput()]);
-  Tensor filter = toOihw(op.getFormat(), frame[op.getFilter()]);
+  Tensor dy = toNchw(op.getFormat(), frame.factor(op.getInput()));
+  Tensor filter = toOihw(op.getFormat(), frame.factor(op.getFilter()));
   auto groups = static_cast<int64_t>(op.getGroups());
   Sums dx(dy.dtype(), shapeOf(op, frame, dy.size(0), filter.size(1) * groups));
   forEachProduct(op, frame, dx.zeros, filter, dy,
@@ -182,8 +182,8 @@ Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
 }
 
 Tensor run(ir::ConvFilterGradOp op, const Frame &frame) {
-  Tensor x = toNchw(op.getFormat(), frame[op.getInput()]);
-  Tensor dy = toNchw(op.getFormat(), frame[op.getDy()]);
+  Tensor x = toNchw(op.getFormat(), frame.factor(op.getInput()));
+  Tensor dy = toNchw(op.getFormat(), frame.factor(op.getDy()));
   auto groups = static_cast<int64_t>(op.getGroups());
   Sums dw(x.dtype(), shapeOf(op, frame, dy.size(1), x.size(1) / groups));
   forEachProduct(op, frame, x, dw.zeros, dy,

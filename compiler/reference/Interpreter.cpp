@@ -20,6 +20,20 @@ Index Frame::list(ArrayRef<int64_t> numbers, ValueRange values) const {
   return list;
 }
 
+Tensor Frame::factor(Value value) const {
+  const Tensor &exact = (*this)[value];
+  if (!tf32 || exact.dtype() != DType::F32)
+    return exact;
+  // TF32 has the exponents of f32, and 11 significant bits.
+  constexpr double halfStep = 0x1p-11, overflows = (2 - halfStep) * 0x1p127;
+  return exact.map(DType::F32, [](Element element) {
+    double size = std::abs(element.real) + element.bound;
+    if (size != 0 && std::isfinite(size))
+      element.bound += size < overflows ? halfStep * std::max<double>(size, FLT_MIN) : undecided;
+    return element;
+  });
+}
+
 DType resultDType(Operation *op) {
   Type element = cast<ShapedType>(op->getResult(0).getType()).getElementType();
   return static_cast<DType>(*ir::dtypeOf(element));
@@ -131,7 +145,8 @@ static bool step(Operation *op, Frame &frame) {
   return frame.tensors.try_emplace(result, std::make_unique<Tensor>(*std::move(tensor))).second;
 }
 
-Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor> inputs) {
+Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor> inputs,
+                                      bool tf32) {
   Block &body = function.front();
   DenseMap<Value, Operation *> lastUser;
   for (Operation &op : body)
@@ -139,6 +154,7 @@ Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor>
       lastUser[operand] = &op;
 
   Frame frame;
+  frame.tf32 = tf32;
   auto next = inputs.begin();
   for (Value argument : body.getArguments()) {
     Tensor data = std::move(*next++);

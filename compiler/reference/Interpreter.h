@@ -15,18 +15,23 @@
 namespace weft::reference {
 
 /// The inputs must have passed the compiled graph's checks of sizes. As at a call, a masked input
-/// or output is its data and then its mask. Throws std::bad_alloc.
-Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<Tensor> inputs);
+/// or output is its data and then its mask. Devices make no difference, but with `tf32` the bounds
+/// allow for it. Throws std::bad_alloc.
+Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<Tensor> inputs,
+                                      bool tf32);
 
 /// The values that have been computed and are still needed.
 struct Frame {
   const Tensor &operator[](mlir::Value value) const { return *tensors.at(value); }
+  /// An operand of a conv or a matrix product, whose bounds allow for TF32 where that is in use.
+  Tensor factor(mlir::Value value) const;
   /// The numbers, with the next of `values` in place of each marker.
   Index list(llvm::ArrayRef<int64_t> numbers, mlir::ValueRange values) const;
 
   llvm::DenseMap<mlir::Value, std::unique_ptr<Tensor>> tensors;
   llvm::DenseMap<mlir::Value, int64_t> sizes;
   llvm::DenseMap<mlir::Value, double> scales;
+  bool tf32 = false;
 };
 
 DType resultDType(mlir::Operation *op);

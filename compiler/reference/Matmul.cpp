@@ -49,7 +49,7 @@ private:
 } // namespace
 
 Tensor run(ir::MatmulOp op, const Frame &frame) {
-  const Tensor &x = frame[op.getX()], &y = frame[op.getY()];
+  const Tensor x = frame.factor(op.getX()), y = frame.factor(op.getY());
   bool hasRows = x.rank() > 1, hasColumns = y.rank() > 1, isPlain = !isMasked(op.getResult());
   int64_t batchRank = std::max<int64_t>(std::max(x.rank(), y.rank()) - 2, 0);
   Shape shape(batchRank, 1);

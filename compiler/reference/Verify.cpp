@@ -50,6 +50,25 @@ static Status checkOutputs(const Executable &executable, const std::vector<Shape
   return {};
 }
 
+static Error about(llvm::StringRef role, const Parameter &parameter, const Error &error) {
+  return {llvm::formatv("{0} '{1}': {2}", role, parameter.name, error.message), error.kind};
+}
+
+/// The executable checks only inputs that are where it expects them.
+static Result<std::vector<Shape>> outputShapes(const Executable &executable,
+                                               std::vector<ArrayView> inputs) {
+  std::vector<Array> copies;
+  for (auto [parameter, view] : llvm::zip(executable.inputs(), inputs)) {
+    if (view.device == parameter.device)
+      continue;
+    Result<Array> copy = Array::copyOf(view, parameter.device);
+    if (!copy)
+      return about("input", parameter, copy.error());
+    view = copies.emplace_back(*std::move(copy));
+  }
+  return executable.outputShapes(inputs);
+}
+
 static Result<std::vector<reference::Tensor>> read(llvm::StringRef role,
                                                    const std::vector<Parameter> &parameters,
                                                    const std::vector<ArrayView> &views) {
@@ -57,8 +76,7 @@ static Result<std::vector<reference::Tensor>> read(llvm::StringRef role,
   for (auto [parameter, view] : llvm::zip(parameters, views)) {
     Result<Array> array = denseCopy(view);
     if (!array)
-      return Error{llvm::formatv("{0} '{1}': {2}", role, parameter.name, array.error().message),
-                   array.error().kind};
+      return about(role, parameter, array.error());
     tensors.emplace_back(*array);
   }
   return tensors;
@@ -67,7 +85,7 @@ static Result<std::vector<reference::Tensor>> read(llvm::StringRef role,
 Result<std::vector<Comparison>> verify(const Executable &executable,
                                        const std::vector<ArrayView> &inputs,
                                        const std::vector<ArrayView> &outputs) try {
-  Result<std::vector<Shape>> shapes = executable.outputShapes(inputs);
+  Result<std::vector<Shape>> shapes = outputShapes(executable, inputs);
   if (!shapes)
     return shapes.error();
   if (Status fit = checkOutputs(executable, *shapes, outputs); !fit)
@@ -83,8 +101,8 @@ Result<std::vector<Comparison>> verify(const Executable &executable,
   auto module = workspace.parse(snapshot(executable), "<snapshot>");
   if (!module)
     return module.error();
-  auto expected =
-      reference::interpret(*(*module)->getOps<mlir::func::FuncOp>().begin(), *std::move(arguments));
+  auto expected = reference::interpret(*(*module)->getOps<mlir::func::FuncOp>().begin(),
+                                       *std::move(arguments), mayUseTf32(executable));
   if (!expected)
     return expected.error();
 

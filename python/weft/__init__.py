@@ -14,16 +14,22 @@ def load(
     threads: int = 0,
     target: str = "host",
     fuse: bool = True,
+    device: str | None = None,
+    tf32: bool = False,
 ) -> Model:
     """Compiles the graph in a .mlir file, or raises Error.
 
     Args:
         path: The file.
         threads: The most that one call uses, the caller's included. 0 means one for each core.
-        target: "host", or the LLVM name of a CPU whose code this machine can run.
+        target: "host", the LLVM name of a CPU whose code this machine can run, or a GPU's
+            architecture such as "sm_90".
         fuse: When false, every op gets a kernel of its own.
+        device: Where the graph runs: "cpu", "cuda", "cuda:N" or "cuda-emulated[:N]". By default
+            "cpu", or "cuda" for a GPU's target. Arrays are copied to and from a GPU on each call.
+        tf32: Lets a GPU round the operands of an f32 conv or matrix product to 11 significant bits.
     """
     name = os.fsencode(path)
     if b"\0" in name:
         raise Error(f"expected a path with no null byte, got {path!r}")
-    return _native.load(name, threads, target, fuse)
+    return _native.load(name, threads, target, fuse, device or "", tf32)

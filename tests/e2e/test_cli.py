@@ -41,11 +41,12 @@ def test_version_and_help(weft):
         ("run pair.mlir -i", "--input"),
         ("run pair.mlir --threads -1", "expected a whole number from 0, got '-1'"),
         ("run pair.mlir --threads 99999999999", "got '99999999999'"),
-        ("run pair.mlir --device cuda", "expected cpu, the only device that Weft has so far"),
+        ("run pair.mlir --device tpu", "expected cpu|cuda[:N]|cuda-emulated[:N], got 'tpu'"),
+        ("explain pair.mlir --device cuda:-1", "got 'cuda:-1'"),
         ("run pair.mlir --channels middle", "expected first|last, got 'middle'"),
         ("bench blur.mlir --runs 0", "expected a whole number from 1, got '0'"),
         ("compile blur.mlir", "--emit is required"),
-        ("compile blur.mlir --emit ptx", "expected asm|llvm|mlir, got 'ptx'"),
+        ("compile blur.mlir --emit sass", "expected asm|llvm|mlir|ptx, got 'sass'"),
     ],
 )
 def test_bad_usage_exits_with_2(weft, arguments, message):

@@ -34,11 +34,14 @@ public:
     }
   }
 
-  /// In the declared layout, so that the code that runs is the code that the graph asks for.
+  /// Takes an array on the CPU to the declared device and layout, so that the code that runs is the
+  /// code that the graph asks for.
   void add(const Array &array) {
     const Parameter &parameter = parameters[arrays.size()];
     bool sameRank = array.shape().size() == parameter.shape.size();
-    arrays.push_back(sameRank ? inOrder(array, parameter.order) : array);
+    Array ordered = sameRank ? inOrder(array, parameter.order) : array;
+    arrays.push_back(aboutFile(side + " '" + parameter.name + "'",
+                               [&] { return orFail(ordered.to(parameter.device)); }));
   }
 
   std::vector<ArrayView> views() const { return {arrays.begin(), arrays.end()}; }
@@ -89,6 +92,13 @@ Arguments givenInputs(const Executable &executable, const Options &options) {
   Arguments inputs(executable.inputs(), "input");
   inputs.read(options.inputs, options);
   return inputs;
+}
+
+std::vector<Array> runToHost(const Executable &executable, const Arguments &inputs) {
+  std::vector<Array> results = inputs.orBlame(executable.run(inputs.views()));
+  for (Array &result : results)
+    result = orFail(result.to(Device()));
+  return results;
 }
 
 /// Only a run can tell whether the graph takes them.
@@ -200,7 +210,7 @@ void runCommand(const Options &options) {
   OutputFiles files(wanted, options.model);
 
   Arguments inputs = givenInputs(executable, options);
-  std::vector<Array> results = inputs.orBlame(executable.run(inputs.views()));
+  std::vector<Array> results = runToHost(executable, inputs);
   if (wanted.empty())
     return printResults(parameters, results);
 
@@ -223,9 +233,15 @@ void benchCommand(const Options &options) {
   std::vector<ArrayView> views = inputs.views();
   std::vector<Array> results = inputs.orBlame(executable.run(views));
   std::vector<MutableArrayView> buffers(results.begin(), results.end());
+  // A result that is on the CPU, in memory that is not pinned, is complete when a call returns.
+  std::vector<Device> gpus;
+  for (const Array &result : results)
+    if (result.device() != Device() && std::ranges::count(gpus, result.device()) == 0)
+      gpus.push_back(result.device());
   auto call = [&] {
-    if (Status status = executable.run(views, buffers); !status)
-      fail(status.error().message);
+    orFail(executable.run(views, buffers));
+    for (const Device &gpu : gpus)
+      orFail(synchronize(gpu));
   };
   timeCalls(call, 1, 100); // Warms the caches and the clock speed.
   std::vector<double> times =
@@ -234,6 +250,8 @@ void benchCommand(const Options &options) {
   std::cout << std::setprecision(4) << "compile: " << compileTime << " ms\n"
             << "run: " << (times[(count - 1) / 2] + times[count / 2]) / 2 << " ms (median of "
             << count << "; fastest " << times.front() << ", slowest " << times.back() << ")\n";
+  if (options.compile.device.starts_with("cuda-emulated"))
+    std::cout << "the GPU was emulated, so these times say nothing about a real one\n";
 }
 
 void verifyCommand(const Options &options) {
@@ -241,7 +259,7 @@ void verifyCommand(const Options &options) {
   Arguments inputs = givenOrRandomInputs(executable, options);
   Arguments outputs(executable.outputs(), "output");
   if (options.outputs.empty()) {
-    for (const Array &result : inputs.orBlame(executable.run(inputs.views())))
+    for (const Array &result : runToHost(executable, inputs))
       outputs.add(result);
   } else {
     inputs.orBlame(executable.outputShapes(inputs.views()));
@@ -261,8 +279,8 @@ void explainCommand(const Options &options) {
     std::cout << orFail(explain(graph, options.compile));
     return;
   }
-  // For this machine, whatever the target: only its parameters are wanted.
-  Executable executable = orFail(compile(graph));
+  // For this machine's CPU, whatever the target and the devices: only its parameters are wanted.
+  Executable executable = orFail(compile(orFail(graph.withoutDevices())));
   Arguments inputs = givenInputs(executable, options);
   inputs.orBlame(executable.outputShapes(inputs.views()));
   std::cout << orFail(explain(graph, options.compile, inputs.views()));

@@ -19,6 +19,11 @@ template <typename... Parts>
   throw Failure(message.str());
 }
 
+inline void orFail(const Status &status) {
+  if (!status)
+    fail(status.error().message);
+}
+
 template <typename T>
 T orFail(Result<T> result) {
   if (!result)

@@ -30,12 +30,15 @@ CLI::Option *addChoice(CLI::App &command, const std::string &name, T &value,
   return command.add_option_function<std::string>(name, choose, help)->type_name(words);
 }
 
+bool isWholeNumber(const std::string &text) {
+  return !text.empty() && text.size() < 10 &&
+         text.find_first_not_of("0123456789") == std::string::npos;
+}
+
 void addCount(CLI::App &command, const std::string &name, int &value, int least,
               const std::string &help) {
   auto check = [=](const std::string &text) {
-    bool digits = !text.empty() && text.size() < 10 &&
-                  text.find_first_not_of("0123456789") == std::string::npos;
-    return digits && std::stoi(text) >= least
+    return isWholeNumber(text) && std::stoi(text) >= least
                ? ""
                : "expected a whole number from " + std::to_string(least) + ", got '" + text + "'";
   };
@@ -69,6 +72,27 @@ void addDerivatives(CLI::App &command, Options &options) {
       ->group(group);
 }
 
+void addDevice(CLI::App &command, CompileOptions &options) {
+  const std::string forms = "cpu|cuda[:N]|cuda-emulated[:N]";
+  auto check = [=](const std::string &text) {
+    std::string kind = text.substr(0, text.find(':'));
+    bool isKnown = kind == "cpu" || kind == "cuda" || kind == "cuda-emulated";
+    return isKnown && (kind == text || isWholeNumber(text.substr(kind.size() + 1)))
+               ? ""
+               : "expected " + forms + ", got '" + text + "'";
+  };
+  command
+      .add_option("--device", options.device,
+                  "Where the graph runs; by default cpu, or cuda for a GPU's target")
+      ->check(check)
+      ->type_name(forms);
+  command
+      .add_flag_callback(
+          "--tf32", [&] { options.tf32 = true; },
+          "Let a GPU round the operands of f32 convs and matrix products to 11 bits")
+      ->disable_flag_override();
+}
+
 CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
                      void (*action)(const Options &), const std::string &help) {
   CLI::App &command = *app.add_subcommand(name, help);
@@ -80,8 +104,9 @@ CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
   command.add_option("MODEL", options.model, "A .mlir file")->required()->type_name("");
   command
       .add_option("--target", options.compile.target,
-                  "host (the default), an LLVM CPU name or a triple")
+                  "host (the default), an LLVM CPU name, a triple, or a GPU such as sm_90")
       ->type_name("T");
+  addDevice(command, options.compile);
   command.add_flag_callback(
       "--no-fuse", [&] { options.compile.fuse = false; }, "Give every op a kernel of its own");
   addDerivatives(command, options);
@@ -95,16 +120,9 @@ void addInputs(CLI::App &command, Options &options, const std::string &help) {
             "Where pictures have their channels, if shapes leave it open");
 }
 
-void addExecution(CLI::App &command, Options &options) {
+void addThreads(CLI::App &command, Options &options) {
   addCount(command, "--threads", options.compile.threads, 0,
            "The most threads to use; 0 (the default) is one for each core");
-  command.add_option("--device", "Where to run")
-      ->type_name("cpu")
-      ->check([](const std::string &device) {
-        return device == "cpu"
-                   ? ""
-                   : "expected cpu, the only device that Weft has so far, got '" + device + "'";
-      });
 }
 
 void addCommands(CLI::App &app, Options &options) {
@@ -114,18 +132,18 @@ void addCommands(CLI::App &app, Options &options) {
   addInputs(run, options, "");
   addFiles(run, "-o,--output", options.outputs,
            "A .npy, .png or .jpg file for each output; printed if there are none");
-  addExecution(run, options);
+  addThreads(run, options);
 
   CLI::App &bench = addCommand(app, options, "bench", benchCommand, "Time compiling and running");
   addInputs(bench, options, orRandom);
   addCount(bench, "--runs", options.runs, 1, "The calls to time; by default, a second's worth");
-  addExecution(bench, options);
+  addThreads(bench, options);
 
   CLI::App &verify = addCommand(app, options, "verify", verifyCommand,
                                 "Compare the results with the reference interpreter's");
   addInputs(verify, options, orRandom);
   addFiles(verify, "--check", options.outputs, "A saved file for each output, in place of a run");
-  addExecution(verify, options);
+  addThreads(verify, options);
 
   CLI::App &explain = addCommand(app, options, "explain", explainCommand,
                                  "Show which ops share a kernel, and what is stored and why");
@@ -134,7 +152,10 @@ void addCommands(CLI::App &app, Options &options) {
   CLI::App &compile =
       addCommand(app, options, "compile", compileCommand, "Write the generated code as text");
   addChoice(compile, "--emit", options.listing,
-            {{"mlir", Listing::Mlir}, {"llvm", Listing::Llvm}, {"asm", Listing::Assembly}},
+            {{"mlir", Listing::Mlir},
+             {"llvm", Listing::Llvm},
+             {"asm", Listing::Assembly},
+             {"ptx", Listing::Ptx}},
             "The stage to write")
       ->required();
   compile.add_option("-o,--output", options.listingPath, "By default, standard output")

@@ -191,7 +191,7 @@ TEST_F(To, HasThreeForms) {
 TEST_F(To, GivesTheSameTensorWhenNothingChanges) {
   Tensor x = graph.input("x", DType::F32, {1, 2, 3, 4});
   EXPECT_TRUE(to(x, DType::F32).is(x));
-  EXPECT_TRUE(to(x, Device("cpu"), {}, {.nonBlocking = true}).is(x));
+  EXPECT_TRUE(to(x, Device("default"), {}, {.nonBlocking = true}).is(x));
   EXPECT_TRUE(to(x, -x).is(x));
   EXPECT_FALSE(to(x, DType::F16).is(x));
   EXPECT_FALSE(to(x, x, {.copy = true}).is(x));

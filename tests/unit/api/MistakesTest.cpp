@@ -23,7 +23,7 @@ TEST_F(Mistakes, TheDialectChecksEachOp) {
   expect(resize(x, {0}, {}), "sizes or scales");
   expect(conv(image, x), "weft.conv");
   expect(conv(image, image, {.groups = -1}), "got -1");
-  expect(to(x, Device("cuda")), "cuda");
+  expect(to(x, Device("tpu")), "tpu");
   expect(to(x, x, {.memoryFormat = MemoryFormat::ChannelsLast}), "rank");
 }
 
