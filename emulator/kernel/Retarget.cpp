@@ -27,10 +27,6 @@ void assume(Thread &thread, uint32_t holds) {
 bool isExact(Intrinsic::ID id) {
   namespace I = Intrinsic;
   return is_contained({I::abs,
-                       I::smax,
-                       I::smin,
-                       I::umax,
-                       I::umin,
                        I::scmp,
                        I::ucmp,
                        I::ctlz,
@@ -215,6 +211,8 @@ private:
       return replaceWithIntrinsic(Intrinsic::fptoui_sat);
     case Instruction::BitCast:
       return rewriteBitCast();
+    case Instruction::Select:
+      return rewriteSelect();
     case Instruction::Call:
       return rewriteCall(*cast<CallInst>(current));
     case Instruction::Unreachable:
@@ -223,7 +221,7 @@ private:
     case Instruction::FRem: // NVPTX computes x - trunc(x / y) * y, which is not exact.
       refuseCurrent();
     default:
-      if (!isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, SelectInst, PHINode, FreezeInst,
+      if (!isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, PHINode, FreezeInst,
                GetElementPtrInst, ExtractElementInst, InsertElementInst, ShuffleVectorInst,
                ExtractValueInst, InsertValueInst, BranchInst, SwitchInst, ReturnInst>(current))
         refuseCurrent();
@@ -290,6 +288,20 @@ private:
                              b.CreateBitCast(value, current->getType())));
   }
 
+  // LLVM's fast instruction selector knows neither a select of i1 nor integer extremes, and bounds
+  // logic is full of both. Falling back to the usual one makes compiling about three times slower.
+  void rewriteSelect() {
+    if (!current->getType()->isIntegerTy(1))
+      return;
+    Value *ifTrue = b.CreateZExt(current->getOperand(1), b.getInt32Ty());
+    Value *ifFalse = b.CreateZExt(current->getOperand(2), b.getInt32Ty());
+    replace(b.CreateTrunc(b.CreateSelect(current->getOperand(0), ifTrue, ifFalse), b.getInt1Ty()));
+  }
+  void rewriteExtreme(const MinMaxIntrinsic &extreme) {
+    Value *left = extreme.getLHS(), *right = extreme.getRHS();
+    replace(b.CreateSelect(b.CreateICmp(extreme.getPredicate(), left, right), left, right));
+  }
+
   void replaceWithIntrinsic(Intrinsic::ID id) {
     auto *call = dyn_cast<CallInst>(current);
     SmallVector<Value *> operands(call ? call->args() : current->operands());
@@ -348,6 +360,11 @@ private:
       return replace(callOut(assume, b.CreateZExt(operand(0), b.getInt32Ty())));
     case Intrinsic::experimental_noalias_scope_decl:
       return replace(nullptr);
+    case Intrinsic::smax:
+    case Intrinsic::smin:
+    case Intrinsic::umax:
+    case Intrinsic::umin:
+      return rewriteExtreme(cast<MinMaxIntrinsic>(call));
     case Intrinsic::fmuladd:
       return replaceWithIntrinsic(Intrinsic::fma);
     case Intrinsic::maxnum: // PTX puts -0 below 0, which these two leave open.

@@ -95,6 +95,18 @@ TEST_F(Instructions, ShiftsClampAndConversionsSaturate) {
             (Words{0x7FFFFFFF, 1U << 31, 0, -2U}));
 }
 
+TEST_F(Instructions, ExtremesAndLogicalSelects) {
+  Words x = {1, 9, -1U};
+  EXPECT_EQ(map("%y = call i32 @llvm.smax.i32(i32 %x, i32 5)", x), (Words{5, 9, 5}));
+  EXPECT_EQ(map("%y = call i32 @llvm.umin.i32(i32 %x, i32 5)", x), (Words{1, 5, 5}));
+  EXPECT_EQ(map("%l = icmp sgt i32 %x, 0\n %h = icmp slt i32 %x, 5\n"
+                "%in = select i1 %l, i1 %h, i1 false\n %y = zext i1 %in to i32",
+                x),
+            (Words{1, 0, 0}));
+  EXPECT_EQ(mapFloats("%g = call float @llvm.maxnum.f32(float %f, float -0.0)", {0, 0x7FC00000}),
+            (Words{0, 1U << 31}));
+}
+
 TEST_F(Instructions, OnlyFmaIsFused) {
   // (1 + 2^-12)^2 = 1 + 2^-11 + 2^-24, and the last term is lost when the product is rounded.
   Words x = {std::bit_cast<uint32_t>(1 + 0x1p-12F)};
