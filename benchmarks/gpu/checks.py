@@ -211,7 +211,10 @@ def _demand(field: str, value: int) -> Callable[[Trial, Module], None]:
 BEHAVIOURS: dict[str, tuple[str, Callable[[Trial], None]]] = {
     "graph_replay": ("many_kernels", _replay),
     "graph_capture": ("many_kernels", _capture),
-    "refuses_host_pointer": ("square", _refusal(_pass_host_pointer, runtime.BAD_INPUT, "host")),
+    "refuses_host_pointer": (
+        "square",
+        _refusal(_pass_host_pointer, runtime.BAD_INPUT, "got host memory"),
+    ),
     "refuses_too_much_memory": (
         "square",
         _refusal(_exhaust_memory, runtime.OUT_OF_MEMORY, "memory"),
@@ -222,11 +225,11 @@ BEHAVIOURS: dict[str, tuple[str, Callable[[Trial], None]]] = {
     ),
     "refuses_old_driver": (
         "square",
-        _refusal(_demand("gpu_driver_version", 99_000), runtime.DEVICE_ERROR, "driver"),
+        _refusal(_demand("gpu_driver_version", 99_000), runtime.DEVICE_ERROR, "driver is too old"),
     ),
     "refuses_old_card": (
         "square",
-        _refusal(_demand("gpu_capability", 990), runtime.DEVICE_ERROR, "sm_990|99.0"),
+        _refusal(_demand("gpu_capability", 990), runtime.DEVICE_ERROR, "compute capability 99"),
     ),
 }
 

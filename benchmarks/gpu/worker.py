@@ -1,6 +1,7 @@
 """Does jobs on the GPU, in a process of its own, and keeps a journal of them."""
 
 import dataclasses
+import faulthandler
 import json
 import sys
 import traceback
@@ -39,6 +40,7 @@ def _note(journal: str, job: str, outcome: dict[str, Any] | None) -> None:
 
 
 def main() -> None:
+    faulthandler.enable()
     _, text, journal, *jobs = sys.argv
     order = json.loads(text)
     bundle, device = Path(order["bundle"]), None

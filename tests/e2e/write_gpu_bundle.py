@@ -45,7 +45,7 @@ class Linker:
 
     def __init__(self, folder):
         self._stand_ins = [folder / name for name in SYSTEM_LIBRARIES]
-        self._old_symbols = set()
+        self._old_symbols = {"__tls_get_addr"}  # The dynamic loader has this one.
         for path in self._stand_ins:
             _run(*CLANG, f"-Wl,-soname,{path.name}", "-x", "c", "-", "-o", path)
             real = _run("clang-22", f"-print-file-name={path.name}").strip()
