@@ -9,9 +9,9 @@
 static pthread_mutex_t drivers_lock = PTHREAD_MUTEX_INITIALIZER;
 static weft_cuda *drivers;
 
-#define NAME_OF(name, ...) #name "\0"
-/* In the order of the fields of weft_cu_functions. An empty name ends it. */
-static const char symbols[] = WEFT_CU_FUNCTIONS(NAME_OF);
+#define NAME_OF(name, ...) #name,
+/* In the order of the fields of weft_cu_functions. */
+static const char *const symbols[] = {WEFT_CU_FUNCTIONS(NAME_OF)};
 
 weft_status weft_driver_fail(const weft_cu_functions *cu, int result, const char *what) {
   weft_status status =
@@ -37,12 +37,11 @@ weft_status weft_driver_check_version(const weft_cu_functions *cu, int least, co
 
 static weft_status start(weft_cu_functions *cu, void *library, const char *path) {
   const char *missing = NULL;
-  char *field = (char *)cu;
-  for (const char *name = symbols; *name; name += strlen(name) + 1, field += sizeof(void *)) {
-    void *function = dlsym(library, name);
-    memcpy(field, &function, sizeof function);
+  for (size_t i = 0; i < sizeof symbols / sizeof *symbols; ++i) {
+    void *function = dlsym(library, symbols[i]);
+    memcpy((char *)cu + i * sizeof function, &function, sizeof function);
     if (!function && !missing)
-      missing = name;
+      missing = symbols[i];
   }
   /* An old driver lacks symbols too, but its age is the better thing to report. */
   if (cu->cuDriverGetVersion && cu->cuGetErrorName && cu->cuGetErrorString) {

@@ -58,10 +58,10 @@ bool weft_queue_copy(weft_session *session, void *to, const weft_queue *to_queue
   if (waits && queue->is_capturing)
     return weft_queue_wait(session, queue);
   bool copied;
-  if (!from_queue)
-    copied = WEFT_TRY(session, cuMemcpyHtoDAsync_v2, target, from, bytes, queue->stream);
-  else if (!to_queue)
+  if (!to_queue)
     copied = WEFT_TRY(session, cuMemcpyDtoHAsync_v2, to, source, bytes, queue->stream);
+  else if (!from_queue)
+    copied = WEFT_TRY(session, cuMemcpyHtoDAsync_v2, target, from, bytes, queue->stream);
   else if (to_queue->ordinal == from_queue->ordinal)
     copied = WEFT_TRY(session, cuMemcpyDtoDAsync_v2, target, source, bytes, queue->stream);
   else /* The source's GPU must have written it, and must not reuse it too soon. */

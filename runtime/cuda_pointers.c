@@ -17,7 +17,8 @@ static bool is_reachable(const weft_session *session, const weft_allocation *fou
 }
 
 static bool holds(const weft_session *session, const weft_allocation *found, weft_span span) {
-  if (span.end - found->begin <= found->bytes)
+  bool knows_range = span.begin - found->begin < found->bytes;
+  if (!knows_range || span.end - found->begin <= found->bytes)
     return true;
   /* An allocator that maps its own memory, as PyTorch's may, lays one tensor over several ranges.
    */

@@ -33,16 +33,23 @@ struct Mirror<Result (*)(Parameters...)> {
   using Type = Mirrored<Result> (*)(Mirrored<Parameters>...);
 };
 
+template <class T>
+Mirrored<T> mirrorOf(T) {
+  return {};
+}
+
 #define STRUCT(Theirs, Ours)                                                                       \
   template <>                                                                                      \
   struct Mirror<Theirs> {                                                                          \
     using Type = Ours;                                                                             \
   };                                                                                               \
   static_assert(sizeof(Theirs) == sizeof(Ours) && alignof(Theirs) == alignof(Ours))
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define FIELD(Theirs, name)                                                                        \
   static_assert(offsetof(Theirs, name) == offsetof(Mirrored<Theirs>, name) &&                      \
                 std::is_same_v<Mirrored<decltype(std::declval<Theirs>().name)>,                    \
                                decltype(std::declval<Mirrored<Theirs>>().name)>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 STRUCT(CUDA_KERNEL_NODE_PARAMS_v2, weft_cu_kernel_node);
 FIELD(CUDA_KERNEL_NODE_PARAMS_v2, func);

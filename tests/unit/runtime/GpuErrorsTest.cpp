@@ -137,6 +137,7 @@ TEST_F(Gpu, RefusesWhatACaptureCannotHold) {
   load();
   expectRefusal("the device has no memory pools");
   module.reset();
+  arenaTensors = 0;
   useTwoGpus();
   load();
   expectRefusal("cannot use both cuda:0 and cuda:1");
