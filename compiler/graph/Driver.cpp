@@ -42,7 +42,8 @@ Result<weft_cuda *> DeviceId::driver() const {
   static const std::string emulator = findEmulator();
   if (isEmulated && !llvm::sys::fs::exists(emulator))
     return Error{"cuda-emulated needs " + emulator +
-                     ", which is missing: it is built only where CMake finds cuda.h",
+                     ", which is missing: it is built only where CMake finds cuda.h, ptxas and "
+                     "Boost.Context",
                  Error::Kind::Device};
   weft_cuda *opened = nullptr;
   if (Status status = toStatus(weft_cuda_open(isEmulated ? emulator.c_str() : nullptr, &opened));

@@ -47,10 +47,7 @@ bool broadcast(weft_tensor &tensor, const weft_tensor &like) {
 }
 
 static bool fits(const weft_tensor &tensor, const Layout &layout) {
-  weft_parameter parameter{.rank = tensor.rank,
-                           .device_kind = tensor.device_kind,
-                           .packing = layout.packing,
-                           .device_index = tensor.device_index};
+  weft_parameter parameter{.rank = tensor.rank, .packing = layout.packing};
   llvm::copy(layout.order, parameter.order);
   return weft_tensor_has_layout(&tensor, &parameter) != 0;
 }
