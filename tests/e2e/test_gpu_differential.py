@@ -50,7 +50,7 @@ IN_F32 = [name for name in cases.names(prefix=("tiled_conv", "tiled_matmul")) if
 
 @pytest.mark.parametrize("name", some(IN_F32, 5, "tf32"))
 def test_tf32(name):
-    gpu.check(cases.make(name).with_tf32_slack(), verify=True, tf32=True)
+    gpu.check(cases.make(name), verify=True, tf32=True)
 
 
 def test_tf32_rounds_its_operands_to_nearest_and_sums_in_f32():

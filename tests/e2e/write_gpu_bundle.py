@@ -118,7 +118,8 @@ def _fill(bundle, scratch, small):
 
         for name, case, options in bundle_cases(small):
             add("cases", name, case.graph, options)
-            torch.save([_stored(call) for call in case.calls], bundle / "cases" / f"{name}.pt")
+            calls = [_stored(call.on_gpu("--tf32" in options)) for call in case.calls]
+            torch.save(calls, bundle / "cases" / f"{name}.pt")
         for name, row in ROWS.items():
             add("workloads", name, row.problem("meta", small).graph(), row.options)
         for compilation in compilations:

@@ -172,4 +172,9 @@ def tiled_crowd_sample(dice, mode, channels):
 def tiled_crowd_index_sum(dice, axis, masked):
     places, values = crowd(dice, 3)
     x = dice.masked(np.moveaxis(values, 1, axis).copy(), "most" if masked else None)
-    return trace(lambda w, *xs: w.index_sum(*xs, axis=axis, sizes=[9]), [x, places])
+
+    def function(w, x, places, magnitudes):
+        return w.div(w.index_sum(x, places, axis=axis, sizes=[9]), magnitudes)
+
+    magnitudes = np.expand_dims(np.append(MAGNITUDES, np.float32(1)), 1 - axis)
+    return trace(function, [x, places, magnitudes])

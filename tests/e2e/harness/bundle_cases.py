@@ -113,4 +113,4 @@ def bundle_cases(small):
     for name, case in _drawn():
         yield name, case, []
         if name.startswith(("tiled_conv", "tiled_matmul")) and "-f32" in name:
-            yield f"{name}-tf32", case.with_tf32_slack(), ["--tf32"]
+            yield f"{name}-tf32", case, ["--tf32"]

@@ -80,10 +80,10 @@ class Model:
         return self._model.verify(*inputs)
 
 
-def check(case, layout="declared", verify=False, **options):
-    model = Model(case.graph, **options)
+def check(case, layout="declared", verify=False, tf32=False, **options):
+    model = Model(case.graph, tf32=tf32, **options)
     for number, call in enumerate(case.calls):
         inputs = [place(array, layout, at_end=number % 2) for array in call.inputs]
-        assert_call_matches(model(*inputs), call, f"call {number}")
+        assert_call_matches(model(*inputs), call.on_gpu(tf32), f"call {number}")
         if verify:
             jit.assert_verifies(model, inputs)

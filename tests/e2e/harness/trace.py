@@ -23,6 +23,8 @@ _SLACK = {"f16": 2e-3, "bf16": 1.6e-2, "f32": 5e-5, "c64": 1e-6, "f64": 1e-12, "
 SLACK = {DTYPES[name]: slack for name, slack in _SLACK.items()}
 
 _PICK_ONE = ["amin", "amax", "median"]
+# The CPU adds their terms in order, as the oracle does. A GPU does not.
+_SCATTERS = ["index_sum", "from_coo", "from_csr"]
 
 _ARITH = {
     "addi": operator.add,
@@ -41,18 +43,23 @@ class Call:
     expected: list
     # For each result. 0 asks for the very same bits.
     slack: list
+    # The numbers of the results that depend on one of _SCATTERS.
+    scattered: tuple = ()
+
+    def on_gpu(self, tf32):
+        slack = list(self.slack)
+        for number in self.scattered:
+            slack[number] = max(slack[number], SLACK.get(self.expected[number].dtype, 0))
+        # TF32's operands have as many bits as f16's.
+        return Call(
+            self.inputs, self.expected, [SLACK[DTYPES["f16"]] if tf32 else s for s in slack]
+        )
 
 
 @dataclass
 class Case:
     graph: str
     calls: list
-
-    def with_tf32_slack(self):
-        """TF32's operands have as many bits as f16's."""
-        slack = SLACK[DTYPES["f16"]]
-        calls = [Call(c.inputs, c.expected, [slack] * len(c.slack)) for c in self.calls]
-        return Case(self.graph, calls)
 
 
 def _is_inexact(name, operands, attributes):
@@ -70,6 +77,7 @@ class Tracer:
         self.graph = GraphText()
         self.values = {}
         self.slack = {}
+        self.scattered = set()
         # While this holds, results are declared with the oracle's shape, for Weft to check.
         self._static = static
 
@@ -115,7 +123,10 @@ class Tracer:
             attributes["ord"] = str(attributes["ord"])
         attributes |= {"dtype": value.dtype, "masked": is_masked(value)}
         shape = value.shape if self._static else [None] * value.ndim
-        return self._record(self.graph.op(name, *operands, shape=shape, **attributes), value, slack)
+        result = self.graph.op(name, *operands, shape=shape, **attributes)
+        if name in _SCATTERS or self.scattered.intersection(operands):
+            self.scattered.add(result)
+        return self._record(result, value, slack)
 
     def __getattr__(self, name):
         if name not in OPS:
@@ -142,5 +153,7 @@ def trace(function, *calls, dynamic=False):
         results = function(w, *map(w.argument, inputs, sizes))
         results = results if isinstance(results, list | tuple) else [results]
         graphs.append(w.graph.text(*results))
-        traced.append(Call(inputs, [w.values[y] for y in results], [w.slack[y] for y in results]))
+        expected, slack = ([table[y] for y in results] for table in (w.values, w.slack))
+        scattered = tuple(number for number, y in enumerate(results) if y in w.scattered)
+        traced.append(Call(inputs, expected, slack, scattered))
     return Case(graphs[0], traced)
