@@ -1,8 +1,10 @@
 include "mlir/Pass/PassBase.td"
 
+def Weft_Target : Option<"target", "target", "std::string", "\"host\"",
+                         "\"host\", an LLVM CPU name or a triple">;
+
 class Weft_CpuPass<string name, string root> : Pass<name, root> {
-  let options = [Option<"target", "target", "std::string", "\"host\"",
-                        "\"host\", an LLVM CPU name or a triple">];
+  let options = [Weft_Target];
   let dependentDialects = ["::weft::nest::NestDialect", "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect", "::mlir::math::MathDialect"];
 }
@@ -16,6 +18,12 @@ def Differentiate : Pass<"weft-differentiate", "::mlir::func::FuncOp"> {
 
 def SplitMaskedParameters : Pass<"weft-split-masked-parameters", "::mlir::func::FuncOp"> {
   let summary = "Make each masked input and output two plain ones: its data and its mask";
+}
+
+def AssignDevices : Pass<"weft-assign-devices", "::mlir::func::FuncOp"> {
+  let summary = "Find each value's device, and make the copies between devices that are needed";
+  let options = [Option<"device", "device", "std::string", "\"cpu\"",
+                        "Where the inputs are that do not say">];
 }
 
 def ResolveSizes : Pass<"weft-resolve-sizes", "::mlir::func::FuncOp"> {
@@ -48,11 +56,17 @@ def RepackImages : Pass<"weft-repack-images", "::mlir::func::FuncOp"> {
 
 def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
   let summary = "Split each conv and matrix product into maps and an unpadded conv with a packed filter";
+  let options = [Weft_Target, Option<"tf32", "tf32", "bool", "false",
+                                     "Round f32 operands for a GPU's tensor cores">];
 }
 
 def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {
   let summary = "Decide which values are stored, and make one kernel for each";
   let options = [Option<"enabled", "enabled", "bool", "true", "If false, store every value">];
+}
+
+def PlaceKernels : Pass<"weft-place-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Give each kernel a device, and copy to it what it reads from another";
 }
 
 def GroupRows : Pass<"weft-group-rows", "::mlir::func::FuncOp"> {
@@ -66,6 +80,28 @@ def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {
 
 def LowerKernels : Weft_CpuPass<"weft-lower-kernels", "::mlir::ModuleOp"> {
   let summary = "Turn kernels into scalar nests over memory, and anchors into their schedules";
+}
+
+def MapToThreads : Pass<"weft-map-to-threads", "::mlir::func::FuncOp"> {
+  let summary = "Turn each nest for a GPU into a grid, whose threads take a few points each";
+}
+
+def MergeAccesses : Pass<"weft-merge-accesses", "::mlir::func::FuncOp"> {
+  let summary = "Make vector loads, vector stores and asynchronous copies of a thread's accesses";
+}
+
+def GuardChoices : Pass<"weft-guard-choices", "::mlir::func::FuncOp"> {
+  let summary = "Branch round the loads that a thread's masks drop, and round work that is rare";
+}
+
+def OutlineGrids : Pass<"weft-outline-grids", "::mlir::ModuleOp"> {
+  let summary = "Make a gpu.func of each grid, and leave to the host what all its threads share";
+}
+
+def ConvertToNvvm : Pass<"weft-convert-to-nvvm", "::mlir::ModuleOp"> {
+  let summary = "Convert the GPU's kernels to the LLVM and NVVM dialects";
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::arith::ArithDialect"];
 }
 
 def Vectorize : Weft_CpuPass<"weft-vectorize", "::mlir::func::FuncOp"> {

@@ -16,26 +16,33 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   OpPassManager &graph = passes.nest<func::FuncOp>();
   graph.addPass(createSplitMaskedParameters());
   graph.addPass(createResolveSizes());
+  graph.addPass(createAssignDevices({options.device}));
   graph.addPass(createPropagateMasks());
   graph.addPass(createDecompose());
   graph.addPass(createAssignLayouts());
   graph.addPass(createRepackImages());
-  graph.addPass(createPackConvs({options.target}));
+  graph.addPass(createPackConvs({options.target, options.tf32}));
   graph.addPass(createCanonicalizerPass());
   graph.addPass(createCSEPass());
   graph.addPass(createFuse({options.fuse}));
+  graph.addPass(createPlaceKernels());
   graph.addPass(createGroupRows({options.fuse}));
   graph.addPass(createPlanMemory());
 }
 
-void addCpuStage(OpPassManager &passes, const PipelineOptions &options) {
+void addScheduleStage(OpPassManager &passes, const PipelineOptions &options) {
   passes.addPass(createLowerKernels({options.target}));
+  passes.addNestedPass<func::FuncOp>(createMapToThreads());
+  passes.addNestedPass<func::FuncOp>(createMergeAccesses());
+  passes.addNestedPass<func::FuncOp>(createGuardChoices());
+  passes.addPass(createOutlineGrids());
   passes.addNestedPass<func::FuncOp>(createVectorize({options.target}));
 }
 
 void addLlvmStage(OpPassManager &passes, const PipelineOptions &options) {
   passes.addNestedPass<func::FuncOp>(createExpandForTarget({options.target}));
   passes.addPass(createSplitEntries());
+  passes.addPass(createConvertToNvvm());
   passes.addPass(createConvertToLlvm());
 }
 
@@ -45,13 +52,16 @@ struct Flags : PassPipelineOptions<Flags> {
                              llvm::cl::desc("\"host\", an LLVM CPU name or a triple")};
   Option<bool> fuse{*this, "fuse", llvm::cl::init(true),
                     llvm::cl::desc("If false, give every op its own kernel")};
+  Option<std::string> device{*this, "device", llvm::cl::init("cpu"),
+                             llvm::cl::desc("Where the inputs are that do not say")};
+  Option<bool> tf32{*this, "tf32", llvm::cl::desc("Round f32 operands for a GPU's tensor cores")};
 };
 } // namespace
 
 template <auto... Stages>
 static void registerPipeline(StringRef name, StringRef summary) {
   PassPipelineRegistration<Flags>(name, summary, [](OpPassManager &passes, const Flags &flags) {
-    (Stages(passes, {flags.target, flags.fuse}), ...);
+    (Stages(passes, {flags.target, flags.fuse, flags.device, flags.tf32}), ...);
   });
 }
 
@@ -60,10 +70,11 @@ void registerPassesAndPipelines() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerPipeline<addFusionStage>("weft-fusion-stage", "From a graph to kernels");
-  registerPipeline<addCpuStage>("weft-cpu-stage", "From kernels to vector loops");
-  registerPipeline<addLlvmStage>("weft-llvm-stage", "From vector loops to the LLVM dialect");
-  registerPipeline<addFusionStage, addCpuStage, addLlvmStage>("weft-cpu-pipeline",
-                                                              "All three stages");
+  registerPipeline<addScheduleStage>("weft-schedule-stage",
+                                     "From kernels to vector loops and grids");
+  registerPipeline<addLlvmStage>("weft-llvm-stage", "From those to the LLVM and NVVM dialects");
+  registerPipeline<addFusionStage, addScheduleStage, addLlvmStage>("weft-pipeline",
+                                                                   "All three stages");
 }
 
 } // namespace weft::ir

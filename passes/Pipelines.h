@@ -10,13 +10,15 @@ namespace weft::ir {
 struct PipelineOptions {
   std::string target = "host";
   bool fuse = true;
+  std::string device = "cpu";
+  bool tf32 = false;
 };
 
 /// From a graph to kernels with a memory plan.
 void addFusionStage(mlir::OpPassManager &passes, const PipelineOptions &options);
-/// From kernels to tasks with vector loops.
-void addCpuStage(mlir::OpPassManager &passes, const PipelineOptions &options);
-/// From tasks to the ABI's functions in the LLVM dialect.
+/// From kernels to a CPU's tasks with vector loops, and a GPU's grids.
+void addScheduleStage(mlir::OpPassManager &passes, const PipelineOptions &options);
+/// From those to the ABI's functions in the LLVM dialect, and kernels in the NVVM dialect.
 void addLlvmStage(mlir::OpPassManager &passes, const PipelineOptions &options);
 
 /// Makes every pass and pipeline known by name.

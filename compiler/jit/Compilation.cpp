@@ -4,8 +4,11 @@
 #include "compiler/support/LargeStack.h"
 #include "passes/lowering/Signature.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
 #include "llvm/IR/DiagnosticInfo.h"
@@ -21,10 +24,8 @@ Result<std::unique_ptr<Compilation>> Compilation::run(const std::string &snapsho
                                                       const CompileOptions &options,
                                                       const Layouts &layouts, Stage last) {
   auto compilation = std::make_unique<Compilation>();
-  llvm::Expected<ir::CpuTarget> cpu = ir::CpuTarget::named(options.target);
-  if (!cpu)
-    return Error{llvm::toString(cpu.takeError())};
-  compilation->cpu = *cpu;
+  if (Status status = compilation->chooseTargets(options); !status)
+    return status.error();
   auto module = compilation->workspace.parse(snapshot, "<graph>");
   if (!module)
     return module.error();
@@ -32,15 +33,39 @@ Result<std::unique_ptr<Compilation>> Compilation::run(const std::string &snapsho
   mlir::func::FuncOp graph = *compilation->module().getOps<mlir::func::FuncOp>().begin();
   ir::splitMaskedParameters(graph);
   applyLayouts(graph, layouts);
-  if (Status status = compilation->runPasses(options, last); !status)
+  if (Status status = compilation->runPasses(last); !status)
     return status.error();
   return compilation;
 }
 
-Status Compilation::runPasses(const CompileOptions &options, Stage last) {
+Status Compilation::chooseTargets(const CompileOptions &options) {
+  pipeline = {options.target, options.fuse, options.device, options.tf32};
+  bool isGpu = options.target.starts_with("sm_");
+  if (isGpu) {
+    llvm::Expected<GpuTarget> named = GpuTarget::named(options.target);
+    if (!named)
+      return Error{llvm::toString(named.takeError())};
+    gpu = *named;
+    pipeline.target = "generic";
+  }
+  llvm::Expected<ir::CpuTarget> named = ir::CpuTarget::named(pipeline.target);
+  if (!named)
+    return Error{llvm::toString(named.takeError())};
+  cpu = *named;
+
+  llvm::StringRef ordinal = options.device;
+  emulated = ordinal.consume_front("cuda-emulated");
+  if (emulated || options.device.empty())
+    pipeline.device = emulated || isGpu ? "cuda" + ordinal.str() : "cpu";
+  if (std::optional<ir::Device> device = ir::parseDevice(pipeline.device);
+      !device || device->kind == ir::Device::Default)
+    return Error{"unknown device '" + options.device +
+                 "': expected cpu, cuda, cuda:N, cuda-emulated or cuda-emulated:N"};
+  return {};
+}
+
+Status Compilation::runPasses(Stage last) {
   original = current->clone();
-  flags = "target=" + options.target + (options.fuse ? "" : " fuse=false");
-  ir::PipelineOptions pipeline{options.target, options.fuse};
   auto succeeds = [&](auto addStage) {
     mlir::PassManager passes(&workspace.context());
     // weft-opt verifies after every pass, and the tests run it. Here that would double the time.
@@ -53,7 +78,7 @@ Status Compilation::runPasses(const CompileOptions &options, Stage last) {
   // The first stage fails only where the graph breaks an op's constraint.
   if (!succeeds(ir::addFusionStage))
     return workspace.takeError();
-  if ((last >= Stage::Cpu && !succeeds(ir::addCpuStage)) ||
+  if ((last >= Stage::Schedule && !succeeds(ir::addScheduleStage)) ||
       (last >= Stage::Llvm && !succeeds(ir::addLlvmStage)))
     return internalError(workspace.takeError().message);
   return {};
@@ -61,6 +86,9 @@ Status Compilation::runPasses(const CompileOptions &options, Stage last) {
 
 Error Compilation::internalError(const std::string &cause) {
   std::string message = "internal compiler error: " + cause;
+  std::string flags = "target=" + pipeline.target + (pipeline.fuse ? "" : " fuse=false") +
+                      (pipeline.device == "cpu" ? "" : " device=" + pipeline.device) +
+                      (pipeline.tf32 ? " tf32" : "");
   int file = 0;
   llvm::SmallString<128> path;
   if (!llvm::sys::fs::createTemporaryFile("weft-reproducer", "mlir", file, path)) {
@@ -68,7 +96,7 @@ Error Compilation::internalError(const std::string &cause) {
     original->print(stream);
     stream.close();
     if (!stream.has_error())
-      message += "\nTo repeat it: weft-opt --weft-cpu-pipeline='" + flags + "' " + path.c_str();
+      message += "\nTo repeat it: weft-opt --weft-pipeline='" + flags + "' " + path.c_str();
     stream.clear_error();
   }
   return {message, Error::Kind::Internal};
@@ -94,16 +122,39 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   passes.run(module, modules);
 }
 
-Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &context) {
-  machine = cpu.createMachine();
+Result<std::unique_ptr<llvm::Module>> Compilation::translate(mlir::Operation *source,
+                                                             llvm::LLVMContext &context,
+                                                             llvm::TargetMachine &machine) {
   mlir::registerBuiltinDialectTranslation(workspace.context());
   mlir::registerLLVMDialectTranslation(workspace.context());
+  mlir::registerGPUDialectTranslation(workspace.context());
+  mlir::registerNVVMDialectTranslation(workspace.context());
   std::unique_ptr<llvm::Module> result =
-      mlir::translateModuleToLLVMIR(*current, context, "weft", /*disableVerification=*/true);
+      mlir::translateModuleToLLVMIR(source, context, "weft", /*disableVerification=*/true);
   if (!result)
     return internalError(workspace.takeError().message);
-  result->setTargetTriple(cpu.triple);
-  result->setDataLayout(machine->createDataLayout());
+  result->setTargetTriple(machine.getTargetTriple());
+  result->setDataLayout(machine.createDataLayout());
+  return result;
+}
+
+Status Compilation::verifyAndOptimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  std::string faults;
+  if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(module, &stream))
+    return internalError(faults);
+  runOnLargeStack([&] { optimize(module, machine); });
+  return {};
+}
+
+Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &context) {
+  Result<std::string> ptx = generatePtx();
+  if (!ptx)
+    return ptx.error();
+  std::unique_ptr<llvm::TargetMachine> machine = cpu.createMachine();
+  auto translated = translate(*current, context, *machine);
+  if (!translated)
+    return translated.error();
+  std::unique_ptr<llvm::Module> result = std::move(*translated);
   for (llvm::Function &function : *result) {
     if (function.isDeclaration())
       continue;
@@ -120,16 +171,15 @@ Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &con
     result->getFunction(name)->addFnAttr(llvm::Attribute::OptimizeNone);
     result->getFunction(name)->addFnAttr(llvm::Attribute::NoInline);
   }
-  addDescriptor(*result, *current, programSymbol);
-
-  std::string faults;
-  if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(*result, &stream))
-    return internalError(faults);
-  runOnLargeStack([&] { optimize(*result, *machine); });
+  addDescriptor(*result, *current, programSymbol, gpu, *ptx);
+  if (Status status = verifyAndOptimize(*result, *machine); !status)
+    return status.error();
   return result;
 }
 
-Result<llvm::SmallString<0>> Compilation::generateCode(llvm::CodeGenFileType kind) {
+Result<llvm::SmallString<0>> Compilation::generate(Translate makeModule,
+                                                   llvm::TargetMachine &machine,
+                                                   llvm::CodeGenFileType kind) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   // Without a handler, an error in the back end ends the host's process.
@@ -142,7 +192,7 @@ Result<llvm::SmallString<0>> Compilation::generateCode(llvm::CodeGenFileType kin
           diagnostic->print(printer);
       },
       &faults);
-  auto optimized = toLlvm(context);
+  auto optimized = makeModule(context);
   if (!optimized)
     return optimized.error();
 
@@ -150,13 +200,38 @@ Result<llvm::SmallString<0>> Compilation::generateCode(llvm::CodeGenFileType kin
   llvm::raw_svector_ostream stream(code);
   {
     llvm::legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr, kind))
-      return internalError("LLVM cannot emit code for " + cpu.triple.str());
+    if (machine.addPassesToEmitFile(passes, stream, nullptr, kind))
+      return internalError("LLVM cannot emit code for " + machine.getTargetTriple().str());
     runOnLargeStack([&] { passes.run(**optimized); });
   }
   if (!faults.empty())
     return internalError(faults);
   return code;
+}
+
+Result<llvm::SmallString<0>> Compilation::generateCode(llvm::CodeGenFileType kind) {
+  return generate([&](llvm::LLVMContext &context) { return toLlvm(context); }, *cpu.createMachine(),
+                  kind);
+}
+
+Result<std::string> Compilation::generatePtx() {
+  auto modules = current->getOps<mlir::gpu::GPUModuleOp>();
+  if (modules.empty())
+    return std::string();
+  std::unique_ptr<llvm::TargetMachine> machine = gpu.createMachine();
+  std::string comments;
+  auto makeModule = [&](llvm::LLVMContext &context) -> Result<std::unique_ptr<llvm::Module>> {
+    auto kernels = translate(*modules.begin(), context, *machine);
+    if (Status status = kernels ? verifyAndOptimize(**kernels, *machine) : kernels.error(); !status)
+      return status.error();
+    if (emulated)
+      comments = commentsForEmulator(**kernels);
+    return kernels;
+  };
+  auto text = generate(makeModule, *machine, llvm::CodeGenFileType::AssemblyFile);
+  if (!text)
+    return text.error();
+  return std::string(*text) + comments;
 }
 
 } // namespace weft

@@ -16,6 +16,20 @@ struct DescriptorBuilder {
     return llvm::ConstantInt::getSigned(llvm::Type::getInt32Ty(module.getContext()), value);
   }
 
+  Constant *constantBytes(ir::Place place) const {
+    auto bytes = source->getAttrOfType<mlir::IntegerAttr>(ir::constantBytesAttribute(place));
+    return llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()),
+                                  bytes ? bytes.getInt() : 0);
+  }
+
+  Constant *null() const {
+    return llvm::ConstantPointerNull::get(llvm::PointerType::get(module.getContext(), 0));
+  }
+
+  Constant *list(llvm::ArrayRef<Constant *> entries, llvm::StringRef name) const {
+    return entries.empty() ? null() : global(llvm::ConstantStruct::getAnon(entries), name);
+  }
+
   llvm::GlobalVariable *global(Constant *value, const llvm::Twine &name) const {
     auto *variable =
         llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(name.str(), value->getType()));
@@ -39,10 +53,11 @@ struct DescriptorBuilder {
     llvm::copy(entry.layout.getOrder(), order.begin());
     return llvm::ConstantStruct::getAnon(
         {text(entry.name), int32(ir::dtypeOf(entry.type.getElementType()).value_or(WEFT_BOOL)),
-         int32(entry.type.getRank()), int32(WEFT_CPU),
+         int32(entry.type.getRank()), int32(entry.place == ir::host ? WEFT_CPU : WEFT_CUDA),
          int32(static_cast<int32_t>(entry.layout.getPacking())),
          llvm::ConstantDataArray::get(module.getContext(), sizes),
-         llvm::ConstantDataArray::get(module.getContext(), order), int32(role), int32(0)});
+         llvm::ConstantDataArray::get(module.getContext(), order), int32(role),
+         int32(std::max<ir::Place>(entry.place, 0))});
   }
 
   Constant *parameters(llvm::ArrayRef<ir::Signature::Entry> entries, llvm::StringRef name) {
@@ -51,27 +66,47 @@ struct DescriptorBuilder {
       bool hasMask = number + 1 < entries.size() && entries[number + 1].isMask;
       all.push_back(parameter(entry, entry.isMask ? WEFT_MASK : hasMask ? WEFT_DATA : WEFT_PLAIN));
     }
-    return global(llvm::ConstantStruct::getAnon(module.getContext(), all), name);
+    return list(all, name);
+  }
+
+  Constant *gpus() const {
+    auto describe = [&](ir::Place gpu) {
+      return llvm::ConstantStruct::getAnon({int32(gpu), int32(0), constantBytes(gpu)});
+    };
+    return list(llvm::map_to_vector(ir::readGpus(source), describe), "gpus");
+  }
+
+  Constant *gpuKernels(llvm::ArrayRef<ir::GpuKernel> kernels) {
+    llvm::SmallVector<Constant *> all;
+    for (const ir::GpuKernel &kernel : kernels)
+      all.push_back(llvm::ConstantStruct::getAnon(
+          {text(ir::GpuKernel::name(all.size())), int32(ir::numberOf(kernel.gpu, source)),
+           int32(kernel.threads), int32(kernel.sharedBytes), int32(kernel.argumentCount)}));
+    return list(all, "gpu_kernels");
   }
 
   llvm::Module &module;
+  mlir::ModuleOp source;
   int texts = 0;
 };
 } // namespace
 
-void addDescriptor(llvm::Module &module, mlir::ModuleOp source, llvm::StringRef symbol) {
+void addDescriptor(llvm::Module &module, mlir::ModuleOp source, llvm::StringRef symbol,
+                   const GpuTarget &gpu, llvm::StringRef ptx) {
   ir::Signature signature = ir::readSignature(source);
-  auto bytes = source->getAttrOfType<mlir::IntegerAttr>(ir::constantBytesAttribute);
-  DescriptorBuilder builder{module};
+  llvm::SmallVector<ir::GpuKernel> kernels = ir::readGpuKernels(source);
+  int64_t gpus = std::ssize(ir::readGpus(source));
+  DescriptorBuilder builder{module, source};
   Constant *program = llvm::ConstantStruct::getAnon(
       {builder.int32(WEFT_ABI_VERSION), builder.int32(std::ssize(signature.inputs)),
        builder.int32(std::ssize(signature.outputs)), builder.int32(0), builder.text(signature.name),
        builder.parameters(signature.inputs, "inputs"),
-       builder.parameters(signature.outputs, "outputs"),
-       llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()),
-                              bytes ? bytes.getInt() : 0),
+       builder.parameters(signature.outputs, "outputs"), builder.constantBytes(ir::host),
        module.getFunction(ir::prepareFunction), module.getFunction(ir::planFunction),
-       module.getFunction(ir::runFunction)});
+       module.getFunction(ir::runFunction), builder.int32(gpus), builder.int32(std::ssize(kernels)),
+       builder.int32(gpus > 0 ? gpu.capability : 0),
+       builder.int32(gpus > 0 ? gpu.driverVersion : 0), builder.gpus(), builder.gpuKernels(kernels),
+       ptx.empty() ? builder.null() : builder.text(ptx)});
   builder.global(program, symbol)->setLinkage(llvm::GlobalValue::ExternalLinkage);
 }
 

@@ -8,8 +8,8 @@ Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptio
   if (!bytes)
     return bytes.error();
   using Stage = Compilation::Stage;
-  auto compilation =
-      Compilation::run(*bytes, options, {}, listing == Listing::Mlir ? Stage::Cpu : Stage::Llvm);
+  auto compilation = Compilation::run(*bytes, options, {},
+                                      listing == Listing::Mlir ? Stage::Schedule : Stage::Llvm);
   if (!compilation)
     return compilation.error();
   std::string text;
@@ -19,6 +19,13 @@ Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptio
     return text;
   }
 
+  if (listing == Listing::Ptx) {
+    Result<std::string> ptx = (*compilation)->generatePtx();
+    if (ptx && ptx->empty())
+      return Error{"there is no PTX, since no kernel runs on a GPU: choose a GPU as the device or "
+                   "the target"};
+    return ptx;
+  }
   if (listing == Listing::Llvm) {
     llvm::LLVMContext context;
     auto module = (*compilation)->toLlvm(context);

@@ -37,6 +37,14 @@ LogicalResult LaunchOp::verify() {
   return success();
 }
 
+LogicalResult GridOp::verify() {
+  auto types = getBody()->getArgumentTypes();
+  if (types.size() != 3 || !types[0].isIndex() || !types[1].isIndex() ||
+      !isa<LLVM::LLVMPointerType>(types[2]))
+    return emitOpError("body must take two indices and a pointer");
+  return success();
+}
+
 OpFoldResult FoldOp::fold(FoldAdaptor) {
   auto index = getConstantIntValue(getIndex()), size = getConstantIntValue(getSize());
   if (size && *size <= 1)

@@ -35,30 +35,34 @@ def Nest_ForEachOp : Nest_Op<"for_each", [SingleBlock, NoTerminator, RecursiveMe
 
     With `narrow`, every tensor that the body indexes spans less than 2^30 elements. A `scalar`
     nest is not vectorised, and only it may hold regions. Outside a `launch`, a nest is to be cut
-    into tasks.
+    into tasks. With `gpu`, it runs on the GPU with that ordinal, and any nest may hold regions and
+    other effects: its points then run once each.
   }];
   let arguments = (ins Variadic<Index>:$extents, DenseI64ArrayAttr:$least, DenseI64ArrayAttr:$usual,
-      UnitAttr:$narrow, UnitAttr:$scalar);
+      UnitAttr:$narrow, UnitAttr:$scalar, OptionalAttr<I64Attr>:$gpu);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     ` ` `[` $extents `]` `least` $least `usual` $usual (`narrow` $narrow^)? (`scalar` $scalar^)?
-    $region attr-dict
+    (`on` `gpu` $gpu^)? $region attr-dict
   }];
   let hasVerifier = 1;
 }
 
+// On a GPU, a vector stands for neighbouring elements, and is aligned to its own size.
+def Nest_Elements : AnyTypeOf<[AnySignlessInteger, AnyFloat, FixedVectorOfRank<[1]>]>;
+
 def Nest_LoadOp : Nest_Op<"load", [MemoryEffects<[MemRead]>]> {
   let summary = "Reads the element at an offset, counted in elements";
   let arguments = (ins Nest_Pointer:$base, Index:$offset);
-  let results = (outs AnyTypeOf<[AnySignlessInteger, AnyFloat]>:$result);
+  let results = (outs Nest_Elements:$result);
   let assemblyFormat = "$base `[` $offset `]` attr-dict `:` type($result)";
 }
 
 def Nest_StoreOp : Nest_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let summary = "Writes the element at an offset, counted in elements";
-  let arguments = (ins AnyTypeOf<[AnySignlessInteger, AnyFloat]>:$value, Nest_Pointer:$base,
-      Index:$offset);
-  let assemblyFormat = "$value `,` $base `[` $offset `]` attr-dict `:` type($value)";
+  let description = "An `async` one, to shared memory, may wait for the next `cp.async.wait.group`.";
+  let arguments = (ins Nest_Elements:$value, Nest_Pointer:$base, Index:$offset, UnitAttr:$async);
+  let assemblyFormat = "(`async` $async^)? $value `,` $base `[` $offset `]` attr-dict `:` type($value)";
 }
 
 def Nest_Combiner : Nest_Enum<"Combiner", ["Add", "Mul", "Max", "Min"]>;
@@ -118,6 +122,46 @@ def Nest_LaunchOp : Nest_Op<"launch", [SingleBlock, NoTerminator, RecursiveMemor
   let hasVerifier = 1;
 }
 
+def Nest_GridOp : Nest_Op<"grid", [SingleBlock, NoTerminator, RecursiveMemoryEffects]> {
+  let summary = "Runs the body once for each thread of each block, on the GPU with an ordinal";
+  let description = [{
+    The body's arguments are the numbers of the block and of the thread, and the block's shared memory.
+    It reads no other memory that it writes, and shared memory only after a barrier. With `narrow`, its
+    indices fit in 32 bits. Each of `multiples` is a multiple of `unit`.
+  }];
+  let arguments = (ins Index:$blocks, Variadic<Index>:$multiples, I64Attr:$threads, I64Attr:$gpu,
+      DefaultValuedAttr<I64Attr, "0">:$shared_bytes, DefaultValuedAttr<I64Attr, "1">:$unit,
+      UnitAttr:$narrow);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $blocks `of` $threads `on` `gpu` $gpu (`shared` $shared_bytes^)? (`narrow` $narrow^)?
+    (`multiples` $multiples^)? (`unit` $unit^)? $region attr-dict
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = "::mlir::Value shared() { return getBody()->getArgument(2); }";
+}
+
+def Nest_LaunchGridOp : Nest_Op<"launch_grid"> {
+  let summary = "Starts one of the module's GPU kernels, by its number";
+  let arguments = (ins I64Attr:$kernel, Index:$blocks, Variadic<AnyType>:$arguments);
+  let assemblyFormat = "$kernel `,` $blocks `(` $arguments `)` attr-dict `:` `(` type($arguments) `)`";
+}
+
+def Nest_CopyOp : Nest_Op<"copy"> {
+  let summary = "Copies bytes between places, each a GPU's ordinal or -1 for the host";
+  let arguments = (ins Nest_Pointer:$from, I64Attr:$from_place, Nest_Pointer:$to, I64Attr:$to_place,
+      Index:$bytes, UnitAttr:$waits);
+  let assemblyFormat = [{
+    $bytes `from` $from `on` $from_place `to` $to `on` $to_place (`waits` $waits^)? attr-dict
+  }];
+}
+
+def Nest_ClearOp : Nest_Op<"clear"> {
+  let summary = "Sets bytes to 0, on the GPU with an ordinal";
+  let arguments = (ins Nest_Pointer:$memory, I64Attr:$gpu, Index:$bytes);
+  let assemblyFormat = "$bytes `at` $memory `on` `gpu` $gpu attr-dict";
+}
+
 def Nest_PrepareOp : Nest_Op<"prepare", [SingleBlock, NoTerminator, NoRegionArguments,
                                          RecursiveMemoryEffects]> {
   let summary = "Work on constants, done once before the first call";
@@ -125,7 +169,9 @@ def Nest_PrepareOp : Nest_Op<"prepare", [SingleBlock, NoTerminator, NoRegionArgu
   let assemblyFormat = "$region attr-dict";
 }
 
-def Nest_Memory : Nest_Enum<"Memory", ["Input", "Output", "Arena", "Constants", "Scratch"]>;
+// For the last two, the number is a GPU's ordinal.
+def Nest_Memory : Nest_Enum<"Memory", ["Input", "Output", "Arena", "Constants", "Scratch",
+                                       "GpuArena", "GpuConstants"]>;
 
 def Nest_AddressOp : Nest_Op<"address", [Pure]> {
   let summary = "Where an input or an output, the arena or the constants begin";

@@ -239,6 +239,13 @@ Condition operator<(Index a, Index b) {
   return Index::emit<arith::CmpIOp, Condition>(a, b, arith::CmpIPredicate::slt);
 }
 
+Index powerOfTwo(Index a, int64_t most) {
+  Index result = most;
+  for (int64_t power = most / 2; power > 0; power /= 2)
+    result = select(a <= power, power, result);
+  return result;
+}
+
 Index product(ArrayRef<Index> factors) {
   Index result = 1;
   for (Index factor : factors)

@@ -89,6 +89,8 @@ inline Index ceilDiv(Index a, Index b) { return (a + b - 1) / b; }
 inline Index roundUp(Index a, Index multiple) { return ceilDiv(a, multiple) * multiple; }
 inline Index clamp(Index a, Index low, Index high) { return min(max(a, low), high); }
 inline Condition within(Index a, Index low, Index high) { return (a >= low) & (a <= high); }
+/// The least power of two that is `a` or more, but no more than `most`, which is one.
+Index powerOfTwo(Index a, int64_t most);
 Index product(llvm::ArrayRef<Index> factors);
 /// The product of the sizes of `axes`.
 Index productAlong(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes);

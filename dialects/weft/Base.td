@@ -21,6 +21,7 @@ def Weft_Dialect : Dialect {
     |---|---|
     | `weft.name = "image"` | The name in messages and in `NAME=FILE`. By default `input0`, `output0` and so on. |
     | `weft.layout = #weft.layout<[0, 2, 3, 1]>` | The axes as they lie in memory, outermost first. |
+    | `weft.device = "cpu"` | Where it is: see `to`. By default an input is on the device that the graph is compiled for, and an output where it is computed. |
     | `weft.sizes = ["N", "", "H", "W"]` | Arguments only: a name for each size. Sizes with one name must be equal. |
 
     Where an op takes a list of sizes, an entry is a number or an `index` value. Such values come

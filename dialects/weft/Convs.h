@@ -8,6 +8,16 @@ namespace weft::ir {
 /// No stride, dilation, window or number of groups may be larger.
 inline constexpr int64_t maxStep = int64_t{1} << 20;
 
+void requireStep(ShapeRule &rule, llvm::StringRef name, int64_t step);
+
+inline Index dilatedSize(Index kernel, int64_t dilation) { return (kernel - 1) * dilation + 1; }
+inline Index outputSize(Index padded, Index kernel, int64_t stride, int64_t dilation) {
+  return floorDiv(padded - dilatedSize(kernel, dilation), stride) + 1;
+}
+
+/// How many elements are in one of the units of a `weft.pack_tiles`.
+int64_t unitSize(mlir::Type dtype);
+
 inline int64_t entryOr(std::optional<llvm::ArrayRef<int64_t>> list, size_t axis,
                        int64_t otherwise) {
   return list ? (*list)[axis] : otherwise;

@@ -93,6 +93,10 @@ LogicalResult verifyParameterAttribute(Operation *function, NamedAttribute attri
     auto layout = dyn_cast<LayoutAttr>(value);
     if (!layout || std::ssize(layout.getOrder()) != tensor.getRank())
       return error() << "must be a #weft.layout of " << tensor.getRank() << " axes, got " << value;
+  } else if (key == deviceAttribute) {
+    auto name = dyn_cast<StringAttr>(value);
+    if (!name || !parseDevice(name))
+      return error() << "must be " << deviceChoices << ", got " << value;
   } else if (key == sizesAttribute && isArgument) {
     auto names = dyn_cast<ArrayAttr>(value);
     if (!names || static_cast<int64_t>(names.size()) != tensor.getRank() ||
@@ -164,6 +168,8 @@ FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
   FailureOr<func::FuncOp> graph = onlyFunction(module);
   if (failed(graph) || failed(verifySignature(*graph)))
     return failure();
+  if ((*graph)->hasAttr(deviceAttribute))
+    return emitError(graph->getLoc()) << "'" << deviceAttribute << "' is for arguments and results";
   for (ArrayAttr list : {graph->getAllArgAttrs(), graph->getAllResultAttrs()})
     for (Attribute own : list ? list.getValue() : ArrayRef<Attribute>())
       if (cast<DictionaryAttr>(own).contains(maskAttribute))

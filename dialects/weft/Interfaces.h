@@ -1,10 +1,13 @@
 // The vocabulary in which maps and anchors describe themselves.
 #pragma once
 
+#include "dialects/weft/Devices.h"
 #include "dialects/weft/Expander.h"
 #include "dialects/weft/ShapeRule.h"
 
 #include "mlir/IR/OpDefinition.h"
+
+#include "llvm/ADT/SetVector.h"
 
 namespace weft::ir {
 

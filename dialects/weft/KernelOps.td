@@ -24,7 +24,8 @@ def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, Si
   let description = [{
     The region holds maps and at most one anchor, and only what it yields is stored. `reason` says
     why that is. A `constant` kernel runs once, before the first call. The memory plan sets `home`
-    and `slot`: the output's number, or a part of the arena that kernels use in turn.
+    and `slot`: the output's number, or a part of the arena that kernels use in turn. With `gpu`, it
+    runs on the GPU with that ordinal, and its result is there.
 
     Neighbouring kernels with one `group` run together, a tile of rows at a time. The rows are the
     slices of the group's first `reduce`, and `rows` has an entry for each axis of its input: the axis
@@ -33,11 +34,11 @@ def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, Si
   }];
   let arguments = (ins Weft_LayoutAttr:$layout, StrAttr:$reason, UnitAttr:$constant,
       OptionalAttr<Weft_Home>:$home, OptionalAttr<I64Attr>:$slot,
-      OptionalAttr<I64Attr>:$group, OptionalAttr<DenseI64ArrayAttr>:$rows);
+      OptionalAttr<I64Attr>:$group, OptionalAttr<DenseI64ArrayAttr>:$rows, OptionalAttr<I64Attr>:$gpu);
   let results = (outs Weft_Tensor:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    (`constant` $constant^)? qualified($layout) (`in` $home^ $slot)?
+    (`constant` $constant^)? qualified($layout) (`on` `gpu` $gpu^)? (`in` $home^ $slot)?
     (`group` $group^ `rows` custom<Array>($rows))? `because` $reason $region
     attr-dict `:` type($result)
   }];
@@ -47,6 +48,9 @@ def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, Si
     ::mlir::Value root();
     /// The op that owns the loops, or null where they are the plain parallel ones.
     AnchorOp anchor(Shapes &shapes);
+    Place place() { return placeOf(getGpu()); }
+    /// The arguments, the constants in memory and the other kernels' results that it reads.
+    ::llvm::SetVector<::mlir::Value> inputs();
   }];
 }
 
@@ -54,6 +58,14 @@ def Weft_YieldOp : Weft_Op<"yield", [Weft_Internal, Pure, Terminator, HasParent<
   let summary = "Gives a kernel's result";
   let arguments = (ins Weft_Tensor:$value);
   let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Weft_TransferOp : Weft_TensorOp<"transfer", [Weft_Internal, Weft_Expands,
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface, ["takesEpilogue"]>]> {
+  let summary = "A copy from another device to the GPU with an ordinal, or else to the host";
+  let arguments = (ins Weft_Tensor:$input, OptionalAttr<I64Attr>:$gpu, UnitAttr:$non_blocking);
+  let assemblyFormat = "$input (`to` `gpu` $gpu^)? (`non_blocking` $non_blocking^)?" # types;
+  let hasFolder = 1;
 }
 
 def Weft_PackFilterOp : Weft_MapOp<"pack_filter", [Weft_Internal], ["preferredOrder"]> {
@@ -89,6 +101,43 @@ def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal,
     $input `,` $filter `,` $channels (`needed` $needed^)?
     `strides` `=` $strides `dilations` `=` $dilations
     `lanes` `=` $lanes
+  }] # types;
+}
+
+def Weft_PackTilesOp : Weft_MapOp<"pack_tiles", [Weft_Internal], ["preferredOrder"]> {
+  let summary = "A filter as the tiles that a GPU's blocks copy to their shared memory";
+  let description = [{
+    (O, I, kernel...) becomes (blocks, stages, steps, block, unit). Each group's output channels are
+    cut into blocks. A unit is 16 bytes of input channels. A stage has `units` of them for each tap
+    along the last `folded` axes, and these are its steps. Zeros fill what is left over. The first
+    `batch` axes come before all these, and stay as they are.
+  }];
+  let arguments = (ins Weft_Plain:$filter, ConfinedAttr<I64Attr, [IntPositive]>:$groups,
+      ConfinedAttr<I64Attr, [IntPositive]>:$block, ConfinedAttr<I64Attr, [IntPositive]>:$units,
+      I64Attr:$folded, I64Attr:$batch);
+  let assemblyFormat = [{
+    $filter `groups` $groups `block` $block `units` $units `folded` $folded `batch` $batch
+  }] # types;
+}
+
+def Weft_TiledConvOp : Weft_TensorOp<"tiled_conv", [Weft_Internal, AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
+  let summary = "As `packed_conv`, on a GPU, with a filter from `pack_tiles`";
+  let description = [{
+    A block computes a `tile` of the result, which has a size for each batch axis and each spatial one.
+    With `tensor_cores`, `f32` operands are rounded to TF32.
+  }];
+  let extraClassDeclaration = [{
+    int64_t channelAxis() { return getInput().getType().getRank() - 1 - std::ssize(getStrides()); }
+  }];
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$filter, Index:$channels, Variadic<Index>:$kernel,
+      Optional<Weft_Plain>:$needed, DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+      ConfinedAttr<I64Attr, [IntPositive]>:$groups, DenseI64ArrayAttr:$tile,
+      ConfinedAttr<I64Attr, [IntPositive]>:$units, I64Attr:$folded, UnitAttr:$tensor_cores, I64Attr:$gpu);
+  let assemblyFormat = [{
+    $input `,` $filter `,` $channels `kernel` `[` $kernel `]` (`needed` $needed^)? `strides` $strides
+    `dilations` $dilations `groups` $groups `tile` $tile `units` $units `folded` $folded
+    (`tensor_cores` $tensor_cores^)? `on` `gpu` $gpu
   }] # types;
 }
 

@@ -19,6 +19,10 @@ def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["v
   }];
   let arguments = (ins ElementsAttr:$value);
   let assemblyFormat = "attr-dict $value";
+  let extraClassDeclaration = [{
+    /// False if it has one value, which is then a part of the code.
+    bool isInMemory() { return !getValue().isSplat() || getValue().empty(); }
+  }];
   let hasFolder = 1;
 }
 
@@ -26,7 +30,7 @@ def Weft_MemoryFormat : Weft_Enum<"MemoryFormat", "memory format",
     ["Preserve", "Contiguous", "ChannelsLast"], ["preserve", "contiguous", "channels_last"]>;
 
 def Weft_ToOp : Weft_MapOp<"to", [Weft_Differentiable, Weft_Expands], ["cost", "preferredOrder"]> {
-  let summary = "Converts the dtype or the memory format";
+  let summary = "Converts the dtype, the device or the memory format";
   let description = [{
     The result's type gives the dtype.
 
@@ -40,10 +44,25 @@ def Weft_ToOp : Weft_MapOp<"to", [Weft_Differentiable, Weft_Expands], ["cost", "
 
     `memory_format` changes no value. It sets the layout in which the result is stored, and that of
     the graph's outputs that follow from it through ops that keep their axes. With nothing to
-    change and no `copy`, the op folds away. `non_blocking` has no effect on the CPU.
+    change and no `copy`, the op folds away.
+
+    | device | meaning |
+    |---|---|
+    | `"cpu"`, `"cpu:0"` | The host |
+    | `"cuda:1"` | The GPU with that ordinal |
+    | `"cuda"` | The GPU that the graph is compiled for, or else `"cuda:0"` |
+    | `"default"` | The device that the graph is compiled for |
+
+    An op runs where its operands are, and they must be on one device. Values that depend on constants
+    alone, and CPU tensors of rank 0, go with any. A copy that changes nothing folds away, and a cast
+    beside a copy runs on the side that moves fewer bytes.
+
+    With `non_blocking`, a copy between a GPU and an input or an output of the graph is in stream order,
+    and the call does not wait for it. Pinned memory must then be left alone until the stream has
+    passed the copy. Pageable memory is safe at once.
 
     - (C1) `channels_last` needs rank 3 or more.
-    - (C2) `device`, if given, is `"cpu"` or `"cpu:0"`.
+    - (C2) `device`, if given, is one of those above.
 
     ```mlir
     %y = weft.to %x memory_format = channels_last : (tensor<1x3x8x8xui8>) -> tensor<1x3x8x8xf32>
@@ -112,7 +131,8 @@ def Weft_ItemOp : Weft_Op<"item", [Pure]> {
   let description = [{
     Lets the caller choose pads, sizes and scales on each call.
 
-    - (C1) The tensor is an argument of the graph, with a static shape.
+    - (C1) The tensor is an argument of the graph, with a static shape. It is on the CPU, whatever
+      the graph is compiled for.
     - (C2) There is one position for each axis, in range.
     - (C3) An `i32` or `i64` tensor gives `index`; an `f32` or `f64` tensor gives `f64`.
 

@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static bool isInexact(Value value) {
+bool isInexact(Value value) {
   return isTensor(value.getType()) && !isa<IntegerType>(getElementTypeOrSelf(value));
 }
 
@@ -46,10 +46,12 @@ public:
   Value gradientOf(Value input);
 
 private:
-  void add(Value value, Expr gradient);
+  /// `from` is the value from whose gradient this one was computed.
+  void add(Value value, Expr gradient, Value from);
 
   SmallVector<Operation *> forward;
   DenseSet<Value> active;
+  DeviceNames devices;
   Shapes shapes;
   Expander ops;
   DenseMap<Value, Expr> gradients;
@@ -57,7 +59,8 @@ private:
 } // namespace
 
 Backpropagation::Backpropagation(func::FuncOp graph, ValueRange inputs)
-    : active(inputs.begin(), inputs.end()), shapes(graph, Shapes::Asking()), ops(shapes) {
+    : active(inputs.begin(), inputs.end()), devices(graph), shapes(graph, Shapes::Asking()),
+      ops(shapes) {
   for (Operation &op : graph.front().without_terminator()) {
     if (!isInexact(op.getResult(0)) ||
         llvm::none_of(op.getOperands(), [&](Value operand) { return active.contains(operand); }))
@@ -68,9 +71,14 @@ Backpropagation::Backpropagation(func::FuncOp graph, ValueRange inputs)
   ops.builder.setInsertionPoint(graph.front().getTerminator());
 }
 
-void Backpropagation::add(Value value, Expr gradient) {
-  if (gradient)
-    gradients[value] = unite(gradients.lookup(value), gradient.to(getElementTypeOrSelf(value)));
+void Backpropagation::add(Value value, Expr gradient, Value from) {
+  if (!gradient)
+    return;
+  gradient = gradient.to(getElementTypeOrSelf(value));
+  if (StringRef device = devices.of(value); device != devices.of(from))
+    gradient = ops.make<ToOp>(gradient.dtype(), gradient.value(), MemoryFormat::Preserve,
+                              ops.builder.getStringAttr(device.empty() ? "default" : device));
+  gradients[value] = unite(gradients.lookup(value), gradient);
 }
 
 void Backpropagation::seed(Value output, Value cotangent) {
@@ -87,7 +95,7 @@ void Backpropagation::seed(Value output, Value cotangent) {
                                           "to match its cotangent, the output's size along axis " +
                                               std::to_string(axis))};
   }
-  add(output, gradient.broadcastTo(shape));
+  add(output, gradient.broadcastTo(shape), cotangent ? cotangent : output);
 }
 
 LogicalResult Backpropagation::run() {
@@ -102,7 +110,7 @@ LogicalResult Backpropagation::run() {
     gradient = maskedLike(gradient, ops.of(op->getResult(0)));
     for (OpOperand &operand : op->getOpOperands())
       if (active.contains(operand.get()))
-        add(operand.get(), rule.gradient(operand, gradient));
+        add(operand.get(), rule.gradient(operand, gradient), op->getResult(0));
     if (failed(shapes.status()))
       return failure();
   }

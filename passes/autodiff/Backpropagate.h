@@ -5,6 +5,9 @@
 
 namespace weft::ir {
 
+/// Whether it is a float or complex tensor, and so can have a gradient.
+bool isInexact(mlir::Value value);
+
 /// Adds to the end of `graph` the gradient, for each of `inputs`, of the sum of each output times
 /// its cotangent. A null cotangent is 1, for a real output with one element. Inputs and outputs may
 /// be any of the graph's values. Each gradient has its input's type. Fails after a diagnostic.

@@ -13,13 +13,11 @@ namespace weft::ir {
 #define GEN_PASS_DEF_DIFFERENTIATE
 #include "passes/Passes.h.inc"
 
-static bool isInexact(Type type) { return !isa<IntegerType>(getElementTypeOrSelf(type)); }
-
 static FailureOr<SmallVector<Value>> argumentsNamed(func::FuncOp graph,
                                                     ArrayRef<std::string> names) {
   SmallVector<Value> chosen;
   for (BlockArgument argument : graph.getArguments())
-    if (names.empty() && isInexact(argument.getType()))
+    if (names.empty() && isInexact(argument))
       chosen.push_back(argument);
   for (const std::string &name : names) {
     auto *found = llvm::find_if(graph.getArguments(), [&](BlockArgument argument) {
@@ -28,7 +26,7 @@ static FailureOr<SmallVector<Value>> argumentsNamed(func::FuncOp graph,
     if (found == graph.getArguments().end())
       return emitError(graph.getLoc())
              << "cannot differentiate for '" << name << "': no input has that name";
-    if (!isInexact(found->getType()))
+    if (!isInexact(*found))
       return emitError(graph.getLoc())
              << "cannot differentiate for '" << name
              << "': a gradient needs a float or complex input, got " << found->getType();
@@ -42,8 +40,8 @@ static FailureOr<SmallVector<Value>> argumentsNamed(func::FuncOp graph,
 }
 
 /// The attributes for the gradient of the parameter that has these, which keeps only its layout.
-/// Its name is none of those `taken`.
-static DictionaryAttr gradientAttributes(std::string name, DictionaryAttr own,
+/// It is on `device`. Its name is none of those `taken`.
+static DictionaryAttr gradientAttributes(std::string name, DictionaryAttr own, StringRef device,
                                          llvm::StringSet<> &taken, MLIRContext *context) {
   do
     name += ".grad";
@@ -52,6 +50,8 @@ static DictionaryAttr gradientAttributes(std::string name, DictionaryAttr own,
   list.set(nameAttribute, StringAttr::get(context, name));
   if (auto layout = own ? own.getAs<LayoutAttr>(layoutAttribute) : nullptr)
     list.set(layoutAttribute, LayoutAttr::get(context, layout.getOrder(), Packing::Dense));
+  if (!device.empty())
+    list.set(deviceAttribute, StringAttr::get(context, device));
   return list.getDictionary(context);
 }
 
@@ -64,6 +64,11 @@ LogicalResult differentiate(func::FuncOp graph, GradientKind kind, ArrayRef<std:
   SmallVector<Value> outputs, cotangents, results;
   SmallVector<DictionaryAttr> attributes;
   llvm::StringSet<> inputNames, outputNames;
+  DeviceNames devices(graph);
+  auto declared = [](DictionaryAttr own, StringRef otherwise) {
+    auto name = own ? own.getAs<StringAttr>(deviceAttribute) : nullptr;
+    return name ? name.getValue() : otherwise == "default" ? "" : otherwise;
+  };
   for (unsigned number : llvm::seq(graph.getNumArguments()))
     inputNames.insert(inputName(graph, number));
   for (auto [number, output] : llvm::enumerate(end->getOperands())) {
@@ -73,16 +78,17 @@ LogicalResult differentiate(func::FuncOp graph, GradientKind kind, ArrayRef<std:
       outputNames.insert(outputName(graph, number));
       attributes.push_back(own ? own : DictionaryAttr::get(context));
     }
-    if (kind == GradientKind::Vjp ? !isInexact(output.getType()) : number > 0)
+    if (kind == GradientKind::Vjp ? !isInexact(output) : number > 0)
       continue;
     outputs.push_back(output);
     cotangents.emplace_back();
     if (kind != GradientKind::Vjp)
       continue;
-    if (failed(graph.insertArgument(
-            graph.getNumArguments(), output.getType(),
-            gradientAttributes(outputName(graph, number), own, inputNames, context),
-            output.getLoc())))
+    if (failed(graph.insertArgument(graph.getNumArguments(), output.getType(),
+                                    gradientAttributes(outputName(graph, number), own,
+                                                       declared(own, devices.of(output)),
+                                                       inputNames, context),
+                                    output.getLoc())))
       return failure();
     cotangents.back() = graph.getArguments().back();
   }
@@ -96,8 +102,9 @@ LogicalResult differentiate(func::FuncOp graph, GradientKind kind, ArrayRef<std:
   results.append(*gradients);
   for (Value input : *inputs) {
     unsigned number = cast<BlockArgument>(input).getArgNumber();
-    attributes.push_back(gradientAttributes(inputName(graph, number), graph.getArgAttrDict(number),
-                                            outputNames, context));
+    DictionaryAttr own = graph.getArgAttrDict(number);
+    attributes.push_back(
+        gradientAttributes(inputName(graph, number), own, declared(own, ""), outputNames, context));
   }
   end->setOperands(results);
   graph.setFunctionType(

@@ -68,6 +68,21 @@ RegisterTile RegisterTile::choose(Index outputs, Index width, bool isDepthwiseCh
   });
 }
 
+Expr packForCpu(const BareConv &conv, const CpuTarget &target) {
+  Expander &ops = conv.input.ops();
+  Type sumType = arithmeticType(conv.input.dtype());
+  bool isDepthwise = conv.isChannelsLast && conv.groups > 4 && conv.isDepthwise();
+  // With one channel in each lane, the groups are as the output channels of a single group.
+  int64_t groups = isDepthwise ? 1 : conv.groups;
+  RegisterTile tile = RegisterTile::choose(conv.outputs() / groups, conv.result.back(), isDepthwise,
+                                           sumType, target);
+  Expr packed =
+      ops.make<PackFilterOp>(sumType, conv.filter.value(), groups, tile.block(), conv.batch);
+  return ops.of(PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(),
+                                     packed.value(), conv.outputs().value(ops.builder), conv.needed,
+                                     conv.strides, conv.dilations, tile.kind));
+}
+
 ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
     : strides(conv.getStrides()), dilations(conv.getDilations()) {
   Indices result = shapes.of(conv), filter = shapes.of(conv.getFilter());

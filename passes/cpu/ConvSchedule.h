@@ -1,8 +1,8 @@
 // The sizes by which a convolution is cut up: first for registers, then for caches and threads.
 #pragma once
 
-#include "dialects/weft/Ops.h"
 #include "passes/cpu/Target.h"
+#include "passes/lowering/BareConv.h"
 
 namespace weft::ir {
 
@@ -28,6 +28,9 @@ struct RegisterTile {
   /// How many pixels of a row one of `pixels` stands for.
   int64_t pixelWidth() const { return kind == ConvLanes::Width ? lanes : 1; }
 };
+
+/// As a weft.packed_conv, with its filter packed for the best register tile.
+Expr packForCpu(const BareConv &conv, const CpuTarget &target);
 
 /// The sizes of a weft.packed_conv.
 struct ConvGeometry {

@@ -1,10 +1,10 @@
 #include "dialects/scalar/Scalar.h"
 #include "passes/Passes.h"
-#include "passes/cpu/Edges.h"
-#include "passes/cpu/Memory.h"
 #include "passes/cpu/Target.h"
 #include "passes/cpu/Totals.h"
+#include "passes/lowering/Edges.h"
 #include "passes/lowering/Loops.h"
+#include "passes/lowering/Memory.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

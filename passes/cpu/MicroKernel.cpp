@@ -1,6 +1,6 @@
 #include "passes/cpu/MicroKernel.h"
 
-#include "passes/cpu/Memory.h"
+#include "passes/lowering/Memory.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -5,9 +5,9 @@
 #include "dialects/nest/Ops.h"
 #include "dialects/weft/DTypes.h"
 #include "passes/cpu/Adjoints.h"
-#include "passes/cpu/Memory.h"
 #include "passes/cpu/rows/RowTiling.h"
 #include "passes/lowering/Loops.h"
+#include "passes/lowering/Memory.h"
 
 using namespace mlir;
 

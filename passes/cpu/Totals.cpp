@@ -1,7 +1,7 @@
 #include "passes/cpu/Totals.h"
 
 #include "dialects/weft/Ops.h"
-#include "passes/cpu/Memory.h"
+#include "passes/lowering/Memory.h"
 
 using namespace mlir;
 

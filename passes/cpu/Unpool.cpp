@@ -5,17 +5,15 @@
 #include "passes/cpu/Adjoints.h"
 #include "passes/cpu/rows/RowTiling.h"
 #include "passes/lowering/Loops.h"
+#include "passes/lowering/PoolWindows.h"
 
 using namespace mlir;
 
 namespace weft::ir {
 
-/// With more taps or more elements in a cell, the code loops over the taps.
-static constexpr int64_t maxUnrolled = 32;
-
 namespace {
 
-class UnpoolEmitter {
+class UnpoolEmitter : PoolWindows {
 public:
   UnpoolEmitter(UnpoolOp op, KernelEmitter &emitter, const Orders &orders);
   void emit();
@@ -27,22 +25,11 @@ private:
     Box reaching, windows;
     Buffer winners, largest, values, sums;
   };
-  struct Best {
-    Scalar value, tap;
-  };
 
-  size_t rank() { return op.getWindow().size(); }
   /// How many windows before a cell's own reach it.
   int64_t halo(size_t axis) {
     return (op.getWindow()[axis] - 1) * op.getDilations()[axis] / op.getStrides()[axis];
   }
-  Scalar number(Index value) {
-    return Scalar::fromIndex(builder, value, builder.getI32Type(), true);
-  }
-  Indices placeOf(ArrayRef<Index> window, Index tap);
-  Best start();
-  Best challenge(ElementSource &source, ArrayRef<Index> window, Index tap, Best best);
-  Scalar winnerOf(ElementSource &source, ArrayRef<Index> window);
   Scalar shareOf(const Task &task, ArrayRef<Index> window, Index tap);
 
   void findWinners(const Task &task);
@@ -51,67 +38,16 @@ private:
   void storeResult(const Task &task);
   void forEach(ArrayRef<Range> box, KernelEmitter::Body body) { emitter.forEach(box, order, body); }
 
-  UnpoolOp op;
   KernelEmitter &emitter;
-  Builder &builder;
   SmallVector<int64_t> order;
   Type dtype;
-  int64_t taps;
-  bool isUnrolled;
 };
 
 } // namespace
 
 UnpoolEmitter::UnpoolEmitter(UnpoolOp op, KernelEmitter &emitter, const Orders &orders)
-    : op(op), emitter(emitter), builder(emitter.builder), order(orders.of(op).axes),
-      dtype(op.getType().getElementType()),
-      taps(product(Indices(op.getWindow())).constant().value()),
-      isUnrolled(taps <= maxUnrolled &&
-                 (product(Indices(op.getStrides())) <= maxUnrolled).isTrue()) {}
-
-/// In the padded input.
-Indices UnpoolEmitter::placeOf(ArrayRef<Index> window, Index tap) {
-  Indices place(window);
-  for (auto [axis, step] : llvm::enumerate(delinearize(tap, Indices(op.getWindow()))))
-    place[axis + 2] = place[axis + 2] * op.getStrides()[axis] + step * op.getDilations()[axis];
-  return place;
-}
-
-UnpoolEmitter::Best UnpoolEmitter::start() {
-  return {Scalar::constant(builder, getElementTypeOrSelf(op.getInput()), -INFINITY), number(-1)};
-}
-
-/// Taps come last first, so one that ties or is NaN takes over.
-static Scalar beats(Scalar value, Scalar best) { return (value >= best) | isNan(value); }
-
-UnpoolEmitter::Best UnpoolEmitter::challenge(ElementSource &source, ArrayRef<Index> window,
-                                             Index tap, Best best) {
-  Indices place = placeOf(window, tap);
-  Scalar value = source.element(op.getInput(), place), wins = beats(value, best.value);
-  if (op.getValid())
-    wins = wins & source.element(op.getValid(), place);
-  return {select(wins, value, best.value), select(wins, number(tap), best.tap)};
-}
-
-// Taps that are not valid count as the lowest value, which keeps their masks out of the chain of
-// comparisons. If that value wins, the first valid tap has it.
-Scalar UnpoolEmitter::winnerOf(ElementSource &source, ArrayRef<Index> window) {
-  const Best none = start();
-  Best best = none;
-  Scalar firstValid = none.tap;
-  for (int64_t tap : llvm::reverse(llvm::seq(taps))) {
-    Indices place = placeOf(window, tap);
-    Scalar value = source.element(op.getInput(), place);
-    if (op.getValid()) {
-      Scalar isValid = source.element(op.getValid(), place);
-      value = select(isValid, value, none.value);
-      firstValid = select(isValid, number(tap), firstValid);
-    }
-    Scalar wins = tap + 1 == taps ? Scalar(builder, true) : beats(value, best.value);
-    best = {select(wins, value, best.value), select(wins, number(tap), best.tap)};
-  }
-  return op.getValid() ? select(best.value == none.value, firstValid, best.tap) : best.tap;
-}
+    : PoolWindows(op, emitter.builder), emitter(emitter), order(orders.of(op).axes),
+      dtype(op.getType().getElementType()) {}
 
 Scalar UnpoolEmitter::shareOf(const Task &task, ArrayRef<Index> window, Index tap) {
   Scalar value = task.values.load(builder, window);

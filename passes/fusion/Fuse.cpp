@@ -59,9 +59,10 @@ struct Fuse : impl::FuseBase<Fuse> {
     for (const PlannedKernel &planned : planFusion(graph, shapes, enabled)) {
       Value root = planned.ops.back()->getResult(0);
       OpBuilder builder(planned.ops.back());
-      auto kernel = KernelOp::create(
-          builder, root.getLoc(), root.getType(), layoutFor(root, graph, orders), planned.reason,
-          planned.isConstant, HomeAttr(), IntegerAttr(), IntegerAttr(), DenseI64ArrayAttr());
+      auto kernel =
+          KernelOp::create(builder, root.getLoc(), root.getType(), layoutFor(root, graph, orders),
+                           planned.reason, planned.isConstant, HomeAttr(), IntegerAttr(),
+                           IntegerAttr(), DenseI64ArrayAttr(), IntegerAttr());
       builder.createBlock(&kernel.getRegion());
       IRMapping mapping;
       for (Operation *op : planned.ops) {

@@ -1,7 +1,7 @@
 // One walk forward finds what each value would cost to compute in place. One walk backward then
 // carries each kernel's reads up through the maps, and starts a new kernel wherever storing a value
-// is cheaper than computing it at every read. Only the internal `check` and `repack` are known by
-// name.
+// is cheaper than computing it at every read. Only the internal `check`, `repack` and
+// `transfer` are known by name.
 
 #include "passes/fusion/FusionPlan.h"
 
@@ -114,7 +114,9 @@ Facts Planner::factsOf(Operation *op) {
     return {.isConstant = true,
             .sourceElements = constant.getValue().isSplat() ? 0 : type.getNumElements()};
   if (isAnchor(op) && !cast<AnchorOp>(op).takesEpilogue())
-    mustStore.try_emplace(op->getResult(0), "its anchor writes it in no fixed order");
+    mustStore.try_emplace(op->getResult(0), isa<TransferOp>(op)
+                                                ? "it is copied from another device"
+                                                : "its anchor writes it in no fixed order");
   if (isa<RepackOp>(op))
     mustStore.try_emplace(op->getResult(0), "a sampler reads it faster channels-last");
   if (mustStore.contains(op->getResult(0)))

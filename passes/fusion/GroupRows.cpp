@@ -65,29 +65,18 @@ private:
 
 } // namespace
 
-/// The arguments and the other kernels' results that the kernel reads.
-static SetVector<Value> inputsOf(KernelOp kernel) {
-  SetVector<Value> inputs;
-  for (Operation &op : *kernel.getBody())
-    for (Value operand : op.getOperands())
-      if (isTensor(operand.getType()) && operand.getParentBlock() != kernel.getBody() &&
-          !operand.getDefiningOp<ConstantOp>())
-        inputs.insert(operand);
-  return inputs;
-}
-
 static bool reads(ArrayRef<KernelOp> readers, ArrayRef<KernelOp> writers) {
   return llvm::any_of(readers, [&](KernelOp reader) {
-    SetVector<Value> inputs = inputsOf(reader);
+    SetVector<Value> inputs = reader.inputs();
     return llvm::any_of(writers, [&](KernelOp writer) { return inputs.contains(writer); });
   });
 }
 
 static bool sharesInput(KernelOp kernel, const Unit &unit) {
-  SetVector<Value> own = inputsOf(kernel);
+  SetVector<Value> own = kernel.inputs();
   return llvm::any_of(unit.members, [&](KernelOp member) {
     return own.contains(member) ||
-           llvm::any_of(inputsOf(member), [&](Value input) { return own.contains(input); });
+           llvm::any_of(member.inputs(), [&](Value input) { return own.contains(input); });
   });
 }
 

@@ -32,6 +32,7 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
     struct Slot {
       double bytes;
       size_t lastRead;
+      Place place;
     };
     SmallVector<Slot> slots;
     int64_t constants = 0;
@@ -61,12 +62,12 @@ struct PlanMemory : impl::PlanMemoryBase<PlanMemory> {
       double bytes = estimatedBytes(kernel.getType());
       Slot *best = nullptr;
       for (Slot &slot : slots)
-        if (slot.lastRead < now &&
+        if (slot.lastRead < now && slot.place == kernel.place() &&
             (!best || std::abs(slot.bytes - bytes) < std::abs(best->bytes - bytes)))
           best = &slot;
       if (!best)
-        best = &slots.emplace_back(Slot{0, 0});
-      *best = {std::max(best->bytes, bytes), lastRead};
+        best = &slots.emplace_back(Slot{});
+      *best = {std::max(best->bytes, bytes), lastRead, kernel.place()};
       place(Home::Arena, best - slots.begin());
     }
   }

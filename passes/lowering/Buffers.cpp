@@ -2,8 +2,7 @@
 
 #include "dialects/nest/Ops.h"
 #include "dialects/weft/DTypes.h"
-
-#include <map>
+#include "passes/graph/Places.h"
 
 using namespace mlir;
 
@@ -81,13 +80,27 @@ Buffer parameterBuffer(Builder &builder, Value tensor, ArrayRef<Index> shape, bo
       if (layout.getPacking() == Packing::Strided || axis != layout.getOrder().back())
         strides[axis] = {
             builder, builder.pure<nest::StrideOp>(builder.getIndexType(), memory, number, axis)};
-  return {builder.pure<nest::AddressOp>(pointerType(builder), memory, number),
-          getElementTypeOrSelf(tensor), strides};
+  auto address = nest::AddressOp::create(builder, pointerType(builder), memory, number);
+  if (layout.getPacking() != Packing::Dense && placeOfStored(tensor) != host)
+    address->setAttr(unalignedAttribute, builder.getUnitAttr());
+  return {builder.intern(address), getElementTypeOrSelf(tensor), strides};
 }
 
-static Value startOf(Builder &builder, Home home) {
-  nest::Memory memory = home == Home::Arena ? nest::Memory::Arena : nest::Memory::Constants;
-  return builder.pure<nest::AddressOp>(pointerType(builder), memory, 0);
+static std::pair<nest::Memory, int64_t> memoryOf(Home home, Place place) {
+  if (place == host)
+    return {home == Home::Arena ? nest::Memory::Arena : nest::Memory::Constants, 0};
+  return {home == Home::Arena ? nest::Memory::GpuArena : nest::Memory::GpuConstants, place};
+}
+
+static Value startOf(Builder &builder, Home home, Place place) {
+  auto [memory, number] = memoryOf(home, place);
+  return builder.pure<nest::AddressOp>(pointerType(builder), memory, number);
+}
+
+static void reserve(Builder &builder, Home home, Place place, Index bytes) {
+  auto [memory, number] = memoryOf(home, place);
+  if (!bytes.is(0))
+    nest::ReserveOp::create(builder, memory, number, bytes.value(builder));
 }
 
 Buffers::Buffers(func::FuncOp graph, Shapes &shapes) : shapes(shapes), builder(*shapes.builder()) {
@@ -102,24 +115,33 @@ Buffers::Buffers(func::FuncOp graph, Shapes &shapes) : shapes(shapes), builder(*
   }
   for (auto [number, constant] : llvm::enumerate(graph.getOps<ConstantOp>()))
     addConstant(constant, static_cast<int64_t>(number));
-  if (Index bytes = addSlots(graph, Home::Constants); !bytes.is(0))
-    nest::ReserveOp::create(builder, nest::Memory::Constants, 0, bytes.value(builder));
-  Index used = addSlots(graph, Home::Arena);
+  graph.walk([&](CheckOp check) { checks.try_emplace(check, checks.size(), Value()); });
+  SmallVector<Place> places = gpusOf(graph);
+  places.push_back(host);
+  for (Place place : places) {
+    reserve(builder, Home::Constants, place, addSlots(graph, Home::Constants, place));
+    Index used = addSlots(graph, Home::Arena, place);
+    arenas[place] = {used, checks.empty() ? used : roundUp(used + flagBytes(), WEFT_ALIGNMENT), 0};
+  }
   graph.walk([&](CheckOp check) {
-    flags[check] = advance(builder, startOf(builder, Home::Arena), used);
-    used = used + 1;
+    Place place = cast<KernelOp>(check->getParentOp()).place();
+    checks[check].second = advance(builder, flags(place), flagNumber(check));
   });
-  workspaceStart = flags.empty() ? used : roundUp(used, WEFT_ALIGNMENT);
 }
 
-Value Buffers::workspace(Index bytes) {
-  workspaceBytes = workspaceBytes.is(0) ? bytes : max(workspaceBytes, bytes);
-  return advance(builder, startOf(builder, Home::Arena), workspaceStart);
+Value Buffers::flags(Place place) const {
+  return advance(builder, startOf(builder, Home::Arena, place), arenas.at(place).flagsStart);
 }
 
-void Buffers::reserveArena() {
-  if (Index bytes = workspaceStart + workspaceBytes; !bytes.is(0))
-    nest::ReserveOp::create(builder, nest::Memory::Arena, 0, bytes.value(builder));
+Value Buffers::workspace(Index bytes, Place place) {
+  Arena &arena = arenas.at(place);
+  arena.workspaceBytes = arena.workspaceBytes.is(0) ? bytes : max(arena.workspaceBytes, bytes);
+  return advance(builder, startOf(builder, Home::Arena, place), arena.workspaceStart);
+}
+
+void Buffers::reserveArenas() {
+  for (const auto &[place, arena] : arenas)
+    reserve(builder, Home::Arena, place, arena.workspaceStart + arena.workspaceBytes);
 }
 
 const Buffer *Buffers::find(Value tensor) const {
@@ -132,9 +154,9 @@ void Buffers::add(Value tensor, Value base, Indices strides) {
 }
 
 void Buffers::addConstant(ConstantOp constant, int64_t number) {
-  auto elements = cast<DenseElementsAttr>(constant.getValue());
-  if (elements.isSplat() && !elements.empty())
+  if (!constant.isInMemory())
     return;
+  auto elements = cast<DenseElementsAttr>(constant.getValue());
   std::string bytes;
   if (elements.getElementType().isInteger(1))
     llvm::append_range(bytes, elements.getValues<bool>());
@@ -148,9 +170,10 @@ void Buffers::addConstant(ConstantOp constant, int64_t number) {
   add(constant, LLVM::AddressOfOp::create(builder, global), rowMajorStrides(shapes.of(constant)));
 }
 
-Index Buffers::addSlots(func::FuncOp graph, Home home) {
-  auto tenants = llvm::filter_to_vector(graph.getOps<KernelOp>(),
-                                        [&](KernelOp kernel) { return kernel.getHome() == home; });
+Index Buffers::addSlots(func::FuncOp graph, Home home, Place place) {
+  auto tenants = llvm::filter_to_vector(graph.getOps<KernelOp>(), [&](KernelOp kernel) {
+    return kernel.getHome() == home && kernel.place() == place;
+  });
   std::map<uint64_t, Index> bytes;
   for (KernelOp kernel : tenants) {
     Index needed = product(shapes.of(kernel)) * bytesOf(kernel.getType().getElementType());
@@ -160,7 +183,7 @@ Index Buffers::addSlots(func::FuncOp graph, Home home) {
   std::map<uint64_t, Value> bases;
   Index total = 0;
   for (auto [slot, size] : bytes) {
-    bases[slot] = advance(builder, startOf(builder, home), total);
+    bases[slot] = advance(builder, startOf(builder, home, place), total);
     total = total + roundUp(size, WEFT_ALIGNMENT);
   }
   for (KernelOp kernel : tenants)

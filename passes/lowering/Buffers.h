@@ -3,6 +3,8 @@
 
 #include "dialects/weft/Graph.h"
 
+#include <map>
+
 namespace weft::ir {
 
 struct Buffer {
@@ -22,6 +24,9 @@ private:
   Index offsetOf(llvm::ArrayRef<Index> at) const;
 };
 
+/// Marks the address of a tensor on a GPU that may lack WEFT_GPU_ALIGNMENT.
+inline constexpr llvm::StringLiteral unalignedAttribute = "unaligned";
+
 /// `bytes` after `pointer`.
 mlir::Value advance(Builder &builder, mlir::Value pointer, Index bytes);
 
@@ -40,25 +45,32 @@ public:
   /// For a result whose home is a tile, which its group's schedule places.
   void bind(mlir::Value tensor, Buffer buffer) { buffers[tensor] = std::move(buffer); }
 
-  /// The byte that a failed `weft.check` sets.
-  mlir::Value flagOf(mlir::Operation *check) const { return flags.at(check); }
-  /// Memory in the arena that is a schedule's own until its launches are over.
-  mlir::Value workspace(Index bytes);
+  /// Each place's arena has a byte for each `weft.check`, which is set if it fails there.
+  mlir::Value flags(Place place) const;
+  int64_t flagBytes() const { return checks.size(); }
+  int64_t flagNumber(mlir::Operation *check) const { return checks.at(check).first; }
+  /// In the place where the check runs.
+  mlir::Value flagOf(mlir::Operation *check) const { return checks.at(check).second; }
+  /// Memory in an arena that is a schedule's own until its launches are over.
+  mlir::Value workspace(Index bytes, Place place);
   /// Once no more workspace will be asked for.
-  void reserveArena();
+  void reserveArenas();
 
 private:
   void add(mlir::Value tensor, mlir::Value base, Indices strides);
   void addConstant(ConstantOp constant, int64_t number);
   /// Gives the bytes that they take.
-  Index addSlots(mlir::func::FuncOp graph, Home home);
+  Index addSlots(mlir::func::FuncOp graph, Home home, Place place);
 
   Shapes &shapes;
   Builder &builder;
   llvm::DenseMap<mlir::Value, Buffer> buffers;
-  llvm::DenseMap<mlir::Operation *, mlir::Value> flags;
-  /// The arena holds the slots and the flags, and then the workspace.
-  Index workspaceStart, workspaceBytes;
+  llvm::DenseMap<mlir::Operation *, std::pair<int64_t, mlir::Value>> checks;
+  /// It holds the slots, the flags, and then the workspace.
+  struct Arena {
+    Index flagsStart, workspaceStart, workspaceBytes;
+  };
+  std::map<Place, Arena> arenas;
 };
 
 } // namespace weft::ir

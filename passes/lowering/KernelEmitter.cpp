@@ -1,89 +1,14 @@
 #include "passes/lowering/KernelEmitter.h"
 
-#include "dialects/nest/Ops.h"
 #include "passes/lowering/Loops.h"
 
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/RegionUtils.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SaveAndRestore.h"
-
-#include <map>
 
 using namespace mlir;
 
 namespace weft::ir {
-
-/// Computes each element that a nest's body asks for, once, by inlining the maps before it.
-class KernelEmitter::Elements : public ElementSource {
-public:
-  Elements(KernelEmitter &owner, AnchorValue anchorValue, bool branches)
-      : ElementSource(owner.shapes), owner(owner), anchorValue(anchorValue), branches(branches) {}
-
-  Scalar element(Value tensor, ArrayRef<Index> at) override {
-    Key key = {{tensor.getAsOpaquePointer(), 0}};
-    for (Index index : at)
-      key.push_back(index.key());
-    if (auto found = known.find(key); found != known.end())
-      return found->second;
-    touched.insert(tensor);
-    Scalar value = compute(tensor, at);
-    return known[key] = value;
-  }
-
-  void expect(Scalar holds, Operation *check) override {
-    nest::ExpectOp::create(builder, holds.value(), owner.buffers.flagOf(check));
-  }
-
-  Index fold(Index index, Index size, Edge edge) override {
-    SmallVector<Value> operands = valuesOf(builder, {index, size});
-    return {builder, builder.pure<nest::FoldOp>(builder.getIndexType(), operands[0], operands[1],
-                                                static_cast<nest::Edge>(edge))};
-  }
-
-  Condition inside(Index index, Index size) override {
-    SmallVector<Value> operands = valuesOf(builder, {index, size});
-    return {builder, builder.pure<nest::InsideOp>(builder.getI1Type(), operands[0], operands[1])};
-  }
-
-  Scalar when(Condition condition, function_ref<Scalar()> compute, Scalar otherwise) override {
-    if (condition.isFalse())
-      return otherwise;
-    if (condition.isTrue() || !branches)
-      return select(condition, compute(), otherwise);
-    auto branch = scf::IfOp::create(builder, ValueRange(otherwise.parts()).getTypes(),
-                                    condition.value(builder), /*withElseRegion=*/true);
-    OpBuilder::InsertionGuard guard(builder);
-    llvm::SaveAndRestore outsideBranch(known);
-    builder.setInsertionPointToEnd(branch.thenBlock());
-    scf::YieldOp::create(builder, compute().parts());
-    builder.setInsertionPointToEnd(branch.elseBlock());
-    scf::YieldOp::create(builder, otherwise.parts());
-    return {builder, otherwise.dtype(), branch.getResult(0),
-            otherwise.imaginary() ? branch.getResult(1) : Value()};
-  }
-
-  /// Every tensor, stored or not, of which an element was asked for.
-  llvm::SetVector<Value> touched;
-
-private:
-  Scalar compute(Value tensor, ArrayRef<Index> at) {
-    if (const Buffer *buffer = owner.buffers.find(tensor))
-      return buffer->load(builder, at);
-    Operation *op = tensor.getDefiningOp();
-    if (auto constant = dyn_cast<ConstantOp>(op))
-      return Scalar::constant(builder, cast<DenseElementsAttr>(constant.getValue()));
-    if (op == owner.anchor)
-      return anchorValue(*this, at);
-    return cast<MapOp>(op).element(*this, at);
-  }
-
-  using Key = std::vector<std::pair<const void *, int64_t>>;
-  KernelEmitter &owner;
-  AnchorValue anchorValue;
-  bool branches;
-  std::map<Key, Scalar> known;
-};
 
 Box wholeOf(ArrayRef<Index> shape) {
   return llvm::map_to_vector<5>(shape, [](Index size) { return Range{0, size}; });
@@ -102,12 +27,11 @@ Indices startsOf(ArrayRef<Range> box) {
 }
 
 KernelEmitter::KernelEmitter(KernelOp kernel, Shapes &shapes, Buffers &buffers)
-    : shapes(shapes), builder(*shapes.builder()), buffers(buffers), kernel(kernel),
-      anchor(kernel.anchor(shapes)) {}
+    : shapes(shapes), builder(*shapes.builder()), buffers(buffers), place(kernel.place()),
+      kernel(kernel), anchor(kernel.anchor(shapes)) {}
 
-static nest::ForEachOp emitNest(ElementSource &source, ArrayRef<Range> box, ArrayRef<int64_t> order,
-                                KernelEmitter::Body body) {
-  Builder &builder = source.builder;
+nest::ForEachOp KernelEmitter::emitNest(Elements &source, ArrayRef<Range> box,
+                                        ArrayRef<int64_t> order, Body body) {
   SmallVector<Value> extents;
   SmallVector<int64_t> least, usual;
   for (int64_t axis : order) {
@@ -116,7 +40,9 @@ static nest::ForEachOp emitNest(ElementSource &source, ArrayRef<Range> box, Arra
     least.push_back(range.extent.constant().value_or(std::max<int64_t>(range.least, 1)));
     usual.push_back(range.extent.constant().value_or(range.usual));
   }
-  auto nest = nest::ForEachOp::create(builder, extents, least, usual);
+  auto nest = nest::ForEachOp::create(builder, extents, least, usual, /*narrow=*/false,
+                                      /*scalar=*/source.branches,
+                                      gpuAttribute(builder.getContext(), place));
   OpBuilder::InsertionGuard guard(builder);
   Block *block = builder.createBlock(&nest.getRegion());
   Indices at(box.size());
@@ -130,8 +56,8 @@ static nest::ForEachOp emitNest(ElementSource &source, ArrayRef<Range> box, Arra
 
 /// Whether the nest uses its indices only in offsets that are linear in them. Then it reads no
 /// empty tensor, and needs no vector of indices.
-static bool isLinear(nest::ForEachOp nest) {
-  return llvm::all_of(*nest.getBody(), [](Operation &op) {
+static bool isLinear(Operation *nest) {
+  return llvm::all_of(nest->getRegion(0).front(), [](Operation &op) {
     return isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, nest::LoadOp, nest::StoreOp,
                nest::AccumulateOp>(op) ||
            llvm::none_of(op.getOperandTypes(), llvm::IsaPred<IndexType>);
@@ -146,48 +72,66 @@ static Condition hasPoints(ArrayRef<Range> box) {
   return all;
 }
 
-void KernelEmitter::emitNests(ArrayRef<Range> box, ArrayRef<int64_t> order, Body body,
-                              AnchorValue anchorValue) {
-  emitIf(builder, hasPoints(box), [&] {
-    Elements elements(*this, anchorValue, /*branches=*/false);
-    nest::ForEachOp nest = emitNest(elements, box, order, body);
-    if (isLinear(nest))
-      return;
+/// Whether every index in `work`, which read `source`, fits in 32 bits with room to spare.
+Condition KernelEmitter::isNarrow(Operation *work, const Elements &source) {
+  constexpr int64_t limit = int64_t{1} << 30;
+  Indices spans = source.spans;
+  for (Value tensor : source.touched) {
+    Indices shape = shapes.of(tensor);
+    spans.push_back(product(shape));
+    const Buffer *buffer = buffers.find(tensor);
+    if (buffer && layoutOf(tensor).getPacking() != Packing::Dense)
+      for (auto [size, stride] : llvm::zip_equal(shape, buffer->strides))
+        spans.back() = spans.back() + (size - 1) * max(stride, 0 - stride);
+  }
+  // A CPU narrows only vectors of indices. A GPU narrows all, a huge pad among them.
+  SetVector<Value> captured;
+  if (place != host)
+    getUsedValuesDefinedAbove(work->getRegions(), captured);
+  for (Value value : captured)
+    if (value.getType().isIndex())
+      spans.push_back(max({builder, value}, 0 - Index(builder, value)));
+  Condition all = true;
+  for (Index span : spans)
+    all = all & (span < limit);
+  return all;
+}
 
-    constexpr int64_t narrowLimit = int64_t{1} << 30;
-    Condition isNarrow = true, noneIsEmpty = true;
-    for (Value tensor : elements.touched) {
-      Indices shape = shapes.of(tensor);
-      Index span = product(shape);
-      if (!span.constant())
-        noneIsEmpty = noneIsEmpty & (span > 0);
-      const Buffer *buffer = buffers.find(tensor);
-      if (buffer && layoutOf(tensor).getPacking() != Packing::Dense)
-        for (auto [size, stride] : llvm::zip_equal(shape, buffer->strides))
-          span = span + (size - 1) * max(stride, 0 - stride);
-      isNarrow = isNarrow & (span < narrowLimit);
-    }
-    nest.setNarrow(!isNarrow.isFalse());
-    // Tensors that turn out to be empty or huge are rare: they get plain scalar code.
-    Condition isOrdinary = isNarrow.isFalse() ? noneIsEmpty : noneIsEmpty & isNarrow;
-    emitIf(
-        builder, isOrdinary,
-        [&] { nest->moveBefore(builder.getBlock(), builder.getInsertionPoint()); },
-        [&] {
-          Elements careful(*this, anchorValue, /*branches=*/true);
-          emitNest(careful, box, order, body).setScalar(true);
-        });
-  });
+void KernelEmitter::emitVariants(function_ref<Operation *(Elements &)> emit, Condition isSuitable,
+                                 function_ref<void()> otherwise) {
+  Elements source(shapes, buffers, /*branches=*/false);
+  Operation *work = emit(source);
+  if (place == host && isLinear(work))
+    return;
+  Condition fits = isNarrow(work, source);
+  if (!fits.isFalse()) {
+    work->setAttr("narrow", builder.getUnitAttr());
+    isSuitable = isSuitable & fits;
+  }
+  for (Value tensor : source.touched)
+    if (Index span = product(shapes.of(tensor)); !span.constant())
+      isSuitable = isSuitable & (span > 0);
+  // Tensors that turn out to be empty or huge are rare: they get plain scalar code.
+  auto careful = [&] {
+    Elements branching(shapes, buffers, /*branches=*/true);
+    emit(branching);
+  };
+  emitIf(
+      builder, isSuitable,
+      [&] { work->moveBefore(builder.getBlock(), builder.getInsertionPoint()); },
+      otherwise ? otherwise : function_ref<void()>(careful));
 }
 
 void KernelEmitter::forEach(ArrayRef<Range> box, ArrayRef<int64_t> order, Body body) {
-  emitNests(box, order, body, nullptr);
+  emitIf(builder, hasPoints(box), [&] {
+    emitVariants([&](Elements &source) { return emitNest(source, box, order, body); });
+  });
 }
 
 void KernelEmitter::forEachInOrder(ArrayRef<Range> box, ArrayRef<int64_t> order, Body body) {
   emitIf(builder, hasPoints(box), [&] {
-    Elements careful(*this, nullptr, /*branches=*/true);
-    emitNest(careful, box, order, body).setScalar(true);
+    Elements careful(shapes, buffers, /*branches=*/true);
+    emitNest(careful, box, order, body);
   });
 }
 
@@ -202,34 +146,76 @@ Condition KernelEmitter::holdsAnywhere(ArrayRef<Range> box, ArrayRef<int64_t> or
   return {builder, Scalar(builder, found.dtype, flag).to(builder.getI1Type()).value()};
 }
 
-void KernelEmitter::storeResult(ArrayRef<Range> box, AnchorValue anchorValue) {
-  auto store = [&](ElementSource &source, ArrayRef<Index> at) {
-    buffers.find(kernel)->store(source.element(kernel.root(), at), at);
+void KernelEmitter::storeResult(Elements &source, ArrayRef<Index> at, AnchorValue anchorValue) {
+  auto others = source.given;
+  llvm::SaveAndRestore restore(source.given);
+  source.given = [&](Value tensor, ArrayRef<Index> own) -> std::optional<Scalar> {
+    if (anchorValue && tensor.getDefiningOp() == anchor)
+      return anchorValue(source, own);
+    return others ? others(tensor, own) : std::nullopt;
   };
-  emitNests(box, kernel.getLayout().getOrder(), store, anchorValue);
+  if (place != host)
+    source.touched.insert(kernel);
+  buffers.find(kernel)->store(source.element(kernel.root(), at), at);
 }
 
-void KernelEmitter::emitResult(ArrayRef<Range> box) { storeResult(box, nullptr); }
+void KernelEmitter::emitResult(ArrayRef<Range> box) {
+  forEach(box, kernel.getLayout().getOrder(),
+          [&](Elements &source, ArrayRef<Index> at) { storeResult(source, at); });
+}
 
-void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
-  // Fusion saw to it that every way from the anchor to the root permutes the axes alike.
-  Box moved(box);
-  Condition isLeft = true;
-  for (Value value = anchor->getResult(0); value != kernel.root();) {
+// Fusion saw to it that every way from the anchor to the root permutes the axes alike.
+SmallVector<int64_t> KernelEmitter::resultAxes() {
+  Value value = anchor->getResult(0);
+  SmallVector<int64_t> axes = Order::rowMajor(cast<ShapedType>(value.getType()).getRank()).axes;
+  while (value != kernel.root()) {
     OpOperand &use = *value.use_begin();
     Footprint footprint = cast<MapOp>(use.getOwner()).footprint(use, shapes);
+    for (int64_t &axis : axes)
+      axis = axis < 0 ? axis : footprint.axes.value()[axis];
     value = use.getOwner()->getResult(0);
-    Box next = wholeOf(shapes.of(value));
-    for (auto [axis, range] : llvm::zip_equal(footprint.axes.value(), moved)) {
-      // An axis of size 1 may go, but the box's part of it may be empty.
-      if (axis >= 0)
-        next[axis] = range;
-      else
-        isLeft = isLeft & (range.extent > 0);
-    }
-    moved = next;
   }
-  emitIf(builder, isLeft, [&] { storeResult(moved, anchorValue); });
+  return axes;
+}
+
+SmallVector<int64_t> KernelEmitter::anchorOrder() {
+  SmallVector<int64_t> axes = resultAxes(), order = Order::rowMajor(std::ssize(axes)).axes;
+  Indices shape = shapes.of(anchor->getResult(0));
+  ArrayRef<int64_t> stored = kernel.getLayout().getOrder();
+  auto depth = [&](int64_t axis) {
+    bool isShort = axes[axis] < 0 || shape[axis].is(1);
+    return std::pair(isShort ? -1 : llvm::find(stored, axes[axis]) - stored.begin(), axis);
+  };
+  llvm::sort(order, [&](int64_t a, int64_t b) { return depth(a) < depth(b); });
+  return order;
+}
+
+Indices KernelEmitter::resultIndices(ArrayRef<Index> at) {
+  Indices moved(kernel.getType().getRank());
+  for (auto [axis, index] : llvm::zip_equal(resultAxes(), at))
+    if (axis >= 0)
+      moved[axis] = index;
+  return moved;
+}
+
+void KernelEmitter::storeAnchor(Elements &source, ArrayRef<Index> at, Scalar value) {
+  storeResult(source, resultIndices(at), [&](ElementSource &, ArrayRef<Index>) { return value; });
+}
+
+void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
+  Box moved = wholeOf(shapes.of(kernel));
+  Condition isLeft = true;
+  for (auto [axis, range] : llvm::zip_equal(resultAxes(), box)) {
+    // An axis of size 1 may go, but the box's part of it may be empty.
+    if (axis >= 0)
+      moved[axis] = range;
+    else
+      isLeft = isLeft & (range.extent > 0);
+  }
+  emitIf(builder, isLeft, [&] {
+    forEach(moved, kernel.getLayout().getOrder(),
+            [&](Elements &source, ArrayRef<Index> at) { storeResult(source, at, anchorValue); });
+  });
 }
 
 } // namespace weft::ir

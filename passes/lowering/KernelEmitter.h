@@ -1,7 +1,8 @@
 // Emits a kernel's maps as scalar nests. Schedules say which boxes; the maps say what is in them.
 #pragma once
 
-#include "passes/lowering/Buffers.h"
+#include "dialects/nest/Ops.h"
+#include "passes/lowering/Elements.h"
 
 namespace weft::ir {
 
@@ -21,7 +22,7 @@ Range pieceOf(Index size, int64_t step, Index number);
 
 class KernelEmitter {
 public:
-  using Body = llvm::function_ref<void(ElementSource &, llvm::ArrayRef<Index> at)>;
+  using Body = llvm::function_ref<void(Elements &, llvm::ArrayRef<Index> at)>;
   using AnchorValue = llvm::function_ref<Scalar(ElementSource &, llvm::ArrayRef<Index> at)>;
 
   KernelEmitter(KernelOp kernel, Shapes &shapes, Buffers &buffers);
@@ -41,15 +42,32 @@ public:
   /// Computes and stores the part of the result that follows from `box` of the anchor's.
   void emitResult(llvm::ArrayRef<Range> box, AnchorValue anchorValue);
 
+  /// Computes and stores one element of the result.
+  void storeResult(Elements &source, llvm::ArrayRef<Index> at, AnchorValue anchorValue = nullptr);
+  /// The same for the element that follows from the anchor's at `at`, which is `value`.
+  void storeAnchor(Elements &source, llvm::ArrayRef<Index> at, Scalar value);
+  Indices resultIndices(llvm::ArrayRef<Index> anchorIndices);
+  /// The anchor's axes as the result lies in memory. Those of size 1 come first.
+  llvm::SmallVector<int64_t> anchorOrder();
+
+  /// `emit` gives a nest or a grid. What it gives first runs if `isSuitable`, and no tensor turns
+  /// out to be empty or huge. Else `otherwise` runs, or what `emit` gives for a source that
+  /// branches.
+  void emitVariants(llvm::function_ref<mlir::Operation *(Elements &)> emit,
+                    Condition isSuitable = true, llvm::function_ref<void()> otherwise = nullptr);
+
   Shapes &shapes;
   Builder &builder;
   Buffers &buffers;
+  /// Where the nests run.
+  Place place;
 
 private:
-  class Elements;
-  void emitNests(llvm::ArrayRef<Range> box, llvm::ArrayRef<int64_t> order, Body body,
-                 AnchorValue anchorValue);
-  void storeResult(llvm::ArrayRef<Range> box, AnchorValue anchorValue);
+  nest::ForEachOp emitNest(Elements &source, llvm::ArrayRef<Range> box,
+                           llvm::ArrayRef<int64_t> order, Body body);
+  Condition isNarrow(mlir::Operation *work, const Elements &source);
+  /// For each of the anchor's axes, the result's, or -1.
+  llvm::SmallVector<int64_t> resultAxes();
 
   KernelOp kernel;
   AnchorOp anchor;

@@ -36,6 +36,51 @@ void emitFor(Builder &builder, Index start, Index stop, int64_t step,
   body({builder, loop.getInductionVar()});
 }
 
+SmallVector<Value> partsOf(ArrayRef<Scalar> scalars) {
+  SmallVector<Value> parts;
+  for (Scalar scalar : scalars)
+    parts.append(scalar.parts());
+  return parts;
+}
+
+Scalars fromParts(ValueRange parts, ArrayRef<Scalar> like) {
+  auto next = parts.begin();
+  return llvm::map_to_vector(like, [&](Scalar own) {
+    Value first = *next++;
+    return Scalar(own.builder(), own.dtype(), first, own.imaginary() ? *next++ : Value());
+  });
+}
+
+Scalars emitChoice(Builder &builder, Condition condition, function_ref<Scalars()> body,
+                   ArrayRef<Scalar> otherwise) {
+  if (condition.isTrue() || condition.isFalse())
+    return condition.isTrue() ? body() : Scalars(otherwise);
+  SmallVector<Value> parts = partsOf(otherwise);
+  auto branch = scf::IfOp::create(builder, ValueRange(parts).getTypes(), condition.value(builder),
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp::create(builder, partsOf(body()));
+  builder.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(builder, parts);
+  return fromParts(branch.getResults(), otherwise);
+}
+
+Scalars emitSteps(Builder &builder, Index count, ArrayRef<Scalar> carried,
+                  function_ref<Scalars(Index, Scalars)> body) {
+  if (count.is(0) || count.is(1))
+    return count.is(0) ? Scalars(carried) : body(0, Scalars(carried));
+  SmallVector<Value> bounds = valuesOf(builder, {0, count, 1});
+  auto loop = scf::ForOp::create(builder, bounds[0], bounds[1], bounds[2], partsOf(carried),
+                                 [](OpBuilder &, Location, Value, ValueRange) {});
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(loop.getBody());
+  Scalars next =
+      body({builder, loop.getInductionVar()}, fromParts(loop.getRegionIterArgs(), carried));
+  scf::YieldOp::create(builder, partsOf(next));
+  return fromParts(loop.getResults(), carried);
+}
+
 static void emitLoopsFrom(Builder &builder, ArrayRef<Index> extents, Indices &at,
                           function_ref<void(ArrayRef<Index>)> body) {
   if (at.size() == extents.size())

@@ -1,7 +1,7 @@
 // Control flow, emitted from C++ callbacks.
 #pragma once
 
-#include "dialects/scalar/Index.h"
+#include "dialects/scalar/Scalar.h"
 
 namespace weft::ir {
 
@@ -12,6 +12,21 @@ void emitIf(Builder &builder, Condition condition, llvm::function_ref<void()> bo
 /// Emits no loop where there is known to be one iteration.
 void emitFor(Builder &builder, Index start, Index stop, int64_t step,
              llvm::function_ref<void(Index)> body);
+
+using Scalars = llvm::SmallVector<Scalar>;
+
+/// Each one's value, and then its imaginary part if it has one.
+llvm::SmallVector<mlir::Value> partsOf(llvm::ArrayRef<Scalar> scalars);
+/// The reverse, for scalars with the dtypes of `like`.
+Scalars fromParts(mlir::ValueRange parts, llvm::ArrayRef<Scalar> like);
+
+/// What `body` gives if `condition` holds, and else `otherwise`.
+Scalars emitChoice(Builder &builder, Condition condition, llvm::function_ref<Scalars()> body,
+                   llvm::ArrayRef<Scalar> otherwise);
+
+/// A loop of `count` iterations, each of which makes new values of `carried`. Gives the last.
+Scalars emitSteps(Builder &builder, Index count, llvm::ArrayRef<Scalar> carried,
+                  llvm::function_ref<Scalars(Index, Scalars)> body);
 
 /// Nested loops, the first outermost, from 0 to each of `extents`.
 void emitLoops(Builder &builder, llvm::ArrayRef<Index> extents,

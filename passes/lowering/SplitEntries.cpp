@@ -40,6 +40,15 @@ private:
                               TypeRange results);
   Value field(Value pointer, size_t offset) { return advance(builder, pointer, offset); }
   Value tensor(nest::Memory memory, uint64_t number);
+  ModuleOp module() { return function->getParentOfType<ModuleOp>(); }
+  Value gpuMemory(Place gpu, size_t member);
+  Value integer(Index value) {
+    return builder.pure<arith::IndexCastOp>(builder.getI64Type(), value.value(builder));
+  }
+  Value placeNumber(uint64_t place) {
+    return integer(numberOf(static_cast<Place>(place), module()));
+  }
+  bool lowerGpuWork(Operation *op);
   Value pack(ValueRange values);
   void callRuntime(size_t function, ValueRange arguments);
   Value lowerQuery(Operation *op);
@@ -105,6 +114,11 @@ Value Entry::tensor(nest::Memory memory, uint64_t number) {
   return field(load(builder, pointer, field(call, list)), number * sizeof(weft_tensor));
 }
 
+Value Entry::gpuMemory(Place gpu, size_t member) {
+  return field(load(builder, pointer, field(call, offsetof(weft_call, gpus))),
+               numberOf(gpu, module()) * sizeof(weft_gpu_memory) + member);
+}
+
 /// The values side by side on the stack.
 Value Entry::pack(ValueRange values) {
   Value block;
@@ -145,6 +159,11 @@ Value Entry::lowerQuery(Operation *op) {
     return load(builder, pointer, field(call, offsetof(weft_call, arena)));
   if (address.getMemory() == nest::Memory::Constants)
     return load(builder, pointer, field(call, offsetof(weft_call, constants)));
+  if (address.getMemory() == nest::Memory::GpuArena)
+    return load(builder, pointer, gpuMemory(address.getNumber(), offsetof(weft_gpu_memory, arena)));
+  if (address.getMemory() == nest::Memory::GpuConstants)
+    return load(builder, pointer,
+                gpuMemory(address.getNumber(), offsetof(weft_gpu_memory, constants)));
   return load(builder, pointer,
               field(tensor(address.getMemory(), address.getNumber()), offsetof(weft_tensor, data)));
 }
@@ -163,9 +182,14 @@ void Entry::lowerReserve(nest::ReserveOp reserve) {
   } else if (reserve.getMemory() == nest::Memory::Scratch) {
     scratchBytes = max(scratchBytes, bytes);
     store(builder, scratchBytes.value(builder), field(call, offsetof(weft_call, scratch_bytes)));
+  } else if (reserve.getMemory() == nest::Memory::GpuArena) {
+    store(builder, bytes.value(builder),
+          gpuMemory(reserve.getNumber(), offsetof(weft_gpu_memory, arena_bytes)));
   } else {
-    function->getParentOp()->setAttr(constantBytesAttribute,
-                                     builder.getI64IntegerAttr(bytes.constant().value()));
+    Place place =
+        reserve.getMemory() == nest::Memory::Constants ? host : placeOf(reserve.getNumber());
+    module()->setAttr(constantBytesAttribute(place),
+                      builder.getI64IntegerAttr(bytes.constant().value()));
   }
 }
 
@@ -209,8 +233,27 @@ void Entry::lowerLaunch(nest::LaunchOp launch) {
 
   Value address = func::ConstantOp::create(builder, task.getFunctionType(), task.getName());
   address = UnrealizedConversionCastOp::create(builder, pointer, address).getResult(0);
-  Value count = builder.pure<arith::IndexCastOp>(builder.getI64Type(), launch.getCount());
+  Value count = integer({builder, launch.getCount()});
   callRuntime(offsetof(weft_call, launch), {address, pack(captured), count});
+}
+
+/// False for any other op than one that a GPU's stream takes.
+bool Entry::lowerGpuWork(Operation *op) {
+  if (auto launch = dyn_cast<nest::LaunchGridOp>(op))
+    callRuntime(offsetof(weft_call, launch_grid),
+                {integer(launch.getKernelAttr().getInt()), pack(launch.getArguments()),
+                 integer({builder, launch.getBlocks()})});
+  else if (auto copy = dyn_cast<nest::CopyOp>(op))
+    callRuntime(offsetof(weft_call, copy),
+                {copy.getTo(), placeNumber(copy.getToPlace()), copy.getFrom(),
+                 placeNumber(copy.getFromPlace()), integer({builder, copy.getBytes()}),
+                 integer(copy.getWaits() ? 1 : 0)});
+  else if (auto clear = dyn_cast<nest::ClearOp>(op))
+    callRuntime(offsetof(weft_call, clear), {clear.getMemory(), placeNumber(clear.getGpu()),
+                                             integer({builder, clear.getBytes()})});
+  else
+    return false;
+  return true;
 }
 
 void Entry::lower() {
@@ -230,7 +273,7 @@ void Entry::lower() {
       lowerRequire(require);
     else if (Value answer = lowerQuery(op))
       op->getResult(0).replaceAllUsesWith(answer);
-    else
+    else if (!lowerGpuWork(op))
       continue;
     op->erase();
   }

@@ -6,10 +6,8 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static Index dilatedSize(Index kernel, int64_t dilation) { return (kernel - 1) * dilation + 1; }
-
-static Index outputSize(Index padded, Index kernel, int64_t stride, int64_t dilation) {
-  return floorDiv(padded - dilatedSize(kernel, dilation), stride) + 1;
+void requireStep(ShapeRule &rule, StringRef name, int64_t step) {
+  rule.require(within(step, 1, maxStep), name + " must be from 1 to 2^20, got {}", {step});
 }
 
 SmallVector<int64_t> imageAxes(ConvFormat format, int64_t rank) {
@@ -74,13 +72,10 @@ static LogicalResult verifyGeometry(ConvOp op, ShapeRule &rule) {
     return failure();
   if (op.getPadding() == ConvPadding::Same && (op.getStaticLow() || op.getStaticHigh()))
     return op.emitOpError("takes padding same or explicit pads, not both");
-  auto requireStep = [&](StringRef name, int64_t step) {
-    rule.require(within(step, 1, maxStep), name + " must be from 1 to 2^20, got {}", {step});
-  };
-  requireStep("groups", static_cast<int64_t>(op.getGroups()));
+  requireStep(rule, "groups", static_cast<int64_t>(op.getGroups()));
   for (int64_t axis : llvm::seq(op.spatialRank())) {
-    requireStep("strides", op.stride(axis));
-    requireStep("dilations", op.dilation(axis));
+    requireStep(rule, "strides", op.stride(axis));
+    requireStep(rule, "dilations", op.dilation(axis));
   }
   return failure(rule.hasFailed());
 }
@@ -129,61 +124,6 @@ Order ConvOp::preferredOrder(OrderOf orderOf) { return orderOf(getInput()); }
 
 AnchorRead ConvOp::readOf(OpOperand &operand) {
   return operand == getInputMutable() ? AnchorRead::Staged : AnchorRead::Stored;
-}
-
-FailureOr<Inferred> PackFilterOp::infer(ShapeRule &rule) {
-  Indices shape = rule.shapes.of(getFilter());
-  if (shape.size() < 3 || getBatch() > shape.size() - 3)
-    return emitOpError() << "filter must have rank 3 or more, got " << shape.size();
-  auto groups = static_cast<int64_t>(getGroups()), block = static_cast<int64_t>(getBlock());
-  shape[getBatch()] = ceilDiv(shape[getBatch()] / groups, block);
-  shape.insert(shape.begin() + getBatch(), groups);
-  shape.push_back(block);
-  return Inferred{arithmeticType(getFilter().getType().getElementType()), shape};
-}
-
-Order PackFilterOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
-
-Scalar PackFilterOp::element(ElementSource &source, ArrayRef<Index> at) {
-  Index perGroup = source.shapes.of(getFilter())[getBatch()] / static_cast<int64_t>(getGroups());
-  Indices index(at.take_front(getBatch()));
-  at = at.drop_front(getBatch());
-  Index channel = at[1] * static_cast<int64_t>(getBlock()) + at.back();
-  index.push_back(at[0] * perGroup + source.fold(channel, perGroup, Edge::Clamp));
-  llvm::append_range(index, at.drop_front(2).drop_back());
-  Scalar weight = source.element(getFilter(), index).to(getType().getElementType());
-  return select(source.inside(channel, perGroup), weight, weight.like(0));
-}
-
-Footprint PackFilterOp::footprint(OpOperand &, Shapes &) { return {}; }
-
-FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
-  Indices input = rule.shapes.of(getInput()), filter = rule.shapes.of(getFilter());
-  size_t spatialRank = getStrides().size();
-  if (channelAxis() < 1 || getDilations().size() != spatialRank ||
-      (filter.size() != spatialRank + 4 && filter.size() != input.size() + 3) ||
-      !filter.back().constant())
-    return emitOpError(
-        "needs an input, a packed filter, strides and dilations of one spatial rank");
-  Indices shape(ArrayRef(input).take_front(channelAxis()));
-  shape.push_back(rule.shapes.index(getChannels()));
-  for (auto [size, kernel, stride, dilation] : llvm::zip_equal(
-           ArrayRef(input).take_back(spatialRank),
-           ArrayRef(filter).drop_back().take_back(spatialRank), getStrides(), getDilations()))
-    shape.push_back(outputSize(size, kernel, stride, dilation));
-  return Inferred{getFilter().getType().getElementType(), shape};
-}
-
-Order PackedConvOp::preferredOrder(OrderOf) {
-  Order order = Order::rowMajor(getType().getRank());
-  auto *channels = order.axes.begin() + channelAxis();
-  if (getLanes() != ConvLanes::Width)
-    std::rotate(channels, channels + 1, order.axes.end());
-  return order;
-}
-
-AnchorRead PackedConvOp::readOf(OpOperand &operand) {
-  return operand == getFilterMutable() ? AnchorRead::Stored : AnchorRead::Staged;
 }
 
 } // namespace weft::ir

@@ -40,16 +40,13 @@ static FailureOr<Indices> verifyAdjoint(Op op, StringRef other, ShapeRule &rule)
   for (Index low : *lows)
     rule.require(within(low, -maxSize, maxSize), "low must be 2^40 at most in magnitude, got {}",
                  low);
-  auto requireStep = [&](StringRef name, int64_t step) {
-    rule.require(within(step, 1, maxStep), name + " must be from 1 to 2^20, got {}", {step});
-  };
-  requireStep("groups", static_cast<int64_t>(op.getGroups()));
+  requireStep(rule, "groups", static_cast<int64_t>(op.getGroups()));
   for (auto [name, list] :
        {std::pair("strides", op.getStrides()), std::pair("dilations", op.getDilations())}) {
     if (list && failed(rule.list(name, *list, {}, rank, "spatial axis")))
       return failure();
     for (int64_t step : list.value_or(ArrayRef<int64_t>()))
-      requireStep(name, step);
+      requireStep(rule, name, step);
   }
   if (rule.hasFailed())
     return failure();
@@ -226,7 +223,7 @@ Parts ConvFilterGradOp::expand(Expander &ops) {
   Indices shape = input.shape(), before(2), after(2);
   for (auto [axis, low] : llvm::enumerate(ops.shapes.mixed(getStaticLow(), getLow()))) {
     Index covered =
-        (max(points[axis + 2], 1) - 1) * strides[axis] + (kernel[axis] - 1) * dilations[axis] + 1;
+        (max(points[axis + 2], 1) - 1) * strides[axis] + dilatedSize(kernel[axis], dilations[axis]);
     before.push_back(low);
     after.push_back(covered - shape[axis + 2] - low);
   }

@@ -13,6 +13,19 @@ AnchorOp KernelOp::anchor(Shapes &shapes) {
   return {};
 }
 
+SetVector<Value> KernelOp::inputs() {
+  SetVector<Value> inputs;
+  for (Operation &op : *getBody()) {
+    for (Value operand : op.getOperands()) {
+      auto constant = operand.getDefiningOp<ConstantOp>();
+      if (isTensor(operand.getType()) && operand.getParentBlock() != getBody() &&
+          (!constant || constant.isInMemory()))
+        inputs.insert(operand);
+    }
+  }
+  return inputs;
+}
+
 LogicalResult KernelOp::verifyRegions() {
   auto yield = getBody()->empty() ? nullptr : dyn_cast<YieldOp>(getBody()->back());
   if (!yield || yield.getValue().getType() != getType())

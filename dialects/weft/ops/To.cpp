@@ -9,8 +9,8 @@ FailureOr<Inferred> ToOp::infer(ShapeRule &rule) {
   int64_t rank = getInput().getType().getRank();
   if (getMemoryFormat() == MemoryFormat::ChannelsLast && rank < 3)
     return emitOpError() << "channels_last needs rank 3 or more, got " << rank;
-  if (getDevice() && getDevice() != "cpu" && getDevice() != "cpu:0")
-    return emitOpError() << "device must be \"cpu\", got " << getDeviceAttr();
+  if (getDevice() && !parseDevice(*getDevice()))
+    return emitOpError() << "device must be " << deviceChoices << ", got " << getDeviceAttr();
   return Inferred{getType().getElementType(), rule.shapes.of(getInput())};
 }
 
@@ -46,10 +46,11 @@ static bool isTransparent(Type first, Type middle, Type last) {
 }
 
 OpFoldResult ToOp::fold(FoldAdaptor) {
-  if (getMemoryFormat() == MemoryFormat::Preserve && !getCopy() && inputIfSameType(*this))
+  if (getMemoryFormat() == MemoryFormat::Preserve && !getCopy() && !getDevice() &&
+      inputIfSameType(*this))
     return getInput();
   auto inner = getInput().getDefiningOp<ToOp>();
-  if (!inner || inner.getMemoryFormat() != MemoryFormat::Preserve ||
+  if (!inner || inner.getDevice() || inner.getMemoryFormat() != MemoryFormat::Preserve ||
       !isTransparent(inner.getInput().getType().getElementType(), inner.getType().getElementType(),
                      getType().getElementType()))
     return {};
@@ -62,6 +63,21 @@ OpFoldResult ToOp::fold(FoldAdaptor) {
 Parts ToOp::expand(Expander &ops) {
   Parts input = ops.partsOf(getInput());
   return {ops.again(input.data), input.mask};
+}
+
+FailureOr<Inferred> TransferOp::infer(ShapeRule &rule) {
+  return Inferred{getInput().getType().getElementType(), rule.shapes.of(getInput())};
+}
+
+AnchorRead TransferOp::readOf(OpOperand &) { return AnchorRead::Stored; }
+bool TransferOp::takesEpilogue() { return false; }
+
+OpFoldResult TransferOp::fold(FoldAdaptor) {
+  return getInput().getDefiningOp<ConstantOp>() ? inputIfSameType(*this) : nullptr;
+}
+
+Parts TransferOp::expand(Expander &ops) {
+  return ops.partsOf(getInput()).changed([&](Expr part) { return ops.again(part); });
 }
 
 } // namespace weft::ir

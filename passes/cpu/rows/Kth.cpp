@@ -4,6 +4,7 @@
 
 #include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
+#include "passes/lowering/Keys.h"
 #include "passes/lowering/Loops.h"
 
 using namespace mlir;
@@ -11,38 +12,6 @@ using namespace mlir;
 namespace weft::ir {
 
 static constexpr RowTiling::Limits limits = {.elements = 1 << 12, .neighbours = 1 << 5};
-
-namespace {
-/// Between elements and signed keys, which count up from -2^(bits - 1).
-struct Keys {
-  Keys(Builder &builder, Type dtype)
-      : builder(builder), dtype(dtype), bits(dtype.getIntOrFloatBitWidth()),
-        type(builder.getIntegerType(std::max(bits, 32U))) {}
-
-  Scalar number(uint64_t value) const {
-    return {builder, type, builder.integer(type, static_cast<int64_t>(value))};
-  }
-  Scalar half() const { return number(uint64_t{1} << (bits - 1)); }
-  /// Negative floats count down as their bits count up.
-  Scalar flipNegative(Scalar key) const { return select(key < 0, key ^ (half() - number(1)), key); }
-
-  Scalar keyOf(Scalar element) const {
-    if (isa<FloatType>(dtype))
-      return flipNegative({builder, type, builder.pure<arith::BitcastOp>(type, element.value())});
-    return dtype.isUnsignedInteger() ? element.to(type) - half() : element.to(type);
-  }
-  Scalar elementOf(Scalar key) const {
-    if (isa<FloatType>(dtype))
-      return {builder, dtype, builder.pure<arith::BitcastOp>(dtype, flipNegative(key).value())};
-    return (dtype.isUnsignedInteger() ? key + half() : key).to(dtype);
-  }
-
-  Builder &builder;
-  Type dtype;
-  unsigned bits;
-  Type type;
-};
-} // namespace
 
 void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders) {
   Builder &builder = emitter.builder;
@@ -75,8 +44,7 @@ void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders) {
       answers.store(-code.half(), at);
     });
     emitFor(builder, 0, code.bits, 1, [&](Index done) {
-      Value shift = builder.pure<arith::IndexCastOp>(code.type, done.value(builder));
-      Scalar bit(builder, code.type, builder.pure<arith::ShRUIOp>(code.half().value(), shift));
+      Scalar bit = code.bitAfter(done);
       forEach(rows, [&](ElementSource &, ArrayRef<Index> at) {
         trials.store(answers.load(builder, at) + bit, at);
         counts.store(Scalar::constant(builder, i64, 0), at);

@@ -130,7 +130,7 @@ TileMemory::Slot TileMemory::add(Type dtype, ArrayRef<Index> shape, Index copies
 TaskMemory::TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena)
     : bytes(bytes), isInArena(isInArena) {
   if (!isInArena.isFalse())
-    workspace = emitter.buffers.workspace(select(isInArena, bytes * count, 0));
+    workspace = emitter.buffers.workspace(select(isInArena, bytes * count, 0), host);
   nest::ReserveOp::create(emitter.builder, nest::Memory::Scratch, 0,
                           select(isInArena, 0, bytes).value(emitter.builder));
 }

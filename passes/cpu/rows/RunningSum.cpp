@@ -1,10 +1,10 @@
 // A task takes a tile of rows a block at a time. Its scratch holds the block's sums, after the last
 // sums of the block before.
 
-#include "passes/cpu/Memory.h"
 #include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
 #include "passes/lowering/Loops.h"
+#include "passes/lowering/Memory.h"
 
 using namespace mlir;
 

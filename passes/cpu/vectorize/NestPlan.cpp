@@ -89,7 +89,8 @@ void NestPlanner::rewrite(unsigned axis, std::optional<Axis> replacement,
     least.push_back(own.least);
     usual.push_back(own.usual);
   }
-  auto nest = nest::ForEachOp::create(builder, extents, least, usual, plan.nest.getNarrow());
+  auto nest = nest::ForEachOp::create(builder, extents, least, usual, plan.nest.getNarrow(),
+                                      /*scalar=*/false, IntegerAttr());
   leftovers.push_back(nest);
 
   OpBuilder::InsertionGuard guard(builder);

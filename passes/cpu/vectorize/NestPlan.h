@@ -3,7 +3,7 @@
 
 #include "dialects/scalar/Index.h"
 #include "passes/cpu/Target.h"
-#include "passes/cpu/vectorize/NestAnalysis.h"
+#include "passes/lowering/NestAnalysis.h"
 
 namespace weft::ir {
 

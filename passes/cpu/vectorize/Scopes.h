@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialects/scalar/Index.h"
-#include "passes/cpu/vectorize/NestAnalysis.h"
+#include "passes/lowering/NestAnalysis.h"
 
 namespace weft::ir {
 

@@ -2,7 +2,7 @@
 
 #include "dialects/nest/Ops.h"
 #include "dialects/weft/DTypes.h"
-#include "passes/cpu/Memory.h"
+#include "passes/lowering/Memory.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

@@ -1,8 +1,8 @@
 // VectorBody's loads and stores.
 
-#include "passes/cpu/Memory.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
+#include "passes/lowering/Memory.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

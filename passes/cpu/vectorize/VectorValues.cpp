@@ -1,9 +1,9 @@
 // VectorBody's arithmetic.
 
 #include "dialects/scalar/Rare.h"
-#include "passes/cpu/Edges.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
+#include "passes/lowering/Edges.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"

@@ -3,7 +3,7 @@
 // CHECK-LABEL: @to_same
 // CHECK-NEXT: return %arg0
 func.func @to_same(%x: tensor<3xf32>) -> tensor<3xf32> {
-  %0 = weft.to %x device = "cpu" non_blocking : (tensor<3xf32>) -> tensor<3xf32>
+  %0 = weft.to %x non_blocking : (tensor<3xf32>) -> tensor<3xf32>
   return %0 : tensor<3xf32>
 }
 

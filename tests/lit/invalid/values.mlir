@@ -17,8 +17,8 @@ func.func @to_c1(%x: tensor<4x4xf32>) {
 // -----
 
 func.func @to_c2(%x: tensor<4x4xf32>) {
-  // expected-error @+1 {{device must be "cpu", got "cuda:0"}}
-  %r = weft.to %x device = "cuda:0" : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  // expected-error @+1 {{device must be "cpu", "cuda", "cuda:N" or "default", got "cuda:01"}}
+  %r = weft.to %x device = "cuda:01" : (tensor<4x4xf32>) -> tensor<?x?xf32>
   return
 }
 

@@ -1,8 +1,8 @@
 // Every pass reads its whole input from the IR: stopping after each and resuming from the printed
 // text gives what the pipeline gives in one go.
 
-// RUN: weft-opt %s --weft-cpu-pipeline | weft-opt --cse > %t.whole
-// RUN: weft-opt %s --weft-fusion-stage | weft-opt --weft-cpu-stage | weft-opt --weft-llvm-stage \
+// RUN: weft-opt %s --weft-pipeline | weft-opt --cse > %t.whole
+// RUN: weft-opt %s --weft-fusion-stage | weft-opt --weft-schedule-stage | weft-opt --weft-llvm-stage \
 // RUN:   | weft-opt --cse > %t.stages
 // RUN: weft-opt %s --weft-resolve-sizes | weft-opt --weft-assign-layouts \
 // RUN:   | weft-opt --weft-pack-convs | weft-opt --canonicalize --cse | weft-opt --weft-fuse \

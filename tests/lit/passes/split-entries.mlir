@@ -1,4 +1,4 @@
-// RUN: weft-opt %s --weft-fusion-stage --weft-cpu-stage --weft-expand-for-target \
+// RUN: weft-opt %s --weft-fusion-stage --weft-schedule-stage --weft-expand-for-target \
 // RUN:   --weft-split-entries | FileCheck %s --implicit-check-not=nest. --implicit-check-not=weft.require
 // RUN: not weft-opt %s --weft-split-entries 2>&1 | FileCheck %s --check-prefix=EARLY
 

@@ -1,5 +1,5 @@
 // RUN: weft-opt %s --split-input-file --weft-fusion-stage=target=x86-64-v3 \
-// RUN:     --weft-cpu-stage=target=x86-64-v3 | FileCheck %s
+// RUN:     --weft-schedule-stage=target=x86-64-v3 | FileCheck %s
 
 // The sum and the count share one loop, which loads no data under an empty vector of the mask.
 // CHECK-LABEL: weft.graph = "masked_mean"

@@ -1,4 +1,4 @@
-#include "passes/cpu/Memory.h"
+#include "passes/lowering/Memory.h"
 
 #include "dialects/weft/DTypes.h"
 #include "passes/lowering/Buffers.h"

@@ -3,6 +3,9 @@
 #include "passes/cpu/ConvEmitter.h"
 #include "passes/cpu/rows/Rows.h"
 #include "passes/lowering/Signature.h"
+#include "passes/nvvm/Schedules.h"
+#include "passes/targets/Checks.h"
+#include "passes/targets/Transfer.h"
 
 using namespace mlir;
 
@@ -26,22 +29,17 @@ static void emitConcat(ConcatOp concat, KernelEmitter &emitter) {
   }
 }
 
-static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, Buffers &buffers,
-                                const Orders &orders, const CpuTarget &target) {
-  KernelEmitter emitter(kernel, shapes, buffers);
-  Operation *anchor = kernel.anchor(shapes);
-  if (!anchor)
-    emitter.emitResult(wholeOf(shapes.of(kernel)));
-  else if (auto conv = dyn_cast<PackedConvOp>(anchor))
+/// False if there is no schedule for the anchor.
+static bool emitOnCpu(Operation *anchor, KernelEmitter &emitter, const Orders &orders,
+                      const CpuTarget &target) {
+  if (auto conv = dyn_cast<PackedConvOp>(anchor))
     emitConv(conv, emitter, orders, target);
-  else if (auto concat = dyn_cast<ConcatOp>(anchor))
-    emitConcat(concat, emitter);
   else if (auto sum = dyn_cast<RunningSumOp>(anchor))
     emitRunningSum(sum, emitter, orders);
   else if (auto kth = dyn_cast<KthOp>(anchor))
     emitKth(kth, emitter, orders);
   else if (auto scatter = dyn_cast<ScatterAddOp>(anchor))
-    emitScatterAdd(scatter, kernel, emitter);
+    emitScatterAdd(scatter, cast<KernelOp>(anchor->getParentOp()), emitter);
   else if (auto splat = dyn_cast<SplatOp>(anchor))
     emitSplat(splat, emitter, target);
   else if (auto unpool = dyn_cast<UnpoolOp>(anchor))
@@ -49,7 +47,47 @@ static LogicalResult emitKernel(KernelOp kernel, Shapes &shapes, Buffers &buffer
   else if (auto correlate = dyn_cast<CorrelateOp>(anchor))
     emitCorrelate(correlate, emitter, target);
   else
-    return anchor->emitOpError("has no schedule for the CPU");
+    return false;
+  return true;
+}
+
+static bool emitOnGpu(Operation *anchor, KernelEmitter &emitter, const Orders &orders) {
+  if (product(emitter.shapes.of(anchor->getResult(0))).is(0))
+    return true;
+  if (auto conv = dyn_cast<TiledConvOp>(anchor))
+    nvvm::emitConv(conv, emitter, orders);
+  else if (auto sum = dyn_cast<RunningSumOp>(anchor))
+    nvvm::emitRunningSum(sum, emitter, orders);
+  else if (auto kth = dyn_cast<KthOp>(anchor))
+    nvvm::emitKth(kth, emitter, orders);
+  else if (auto scatter = dyn_cast<ScatterAddOp>(anchor))
+    nvvm::emitScatterAdd(scatter, emitter);
+  else if (auto splat = dyn_cast<SplatOp>(anchor))
+    nvvm::emitSplat(splat, emitter);
+  else if (auto unpool = dyn_cast<UnpoolOp>(anchor))
+    nvvm::emitUnpool(unpool, emitter);
+  else
+    return false;
+  return true;
+}
+
+static LogicalResult emitUnit(ArrayRef<KernelOp> unit, Shapes &shapes, Buffers &buffers,
+                              const Orders &orders, const CpuTarget &target) {
+  KernelOp kernel = unit.front();
+  bool isOnHost = kernel.place() == host;
+  KernelEmitter emitter(kernel, shapes, buffers);
+  Operation *anchor = kernel.anchor(shapes);
+  if (kernel.getGroup())
+    (isOnHost ? emitRowGroup : nvvm::emitRowGroup)(unit, shapes, buffers, orders);
+  else if (!anchor)
+    emitter.emitResult(wholeOf(shapes.of(kernel)));
+  else if (auto concat = dyn_cast<ConcatOp>(anchor))
+    emitConcat(concat, emitter);
+  else if (auto transfer = dyn_cast<TransferOp>(anchor))
+    emitTransfer(transfer, emitter);
+  else if (!(isOnHost ? emitOnCpu(anchor, emitter, orders, target)
+                      : emitOnGpu(anchor, emitter, orders)))
+    return anchor->emitOpError() << "has no schedule for " << nameOf(kernel.place());
   return success();
 }
 
@@ -90,24 +128,6 @@ static void lowerArgumentReads(func::FuncOp graph) {
   }
 }
 
-/// Runs `body`, which emits `kernels`, and then fails the call if one of their checks did.
-static void emitChecked(ArrayRef<KernelOp> kernels, Shapes &shapes, const Buffers &buffers,
-                        function_ref<void()> body) {
-  Builder &builder = *shapes.builder();
-  SmallVector<CheckOp> checks;
-  for (KernelOp kernel : kernels)
-    llvm::append_range(checks, kernel.getBody()->getOps<CheckOp>());
-  Value clear = builder.integer(builder.getI8Type(), 0), offset = Index(0).value(builder);
-  for (CheckOp check : checks)
-    nest::StoreOp::create(builder, clear, buffers.flagOf(check), offset);
-  body();
-  for (CheckOp check : checks) {
-    Value flag = nest::LoadOp::create(builder, clear.getType(), buffers.flagOf(check), offset);
-    Value holds = builder.pure<arith::CmpIOp>(arith::CmpIPredicate::eq, flag, clear);
-    RequireOp::create(builder, holds, check.getValues(), check.getMessage(), /*late=*/true);
-  }
-}
-
 static LogicalResult emitKernels(func::FuncOp graph, const CpuTarget &target) {
   Shapes shapes(graph);
   if (failed(shapes.status()))
@@ -117,21 +137,21 @@ static LogicalResult emitKernels(func::FuncOp graph, const CpuTarget &target) {
   builder.setInsertionPoint(end);
   Buffers buffers(graph, shapes);
   Orders orders(graph);
+  Checks checks(builder, buffers);
   LogicalResult status = success();
   for (ArrayRef<KernelOp> unit : unitsOf(graph)) {
     KernelOp first = unit.front();
     builder.setLoc(first.getLoc());
+    checks.before(unit);
     if (first.getConstant())
       builder.createBlock(&nest::PrepareOp::create(builder).getRegion());
-    emitChecked(unit, shapes, buffers, [&] {
-      if (first.getGroup())
-        emitRowGroup(unit, shapes, buffers, orders);
-      else if (failed(emitKernel(first, shapes, buffers, orders, target)))
-        status = failure();
-    });
+    if (failed(emitUnit(unit, shapes, buffers, orders, target)))
+      status = failure();
     builder.setInsertionPoint(end);
+    checks.after(unit);
   }
-  buffers.reserveArena();
+  checks.finish();
+  buffers.reserveArenas();
   // The kernels are now unused, and go with `shapes`.
   end->setOperands({});
   return status;
@@ -149,6 +169,9 @@ struct LowerKernels : impl::LowerKernelsBase<LowerKernels> {
         failed(verifyPlanned(*graph)))
       return signalPassFailure();
     recordSignature(module, *graph);
+    // They take a while to load, and so are not among the pass's own.
+    if (!readGpus(module).empty())
+      nvvm::loadDialects(getContext());
     // The user's name could be that of one of the module's own symbols.
     graph->setName("graph");
     if (failed(emitKernels(*graph, *cpu)))
@@ -156,6 +179,7 @@ struct LowerKernels : impl::LowerKernelsBase<LowerKernels> {
     lowerArgumentReads(*graph);
     eraseDeadOps(*graph);
     graph->front().eraseArguments(0, graph->getNumArguments());
+    (*graph)->removeAttr(deviceAttribute);
     graph->removeArgAttrsAttr();
     graph->removeResAttrsAttr();
     graph->setType(FunctionType::get(&getContext(), {}, {}));

@@ -1,4 +1,4 @@
-#include "passes/cpu/vectorize/Polynomial.h"
+#include "passes/lowering/Polynomial.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,4 +1,4 @@
-#include "passes/cpu/Edges.h"
+#include "passes/lowering/Edges.h"
 
 using namespace mlir;
 

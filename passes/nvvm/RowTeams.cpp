@@ -1,0 +1,122 @@
+#include "passes/nvvm/RowTeams.h"
+
+#include "dialects/weft/DTypes.h"
+
+using namespace mlir;
+
+namespace weft::ir::nvvm {
+
+/// About what keeps a large GPU's memory busy.
+static constexpr int64_t wantedBlocks = 512;
+/// A thread with fewer elements spends too much of its time in combining totals.
+static constexpr int64_t usualElements = 16;
+/// A chunk gives each thread this many elements at least, and a later launch this many totals at
+/// most.
+static constexpr int64_t chunkElements = 64, chunksForThread = 32;
+
+bool RowTeams::liesAcross(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64_t> order) {
+  for (int64_t axis : llvm::reverse(order))
+    if (!shape[axis].is(1))
+      return !llvm::is_contained(axes, axis);
+  return false;
+}
+
+Indices RowTeams::sizesOf(ArrayRef<int64_t> axes) const {
+  return llvm::map_to_vector<5>(axes, [&](int64_t axis) { return shape[axis]; });
+}
+
+Index RowTeams::teamSize(Index neighbours) const {
+  int64_t wantedThreads = wantedBlocks * blockThreads;
+  Index usual = ceilDiv(length, std::min(usualElements, 8 * options.run));
+  if (isAcross)
+    return min(powerOfTwo(min(usual, wantedThreads / max(rows, 1)), blockThreads),
+               blockThreads / powerOfTwo(neighbours, warpSize));
+  // Eight threads cover whole sectors of memory. A static size lets a row stay in registers.
+  Index least = rows.constant() ? max(wantedThreads / 4 / max(rows, 1), 8) : 8;
+  return powerOfTwo(max(usual, min(runs, least)), blockThreads);
+}
+
+RowTeams::RowTeams(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64_t> order,
+                   Options options)
+    : options(options), shape(shape), isAcross(liesAcross(shape, axes, order)) {
+  Index neighbours = 1;
+  for (int64_t axis : order) {
+    if (shape[axis].is(1))
+      continue;
+    bool isReduced = llvm::is_contained(axes, axis);
+    (isReduced ? reduced : kept).push_back(axis);
+    neighbours = isReduced ? 1 : neighbours * shape[axis];
+  }
+  rows = productAlong(shape, kept);
+  length = productAlong(shape, reduced);
+  runs = ceilDiv(length, options.run);
+  size = teamSize(neighbours);
+  blocks = ceilDiv(rows, blockThreads / size);
+
+  Index most = min(length / (size * chunkElements), size * chunksForThread);
+  if (options.mayCut && !(most <= 1).isTrue() && !(length < 2 * chunkElements).isTrue())
+    chunks = max(min(most, wantedBlocks / max(blocks, 1)), 1);
+
+  Index each = ceilDiv(runs, size * chunks);
+  int64_t room = std::max<int64_t>(options.unrolled / options.run, 1);
+  runsInStep = (each <= room).isTrue() ? std::max<int64_t>(each.constant().value(), 1)
+                                       : std::min<int64_t>(room, options.run == 1 ? 8 : 4);
+  steps = ceilDiv(each, runsInStep);
+}
+
+RowTeams::Share RowTeams::shareOf(Thread &thread, Index launchedChunks) const {
+  Index teams = blockThreads / size;
+  Index row = thread.block / launchedChunks * teams + (isAcross      ? thread.number % teams
+                                                       : teams.is(1) ? 0
+                                                                     : thread.number / size);
+  Condition isReal = (rows % teams).is(0) ? true : row < rows;
+  row = rows.is(1) ? 0 : isReal.isTrue() ? row : min(row, rows - 1);
+  Indices at(shape.size());
+  for (auto [axis, index] : llvm::zip_equal(kept, delinearize(row, sizesOf(kept))))
+    at[axis] = index;
+  return {Team(thread, size, isAcross ? teams : 1), row, thread.block % launchedChunks, isReal, at};
+}
+
+SmallVector<RowTeams::Point, 0> RowTeams::pointsOf(const Share &share, Index step) const {
+  Indices sizes = sizesOf(reduced);
+  bool staysInLine = options.hasWholeRuns &&
+                     (sizes.size() == 1 || (!sizes.empty() && (sizes.back() % options.run).is(0)));
+  SmallVector<Point, 0> points;
+  for (int64_t number : llvm::seq(runsInStep)) {
+    Index before = (share.chunk * steps + step) * runsInStep + number;
+    Index run = before * size + share.team.rank();
+    Index reach = ((chunks * steps - 1) * runsInStep + number + 1) * size;
+    Condition isReal = (reach <= runs).isTrue() ? true : run < runs;
+    Index start = (isReal.isTrue() ? run : min(run, runs - 1)) * options.run;
+    for (int64_t next : llvm::seq(options.run)) {
+      Point &point = points.emplace_back(Point{share.at, isReal});
+      Index position = staysInLine ? start : start + next;
+      if (!options.hasWholeRuns) {
+        point.isReal = isReal & (position < length);
+        position = min(position, length - 1);
+      }
+      for (auto [axis, index] : llvm::zip_equal(reduced, delinearize(position, sizes)))
+        point.at[axis] = index;
+      if (staysInLine)
+        point.at[reduced.back()] = point.at[reduced.back()] + next;
+    }
+  }
+  return points;
+}
+
+Index RowTeams::totalsBytes(Type dtype) const {
+  return select(chunks > 1, roundUp(rows * chunks * bytesOf(dtype), WEFT_ALIGNMENT), 0);
+}
+
+Scalar RowTeams::addChunks(const Share &share, const Buffer &totals, Index count, Combiner combiner,
+                           Scalar own) const {
+  Builder &builder = own.builder();
+  Index rank = share.team.rank();
+  auto add = [&](Index step, Scalars sofar) {
+    return Scalars{
+        combine(combiner, sofar[0], totals.load(builder, {share.row, step * size + rank}))};
+  };
+  return emitSteps(builder, count.is(0) ? 0 : ceilDiv(max(count - rank, 0), size), own, add)[0];
+}
+
+} // namespace weft::ir::nvvm

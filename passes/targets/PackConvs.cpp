@@ -1,0 +1,161 @@
+// Padding, formats, bias and rounding become maps around a bare convolution, and fuse back into it
+// as any other map would.
+
+#include "dialects/weft/Convs.h"
+#include "passes/Passes.h"
+#include "passes/cpu/ConvSchedule.h"
+#include "passes/graph/Orders.h"
+#include "passes/graph/Places.h"
+#include "passes/nvvm/ConvTiles.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace weft::ir {
+
+#define GEN_PASS_DEF_PACKCONVS
+#include "passes/Passes.h.inc"
+
+static Expr padded(ConvOp conv, Expr input, ArrayRef<Index> kernel) {
+  Indices shape = input.shape(), lows(2), highs(2);
+  for (auto [axis, size] : llvm::enumerate(kernel)) {
+    auto [low, high] =
+        conv.pads(input.ops().shapes, static_cast<int64_t>(axis), shape[axis + 2], size);
+    lows.push_back(low);
+    highs.push_back(high);
+  }
+  return input.pad(lows, highs);
+}
+
+/// Where the anchor's result is needed, with its axes permuted, or null for everywhere.
+static Value neededOf(Operation *anchor, ArrayRef<int64_t> axes, Expander &ops) {
+  auto hint = anchor->hasOneUse() ? dyn_cast<OnlyWhereOp>(*anchor->user_begin()) : nullptr;
+  if (!hint)
+    return {};
+  // Only here are both at hand.
+  ops.builder.setInsertionPoint(hint);
+  hint.replaceAllUsesWith(hint.getInput());
+  return ops.of(hint.getNeeded()).withRank(std::ssize(axes)).transpose(axes).value();
+}
+
+/// Gives a bare conv's sums, in some target's ops.
+using Pack = function_ref<Expr(const BareConv &)>;
+
+static Expr expand(ConvOp conv, Expander &ops, const Orders &orders, Pack pack) {
+  BareConv bare{.result = ops.shapes.of(conv),
+                .needed = neededOf(conv, conv.inputAxes(), ops),
+                .groups = static_cast<int64_t>(conv.getGroups()),
+                .isChannelsLast = orders.isChannelsLast(conv.getInput(), conv.inputAxes()[1])};
+  applyPermutationToVector(bare.result, conv.inputAxes());
+  for (int64_t axis : llvm::seq(conv.spatialRank())) {
+    bare.strides.push_back(conv.stride(axis));
+    bare.dilations.push_back(conv.dilation(axis));
+  }
+  bare.filter = ops.of(conv.getFilter()).transpose(conv.filterAxes());
+  bare.input = padded(conv, ops.of(conv.getInput()).transpose(conv.inputAxes()), bare.kernel());
+
+  Expr sums = pack(bare);
+  if (conv.getBias()) {
+    Indices column(bare.result.size() - 1, 1);
+    column[0] = bare.outputs();
+    sums = sums + ops.of(conv.getBias()).reshape(column);
+  }
+  return sums.to(conv.getType().getElementType())
+      .transpose(invertPermutationVector(conv.inputAxes()));
+}
+
+static SmallVector<int64_t> swappingLastTwo(int64_t rank) {
+  SmallVector<int64_t> axes = Order::rowMajor(rank).axes;
+  std::swap(axes[rank - 2], axes[rank - 1]);
+  return axes;
+}
+
+/// The rows of `x` are the pixels of an image, and each matrix of `y` is a filter with one tap.
+static Expr expand(BatchMatmulOp product, Expander &ops, Pack pack) {
+  Expr x = ops.of(product.getX()), y = ops.of(product.getY());
+  int64_t rank = std::max<int64_t>(x.rank(), 3);
+  SmallVector<int64_t> swap = swappingLastTwo(rank);
+  BareConv bare{
+      .batch = rank - 2, .needed = neededOf(product, swap, ops), .strides = {1}, .dilations = {1}};
+  bare.filter = y.withRank(rank).transpose(swap).unsqueeze(rank);
+  bare.input = x.withRank(rank).transpose(swap);
+  bare.result = bare.input.shape();
+  bare.result[rank - 2] = y.shape().back();
+  return pack(bare).transpose(swap).reshape(ops.shapes.of(product));
+}
+
+/// For each part and group, a matrix product that sums over the points: its rows are the taps and
+/// input channels, and its columns the output channels.
+static Expr expand(CorrelateOp op, Expander &ops, Pack pack) {
+  Indices result = ops.shapes.of(op);
+  Expr dy = ops.of(op.getDy());
+  Indices kernel(ArrayRef(result).drop_front(3)), given = dy.shape();
+  int64_t rank = dy.rank(), groups = static_cast<int64_t>(op.getGroups());
+  Index parts = result[0], outputs = result[1] / groups, inputs = result[2], taps = product(kernel);
+  Index points = given[0] * product(ArrayRef(given).drop_front(2)), length = ceilDiv(points, parts);
+  auto channelsLast = [](Expr tensor) {
+    return tensor.transpose(Order::channelsLast(tensor.rank()).axes);
+  };
+  // From (points, groups, columns) to (parts, groups, points of a part, columns).
+  auto inParts = [&](Expr matrix) {
+    return matrix.pad(Indices(3), {parts * length - points, 0, 0})
+        .reshape({parts, length, groups, matrix.shape().back()})
+        .transpose({0, 2, 1, 3});
+  };
+
+  Expr windows = windowsOf(ops.of(op.getInput()), ArrayRef(given).take_back(rank - 2), kernel,
+                           op.getStrides(), op.getDilations());
+  Expr rows = channelsLast(windows)
+                  .reshape({points, taps, groups, inputs})
+                  .transpose({0, 2, 1, 3})
+                  .reshape({points, groups, taps * inputs});
+  Expr columns = channelsLast(dy).reshape({points, groups, outputs});
+  return pack({.input = inParts(rows),
+               .filter = inParts(columns).transpose(swappingLastTwo(4)).unsqueeze(4),
+               .batch = 2,
+               .result = {parts, groups, outputs, taps * inputs},
+               .strides = {1},
+               .dilations = {1}})
+      .reshape({parts, result[1], taps, inputs})
+      .transpose(swappingLastTwo(4))
+      .reshape(result);
+}
+
+namespace {
+struct PackConvs : impl::PackConvsBase<PackConvs> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp graph = getOperation();
+    auto anchors = llvm::to_vector(graph.getOps<AnchorOp>());
+    FailureOr<CpuTarget> cpu = scheduleTarget(target, graph.getLoc());
+    if (failed(cpu) || failed(verifySignature(graph)))
+      return signalPassFailure();
+    Shapes shapes(graph);
+    if (failed(shapes.status()))
+      return signalPassFailure();
+    Orders orders(graph);
+    Places places(graph);
+    Expander ops(shapes);
+    // Backwards, so that each conv's input is still one that `orders` knows.
+    for (AnchorOp anchor : llvm::reverse(anchors)) {
+      ops.moveTo(anchor);
+      Place place = places.of(anchor->getResult(0)).value_or(usualPlace(graph));
+      auto pack = [&](const BareConv &conv) {
+        return place == host ? packForCpu(conv, *cpu) : packForGpu(conv, place, tf32);
+      };
+      if (auto product = dyn_cast<BatchMatmulOp>(*anchor))
+        ops.replaceWith({expand(product, ops, pack)});
+      else if (auto conv = dyn_cast<ConvOp>(*anchor))
+        ops.replaceWith({expand(conv, ops, orders, pack)});
+      else if (auto correlate = dyn_cast<CorrelateOp>(*anchor); correlate && place != host)
+        ops.replaceWith({expand(correlate, ops, pack)});
+    }
+    graph.setType(ops.builder.getFunctionType(graph.getArgumentTypes(),
+                                              graph.front().getTerminator()->getOperandTypes()));
+  }
+};
+} // namespace
+
+} // namespace weft::ir
