@@ -62,9 +62,12 @@ def test_tf32_rounds_its_operands_to_nearest_and_sums_in_f32():
     assert_matches(result, *case.calls[0].expected, slack=1e-6)
 
 
-def test_the_work_is_done_by_gpu_kernels():
+def test_the_work_is_done_by_gpu_kernels_that_ptxas_gets(monkeypatch):
+    assembled = []
+    monkeypatch.setattr(gpu, "assemble", lambda ptx, sm: assembled.append((".entry" in ptx, sm)))
     case = cases.make("tiled_matmul-f32-ragged")
     (call,) = case.calls
     before = gpu.count("bytes_stored")
     gpu.check(case)
     assert gpu.count("bytes_stored") - before >= 2 * call.expected[0].nbytes
+    assert assembled == [(True, "sm_80"), (True, "sm_90")]

@@ -14,7 +14,7 @@ from harness.memory import place
 from harness.random_graph import random_graph
 from harness.random_masked_graph import random_masked_graph
 
-SEEDS = range(int(os.environ.get("WEFT_TEST_SEEDS", 10)))
+SEEDS = range(int(os.environ.get("WEFT_TEST_SEEDS", 24)))
 
 
 def placed(arrays):
@@ -41,7 +41,7 @@ def test_covered_data_changes_no_bit(seed):
 
 def _problems():
     names = [name for name in problem.names() if not name.endswith("gated")]
-    return names if os.environ.get("WEFT_TEST_ALL") == "1" else Dice("gpu").sample(names, 10)
+    return names if os.environ.get("WEFT_TEST_ALL") == "1" else Dice("gpu").sample(names, 24)
 
 
 @pytest.mark.parametrize("name", _problems())

@@ -8,7 +8,9 @@ import pytest
 import cases
 from benchmarks.gpu.rows import ROWS
 from harness import gpu, jit
+from harness.catalog import Dice
 from harness.explanation import total
+from harness.trace import trace
 
 VECTOR = r"(v4\.[bf]32|v2\.b64)"
 FLOAT_ATOMIC = r"\b(atom|red)\.\S*\b(b?f16(x2)?|f32|f64)\b"
@@ -29,10 +31,8 @@ def case_ptx(name, *options):
 def test_benchmark_kernels_spill_nothing(name, dynamic):
     ptx = row_ptx(name, dynamic)
     assert not re.search(FLOAT_ATOMIC, ptx)
-    for architecture in gpu.ARCHITECTURES:
-        spills = gpu.assemble(ptx, architecture)
-        assert spills
-        assert not any(spills.values()), f"bytes spilled on {architecture}: {spills}"
+    spills = {architecture: gpu.assemble(ptx, architecture) for architecture in gpu.ARCHITECTURES}
+    assert {size for kernels in spills.values() for size in kernels.values()} == {0}, spills
 
 
 def test_a_spill_shows():
@@ -48,9 +48,12 @@ def test_ptxas_can_refuse():
         gpu.assemble(row_ptx("to_image-f32").replace("st.global", "st.nowhere"), "sm_90")
 
 
-@pytest.mark.parametrize("name", ["tiled_maps_dynamic-f32", "elementwise_many_tasks-300007"])
-def test_maps_load_and_store_whole_vectors(name):
-    ptx = case_ptx(name)
+@pytest.mark.parametrize("dtype", ["f32", "f16", "f64"])
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_maps_load_and_store_whole_vectors(dtype, dynamic):
+    x = Dice("vectors").array([300, 1024], dtype)
+    case = trace(lambda w, x: w.maximum(w.neg(x), x), [x], dynamic=dynamic)
+    ptx = gpu.emit_ptx(case.graph, "--target", "sm_80")
     assert re.search(rf"ld\.global\S*\.{VECTOR}", ptx)
     assert re.search(rf"st\.global\S*\.{VECTOR}", ptx)
 
