@@ -38,8 +38,8 @@ def Weft_IndexSelectOp : Weft_TensorOp<"index_select", [Weft_Expands, Weft_Diffe
 def Weft_IndexSumOp : Weft_TensorOp<"index_sum", [Weft_Expands, Weft_Differentiable]> {
   let summary = "Zeros, to which each slice of the input is added at its index";
   let description = [{
-    The axis gets the size in `sizes`. Slices with one index are added in order. Masked elements are
-    skipped, and a result to which nothing valid is added is masked.
+    The axis gets the size in `sizes`. Slices with one index may be added in any order. Masked elements
+    are skipped, and a result to which nothing valid is added is masked.
 
     - (C1) The axis is in range, and `indices` is integers of rank 1, one for each slice.
     - (C2) Each index is from 0 to before the new size. This is checked as the graph runs.

@@ -58,7 +58,7 @@ def Weft_FromCooOp : Weft_TensorOp<"from_coo", [Weft_Differentiable, Weft_Expand
   let description = [{
     As in `torch.sparse_coo_tensor`, `indices` (S, entries) places each entry along the first S axes,
     and `values` (entries, sizes after the first S...) gives it. Entries come in any order, and those
-    at one place are added in the order given.
+    at one place are added.
 
     - (C1) `indices` has rank 2 and an integer dtype, and S is static, from 1 to the number of sizes.
     - (C2) `values` has the shape above, and no size is negative.
@@ -81,7 +81,7 @@ def Weft_FromCsrOp : Weft_TensorOp<"from_csr", [Weft_Differentiable, Weft_Expand
   let description = [{
     As in `torch.sparse_csr_tensor`, row `r` holds the entries from `row_starts[r]` to before
     `row_starts[r + 1]`. `values` is (entries, sizes after the first two...). A row's columns come in
-    any order, and entries at one place are added in the order given.
+    any order, and entries at one place are added.
 
     - (C1) There are two sizes or more, and none is negative.
     - (C2) `row_starts` (rows + 1) and `columns` (entries) have rank 1 and integer dtypes, and

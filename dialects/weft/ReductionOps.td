@@ -147,7 +147,7 @@ def Weft_MatrixNormOp : Weft_ReductionOp<"matrix_norm",
 def Weft_CumsumOp : Weft_TensorOp<"cumsum", [Weft_Differentiable, Weft_Expands]> {
   let summary = "The running sum along an axis";
   let description = [{
-    Keeps the mask, and skips masked elements. Floats are added in `f64`, in order.
+    Keeps the mask, and skips masked elements. Floats are added in `f64`.
 
     - (C1) The axis is in range.
 

@@ -19,6 +19,8 @@ namespace nvvm {
 static constexpr int64_t maxOps = 1024, maxLoads = 48, maxRun = 8;
 /// An innermost axis up to this long, such as colours, is left whole to a thread.
 static constexpr int64_t shortAxis = 4;
+/// So many gathers cost more than one store that is scattered instead.
+static constexpr int64_t gathersForStore = 4;
 /// A thread runs along a second axis if that saves this many ops for each point.
 static constexpr int64_t leastSharedOps = 12;
 /// A thread with one point and few ops has too few loads in flight. It takes points from several
@@ -43,8 +45,9 @@ public:
 private:
   bool canMerge(unsigned outer, unsigned inner, const Polynomial &innerExtent);
   void mergeAxes();
+  void followGathers();
   int64_t countOps(function_ref<bool(Operation *, Axes)> counts);
-  int64_t roomAlong(const ThreadAxis &axis);
+  int64_t roomAlong(const ThreadAxis &axis, bool mergesLoads = false);
   std::optional<Polynomial> strideAlong(Operation *access, const ThreadAxis &axis) {
     return analysis->strideOf(analysis->offsetOf(access), axis.number);
   }
@@ -79,6 +82,7 @@ Mapper::Mapper(nest::ForEachOp nest, Builder &builder) : nest(nest), builder(bui
   analysis.emplace(nest);
   accesses = llvm::filter_to_vector(analysis->neededOps(), isAccess);
   mergeAxes();
+  followGathers();
   lanes = axes.size() - 1;
   if (ThreadAxis &inner = axes.back();
       lanes > 0 && (inner.extent <= std::min(shortAxis, roomAlong(inner))).isTrue()) {
@@ -114,6 +118,22 @@ void Mapper::mergeAxes() {
   }
 }
 
+/// Where another axis turns many gathers into plain loads, the lanes lie along that one, as over
+/// the channels of a channels-last image.
+void Mapper::followGathers() {
+  int64_t stores = llvm::count_if(accesses, llvm::IsaPred<nest::StoreOp>);
+  for (ThreadAxis &axis : MutableArrayRef(axes).drop_back()) {
+    int64_t gathers = llvm::count_if(accesses, [&](Operation *access) {
+      return !strideAlong(access, axes.back()) && strideAlong(access, axis) == Polynomial(1);
+    });
+    if (gathers >= gathersForStore * std::max<int64_t>(stores, 1) &&
+        (axis.extent >= maxRun).isTrue()) {
+      std::rotate(&axis, &axis + 1, axes.end());
+      return;
+    }
+  }
+}
+
 int64_t Mapper::countOps(function_ref<bool(Operation *, Axes)> counts) {
   return llvm::count_if(analysis->neededOps(), [&](Operation *op) {
     return counts(op, op->getNumResults() == 1 ? analysis->axesOf(op->getResult(0)) : ~Axes{0});
@@ -127,11 +147,12 @@ int64_t Mapper::pointsInThread() const {
   return points;
 }
 
-/// The longest run that the axis could still have.
-int64_t Mapper::roomAlong(const ThreadAxis &axis) {
+/// The longest run that the axis could still have. With `mergesLoads`, it adds no load.
+int64_t Mapper::roomAlong(const ThreadAxis &axis, bool mergesLoads) {
   int64_t ops = countOps([&](Operation *, Axes own) { return own & only(axis.number); });
-  int64_t loads = countOps(
-      [&](Operation *op, Axes own) { return isa<nest::LoadOp>(op) && (own & only(axis.number)); });
+  int64_t loads = countOps([&](Operation *op, Axes own) {
+    return !mergesLoads && isa<nest::LoadOp>(op) && (own & only(axis.number));
+  });
   int64_t room =
       std::min(maxOps / std::max<int64_t>(ops, 1), maxLoads / std::max<int64_t>(loads, 1));
   return std::clamp<int64_t>(room / pointsInThread(), 1, maxRun);
@@ -151,8 +172,8 @@ void Mapper::chooseVector() {
       widest = type;
   }
   int64_t run = runLength(widest, axis.extent);
-  while (run > 1 &&
-         (run > roomAlong(axis) || run / 2 * pointsInThread() * bytesOf(widest) % vectorBytes == 0))
+  while (run > 1 && (run > roomAlong(axis, /*mergesLoads=*/true) ||
+                     run / 2 * pointsInThread() * bytesOf(widest) % vectorBytes == 0))
     run /= 2;
   axis.run = run;
 }

@@ -99,13 +99,17 @@ static void hoistUniformOps(nest::GridOp grid, Builder &builder) {
     if (!isa<arith::ArithDialect>(op->getDialect()) || !isArgument(op->getResult(0).getType()))
       continue;
     bool areUniform = llvm::all_of(op->getOperands(), isUniform);
-    if (areUniform && isPure(op)) {
-      op->moveBefore(grid);
+    bool dividesBySize = isa<arith::DivUIOp, arith::RemUIOp>(op) &&
+                         op->getResult(0).getType().isIndex() && isUniform(op->getOperand(1)) &&
+                         !matchPattern(op->getOperand(1), m_Constant());
+    if (!dividesBySize) {
+      // MLIR counts a remainder as safe, but on the host one by 0 would trap.
+      bool mayTrap = isa<arith::RemUIOp, arith::RemSIOp, arith::FloorDivSIOp>(op) &&
+                     !matchPattern(op->getOperand(1), m_Constant());
+      if (areUniform && isPure(op) && !mayTrap)
+        op->moveBefore(grid);
       continue;
     }
-    if (isPure(op) || !isa<arith::DivUIOp, arith::RemUIOp>(op) ||
-        !op->getResult(0).getType().isIndex() || !isUniform(op->getOperand(1)))
-      continue;
     Value n = op->getOperand(0), d = op->getOperand(1);
     if (areUniform) {
       builder.setInsertionPoint(grid);

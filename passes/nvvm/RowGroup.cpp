@@ -76,10 +76,10 @@ RowTeams::Options RowGroup::widestOptions() {
   auto unrolled = static_cast<int64_t>(
       llvm::bit_floor<uint64_t>(std::clamp<int64_t>(maxStepCost / cost, 1, maxUnrolled)));
   if (RowTeams::liesAcross(shape, first.getAxes(), order))
-    return {.unrolled = unrolled};
+    return {.unrolled = unrolled, .holdsRow = phases > 2};
   int64_t run =
       runLength(widest ? widest : builder.getF32Type(), productAlong(shape, first.getAxes()));
-  return {.run = std::min(run, unrolled), .unrolled = unrolled};
+  return {.run = std::min(run, unrolled), .unrolled = unrolled, .holdsRow = phases > 2};
 }
 
 static Type totalType(ReduceOp reduce, const RowTeams &teams) {
@@ -225,7 +225,9 @@ void RowGroup::emit() {
   RowTeams::Options options = widestOptions();
   Plan widest = plan(options);
   Condition hasWholeRuns = widest.teams.length % options.run == 0;
-  Plan single = hasWholeRuns.isTrue() ? widest : plan({.unrolled = options.unrolled});
+  Plan single = hasWholeRuns.isTrue()
+                    ? widest
+                    : plan({.unrolled = options.unrolled, .holdsRow = options.holdsRow});
   Plan careful = plan({});
   bool isNeverCut =
       widest.teams.chunks.is(1) && single.teams.chunks.is(1) && careful.teams.chunks.is(1);

@@ -8,8 +8,8 @@ namespace weft::ir::nvvm {
 
 /// About what keeps a large GPU's memory busy.
 static constexpr int64_t wantedBlocks = 512;
-/// A thread with fewer elements spends too much of its time in combining totals.
-static constexpr int64_t usualElements = 16;
+/// A thread with fewer runs spends too much of its time in combining totals.
+static constexpr int64_t usualRuns = 8;
 /// A chunk gives each thread this many elements at least, and a later launch this many totals at
 /// most.
 static constexpr int64_t chunkElements = 64, chunksForThread = 32;
@@ -27,7 +27,8 @@ Indices RowTeams::sizesOf(ArrayRef<int64_t> axes) const {
 
 Index RowTeams::teamSize(Index neighbours) const {
   int64_t wantedThreads = wantedBlocks * blockThreads;
-  Index usual = ceilDiv(length, std::min(usualElements, 8 * options.run));
+  int64_t held = std::clamp<int64_t>(options.unrolled / options.run, usualRuns / 2, usualRuns);
+  Index usual = ceilDiv(runs, options.holdsRow ? held : usualRuns);
   if (isAcross)
     return min(powerOfTwo(min(usual, wantedThreads / max(rows, 1)), blockThreads),
                blockThreads / powerOfTwo(neighbours, warpSize));
@@ -59,8 +60,9 @@ RowTeams::RowTeams(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64
 
   Index each = ceilDiv(runs, size * chunks);
   int64_t room = std::max<int64_t>(options.unrolled / options.run, 1);
-  runsInStep = (each <= room).isTrue() ? std::max<int64_t>(each.constant().value(), 1)
-                                       : std::min<int64_t>(room, options.run == 1 ? 8 : 4);
+  if (!options.holdsRow || !(each <= room).isTrue())
+    room = std::min<int64_t>(room, options.run == 1 ? 8 : 4);
+  runsInStep = std::clamp<int64_t>(each.constant().value_or(room), 1, room);
   steps = ceilDiv(each, runsInStep);
 }
 

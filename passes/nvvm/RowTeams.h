@@ -17,6 +17,8 @@ public:
     bool hasWholeRuns = true;
     /// The most elements that a thread takes in one step.
     int64_t unrolled = 1;
+    /// Whether to take a row in one step if it can, so that several passes share its loads.
+    bool holdsRow = false;
     bool mayCut = true;
   };
   /// Rows run along `axes`. `order` lists all the axes as they lie in memory.
