@@ -15,7 +15,12 @@ Result<std::string> snapshot(const Graph &graph);
 /// The snapshot from which an Executable was compiled.
 const std::string &snapshot(const class Executable &executable);
 
-/// Whether it was compiled with `tf32`, and runs on a GPU at all.
-bool mayUseTf32(const Executable &executable);
+/// What an Executable's arithmetic may do that a CPU's may not.
+struct Leeway {
+  bool gpu = false;
+  /// Only with `gpu`.
+  bool tf32 = false;
+};
+Leeway leewayOf(const Executable &executable);
 
 } // namespace weft

@@ -40,9 +40,10 @@ Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
 
 const std::string &snapshot(const Executable &executable) { return executable.state().snapshot; }
 
-bool mayUseTf32(const Executable &executable) {
+Leeway leewayOf(const Executable &executable) {
   const Executable::Impl &impl = executable.state();
-  return impl.options.tf32 && impl.declared->program().gpu_count > 0;
+  bool gpu = impl.declared->program().gpu_count > 0;
+  return {.gpu = gpu, .tf32 = gpu && impl.options.tf32};
 }
 
 Result<const Variant *> Executable::Impl::variantFor(const Layouts &layouts) const {

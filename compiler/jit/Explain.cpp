@@ -227,7 +227,8 @@ Result<std::string> explain(const Graph &graph, const CompileOptions &options,
     Result<Executable::Impl::Call> call = checkOnCpu(graph, fused(), options.fuse, inputs);
     if (!call)
       return call.error();
-    compilation = Compilation::run(*bytes, options, call->layouts, Compilation::Stage::Fusion);
+    if (llvm::any_of(call->layouts, [](const auto &layout) { return layout.has_value(); }))
+      compilation = Compilation::run(*bytes, options, call->layouts, Compilation::Stage::Fusion);
     if (!compilation)
       return compilation.error();
     bindSizes(fused(), call->inputs);

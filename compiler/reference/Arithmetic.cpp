@@ -30,6 +30,20 @@ Element ofEitherSign(DType dtype, Element x) {
   return x;
 }
 
+void Reordering::add(const Element &term) {
+  ++count;
+  // A NaN or an infinity gives the same sum wherever it stands.
+  for (double part : {term.real, term.imag})
+    magnitude += std::isfinite(part) ? std::abs(part) + term.bound : 0;
+}
+
+double Reordering::bound(DType precision) const {
+  if (count < 2)
+    return 0;
+  return magnitude > largest(precision) ? undecided
+                                        : 2 * (count - 1) * roundoff(precision) * magnitude;
+}
+
 Element ranked(DType dtype, ArrayRef<Element> values, int64_t rank) {
   if (llvm::any_of(values, [](const Element &x) { return x.bound == undecided; }))
     return {.bound = undecided};

@@ -21,6 +21,16 @@ inline bool precedes(const Element &x, const Element &y) {
 /// The element that has `rank` others before it in rising order, or NaN if any is.
 Element ranked(DType dtype, llvm::ArrayRef<Element> values, int64_t rank);
 
+/// How far a sum in another order may lie from that which `plus` gives in this one.
+class Reordering {
+public:
+  void add(const Element &term);
+  double bound(DType precision) const;
+
+private:
+  double count = 0, magnitude = 0;
+};
+
 /// Computes on real numbers in double, and bounds what compiled code may get in its own precision.
 class Arithmetic {
 public:

@@ -1,6 +1,7 @@
 // sum_to, index_select and index_sum.
 #include "compiler/reference/Arithmetic.h"
 #include "compiler/reference/Masks.h"
+#include "compiler/reference/ScatteredSums.h"
 #include "compiler/reference/Slices.h"
 
 using namespace mlir;
@@ -62,19 +63,15 @@ Tensor run(ir::IndexSumOp op, const Frame &frame) {
   int64_t axis = fromFront(static_cast<int64_t>(op.getAxis()), x.rank());
   Shape shape = x.shape();
   shape[axis] = frame.list(op.getStaticSizes(), op.getSizes()).front();
-  DType dtype = x.dtype(), wide = isFloat(dtype) ? Arithmetic(dtype).precision : dtype;
   return withIndices(op, indices, shape[axis], shape, [&] {
     Element zero = under(isMasked(op.getInput()) ? Validity::Masked : Validity::Valid, {});
-    Tensor sums = Tensor::generate(wide, shape, [&](const Index &) { return zero; });
+    ScatteredSums totals(x.dtype(), shape, zero, /*inOrder=*/!frame.leeway.gpu);
     forEachIndex(x.shape(), [&](Index index) {
       Element term = x.at(index);
       index[axis] = static_cast<int64_t>(indices[index[axis]].integer);
-      Element sum = sums.at(index);
-      sums.set(sums.offsetOf(index),
-               under(std::max(sum.validity, term.validity), plus(wide, sum, orZero(term))));
+      totals.add(totals.sums.offsetOf(index), term);
     });
-    return sums.map(
-        dtype, [&](const Element &sum) { return ofEitherSign(dtype, convert(sum, wide, dtype)); });
+    return totals.result();
   });
 }
 

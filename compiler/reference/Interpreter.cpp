@@ -22,7 +22,7 @@ Index Frame::list(ArrayRef<int64_t> numbers, ValueRange values) const {
 
 Tensor Frame::factor(Value value) const {
   const Tensor &exact = (*this)[value];
-  if (!tf32 || exact.dtype() != DType::F32)
+  if (!leeway.tf32 || exact.dtype() != DType::F32)
     return exact;
   // TF32 has the exponents of f32, and 11 significant bits.
   constexpr double halfStep = 0x1p-11, overflows = (2 - halfStep) * 0x1p127;
@@ -146,7 +146,7 @@ static bool step(Operation *op, Frame &frame) {
 }
 
 Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor> inputs,
-                                      bool tf32) {
+                                      Leeway leeway) {
   Block &body = function.front();
   DenseMap<Value, Operation *> lastUser;
   for (Operation &op : body)
@@ -154,7 +154,7 @@ Result<std::vector<Tensor>> interpret(func::FuncOp function, std::vector<Tensor>
       lastUser[operand] = &op;
 
   Frame frame;
-  frame.tf32 = tf32;
+  frame.leeway = leeway;
   auto next = inputs.begin();
   for (Value argument : body.getArguments()) {
     Tensor data = std::move(*next++);

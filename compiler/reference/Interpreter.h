@@ -5,6 +5,7 @@
 // constraints on data, which nothing else can have checked unless the compiled graph has run.
 #pragma once
 
+#include "compiler/graph/Snapshot.h"
 #include "compiler/reference/Tensor.h"
 #include "dialects/weft/Ops.h"
 
@@ -15,10 +16,10 @@
 namespace weft::reference {
 
 /// The inputs must have passed the compiled graph's checks of sizes. As at a call, a masked input
-/// or output is its data and then its mask. Devices make no difference, but with `tf32` the bounds
-/// allow for it. Throws std::bad_alloc.
+/// or output is its data and then its mask. Devices change no value, and `leeway` only the bounds.
+/// Throws std::bad_alloc.
 Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<Tensor> inputs,
-                                      bool tf32);
+                                      Leeway leeway);
 
 /// The values that have been computed and are still needed.
 struct Frame {
@@ -31,7 +32,7 @@ struct Frame {
   llvm::DenseMap<mlir::Value, std::unique_ptr<Tensor>> tensors;
   llvm::DenseMap<mlir::Value, int64_t> sizes;
   llvm::DenseMap<mlir::Value, double> scales;
-  bool tf32 = false;
+  Leeway leeway;
 };
 
 DType resultDType(mlir::Operation *op);

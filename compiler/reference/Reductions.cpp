@@ -230,9 +230,15 @@ Tensor run(ir::CumsumOp op, const Frame &frame) {
   return mapSlices(x, static_cast<int64_t>(op.getAxis()), dtype, [&](const Slice &slice) {
     std::vector<Element> sums;
     Element sum;
-    for (const Element &term : slice.values) {
-      sum = plus(wide, sum, orZero(convert(term, x.dtype(), wide)));
-      sums.push_back(ofEitherSign(dtype, convert(sum, wide, dtype)));
+    Reordering reordering;
+    for (const Element &value : slice.values) {
+      Element term = orZero(convert(value, x.dtype(), wide));
+      Element allowed = sum = plus(wide, sum, term);
+      if (frame.leeway.gpu && !isInteger(dtype)) {
+        reordering.add(term);
+        allowed.bound += reordering.bound(DType::F64);
+      }
+      sums.push_back(ofEitherSign(dtype, convert(allowed, wide, dtype)));
     }
     return sums;
   });

@@ -102,7 +102,7 @@ Result<std::vector<Comparison>> verify(const Executable &executable,
   if (!module)
     return module.error();
   auto expected = reference::interpret(*(*module)->getOps<mlir::func::FuncOp>().begin(),
-                                       *std::move(arguments), mayUseTf32(executable));
+                                       *std::move(arguments), leewayOf(executable));
   if (!expected)
     return expected.error();
 
