@@ -7,6 +7,10 @@ add_executable(weft_api_tests
   MistakesInViewsTest.cpp MistakesTest.cpp PoolsTest.cpp RandomGraphTest.cpp SamplingTest.cpp
   VerifyTest.cpp ViewsTest.cpp)
 target_link_libraries(weft_api_tests PRIVATE weft GTest::gmock GTest::gtest_main)
+if(TARGET weft_cuda_emulator)
+  target_sources(weft_api_tests PRIVATE DevicesTest.cpp)
+  target_link_libraries(weft_api_tests PRIVATE weft_cuda_emulator)
+endif()
 target_precompile_headers(weft_api_tests PRIVATE Harness.h)
 # The time goes into libweft.so, so optimising the tests would only slow their build.
 target_compile_options(weft_api_tests PRIVATE -O0 "SHELL:-Xclang -fno-pch-timestamp")
