@@ -74,7 +74,8 @@ class Session:
         for tool, shift in shifts.items():
             # Some checks make the driver fail on purpose.
             shift.prefix = [sanitizer, "--tool", tool, "--report-api-errors", "no"]
-            shift.prefix += ["--error-exitcode", "1"]
+            # Importing PyTorch can take longer than the 10 s for which it waits by default.
+            shift.prefix += ["--launch-timeout", "120", "--error-exitcode", "1"]
             # Or a read past a tensor would stay inside one of PyTorch's large blocks.
             shift.environment = {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
         work(list(shifts.values()), self.deadline)

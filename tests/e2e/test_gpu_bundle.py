@@ -102,7 +102,7 @@ def test_wrong_results_fail_and_the_rest_goes_on(run, bundle, tmp_path):
 
 SANITIZER = """#!/bin/sh
 tool=$2
-shift 6
+shift 8
 "$@"
 [ "$tool" != racecheck ] && [ "$PYTORCH_NO_CUDA_MEMORY_CACHING" = 1 ]
 """

@@ -28,6 +28,8 @@ EVERY_OP = [
     "reduce_options-f32-False",
     "resize_images-bilinear-0.5-1",
 ]
+# Their schedules need more data than a drawn case may have.
+LONG_ROWS = [f"tiled_rows-{s}" for s in ("4096-True", "20000-True", "300000-False", "tall-True")]
 # Of the inputs and results of a case that is drawn from its family.
 MOST_BYTES = 300_000
 
@@ -95,7 +97,7 @@ def _drawn():
     for title, family in FAMILIES.items():
         wanted = -(-len(family) // 3) if title.startswith("tiled") else 1
         for name in Dice(f"bundle {title}").sample(family, len(family)):
-            if name not in EVERY_OP and _is_slight(case := cases.make(name)):
+            if name not in EVERY_OP + LONG_ROWS and _is_slight(case := cases.make(name)):
                 yield name, case
                 if (wanted := wanted - 1) == 0:
                     break
@@ -104,12 +106,10 @@ def _drawn():
 def bundle_cases(small):
     """Gives each case's name, the case, and the options of `weft compile` for it."""
     yield from _own_cases()
-    for name in EVERY_OP:
+    for name in EVERY_OP if small else EVERY_OP + LONG_ROWS:
         yield name, cases.make(name), []
     if small:
         return
-    # No slight case has a row that takes many blocks.
-    yield "long_row", cases.make("tiled_rows-300000-False"), []
     for name, case in _drawn():
         yield name, case, []
         if name.startswith(("tiled_conv", "tiled_matmul")) and "-f32" in name:
