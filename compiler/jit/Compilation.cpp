@@ -1,5 +1,6 @@
 #include "compiler/jit/Compilation.h"
 
+#include "compiler/graph/Driver.h"
 #include "compiler/jit/Descriptor.h"
 #include "compiler/support/LargeStack.h"
 #include "passes/lowering/Signature.h"
@@ -53,14 +54,13 @@ Status Compilation::chooseTargets(const CompileOptions &options) {
     return Error{llvm::toString(named.takeError())};
   cpu = *named;
 
-  llvm::StringRef ordinal = options.device;
-  emulated = ordinal.consume_front("cuda-emulated");
-  if (emulated || options.device.empty())
-    pipeline.device = emulated || isGpu ? "cuda" + ordinal.str() : "cpu";
-  if (std::optional<ir::Device> device = ir::parseDevice(pipeline.device);
-      !device || device->kind == ir::Device::Default)
-    return Error{"unknown device '" + options.device +
-                 "': expected cpu, cuda, cuda:N, cuda-emulated or cuda-emulated:N"};
+  Result<DeviceId> device = DeviceId::of(Device(!options.device.empty() ? options.device
+                                                : isGpu                 ? "cuda"
+                                                                        : "cpu"));
+  if (!device)
+    return device.error();
+  pipeline.device = ir::nameOf(device->ordinal);
+  emulated = device->isEmulated;
   return {};
 }
 
@@ -218,6 +218,11 @@ Result<std::string> Compilation::generatePtx() {
   auto modules = current->getOps<mlir::gpu::GPUModuleOp>();
   if (modules.empty())
     return std::string();
+  for (const ir::GpuKernel &kernel : ir::readGpuKernels(*current))
+    if (!gpu.allowArguments(kernel.argumentCount))
+      return Error{"one kernel needs " + std::to_string(kernel.argumentCount) +
+                   " addresses and sizes, more than a GPU takes: name the sizes that are equal, or "
+                   "turn fusion off"};
   std::unique_ptr<llvm::TargetMachine> machine = gpu.createMachine();
   std::string comments;
   auto makeModule = [&](llvm::LLVMContext &context) -> Result<std::unique_ptr<llvm::Module>> {

@@ -23,8 +23,6 @@ public:
 
   mlir::ModuleOp module() { return *current; }
   const ir::CpuTarget &target() const { return cpu; }
-  /// Whether the program is for the stand-in driver.
-  bool isEmulated() const { return emulated; }
 
   /// After Stage::Llvm. The module defines the weft_program `programSymbol`, and nothing else.
   Result<std::unique_ptr<llvm::Module>> toLlvm(llvm::LLVMContext &context);
@@ -47,6 +45,7 @@ private:
   Workspace workspace;
   ir::CpuTarget cpu;
   GpuTarget gpu;
+  /// Whether the PTX is to carry its IR, for the stand-in driver.
   bool emulated = false;
   ir::PipelineOptions pipeline;
   /// What a reproducer needs.

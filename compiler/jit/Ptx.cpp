@@ -27,6 +27,15 @@ Expected<GpuTarget> GpuTarget::named(StringRef name) {
                            join(map_range(targets, nameOf), ", "));
 }
 
+bool GpuTarget::allowArguments(int64_t count) {
+  constexpr int64_t argumentBytes = 8, oldLimit = 4096, limit = 32764;
+  if (count * argumentBytes > oldLimit) {
+    ptxVersion = std::max(ptxVersion, 81);
+    driverVersion = std::max(driverVersion, 12010);
+  }
+  return count * argumentBytes <= limit;
+}
+
 std::unique_ptr<TargetMachine> GpuTarget::createMachine() const {
   static std::once_flag once;
   std::call_once(once, [] {

@@ -12,6 +12,8 @@ struct GpuTarget {
   /// "sm_80" and so on.
   static llvm::Expected<GpuTarget> named(llvm::StringRef name);
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
+  /// Asks for newer PTX if a kernel with this many arguments needs it. False if none takes so many.
+  bool allowArguments(int64_t count);
 
   int capability = 80;
   /// The oldest PTX that has the architecture, and the oldest driver that reads that.

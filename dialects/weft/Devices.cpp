@@ -35,11 +35,11 @@ Place assignedPlace(DictionaryAttr attributes) {
   return name ? parseDevice(name).value_or(Device()).place() : host;
 }
 
-/// An op is where the operand that ranks highest is: one of rank 0 may be on the CPU.
-static int precedence(Value tensor, StringRef name) {
+/// An op is where the operand that ranks highest is: a scalar may be on the CPU.
+static int precedence(StringRef name, bool isScalar) {
   if (name.empty())
     return 0;
-  if (cast<ShapedType>(tensor.getType()).getRank() > 0 || name.starts_with("cuda"))
+  if (!isScalar || name.starts_with("cuda"))
     return 3;
   return name == "default" ? 2 : 1;
 }
@@ -51,17 +51,26 @@ DeviceNames::DeviceNames(func::FuncOp graph) {
     else if (llvm::none_of(argument.getUsers(), llvm::IsaPred<ItemOp>))
       names[argument] = "default";
   }
+  // What is made of scalars and constants alone counts as a scalar.
+  DenseSet<Value> fromScalars;
+  auto precedenceOf = [&](Value value) {
+    auto type = dyn_cast<ShapedType>(value.getType());
+    return precedence(of(value), !type || type.getRank() == 0 || fromScalars.contains(value));
+  };
   for (TensorOp op : graph.getOps<TensorOp>()) {
     StringRef name;
     int highest = 0;
     for (Value operand : op->getOperands()) {
-      if (int own = precedence(operand, of(operand)); own > highest) {
+      if (int own = precedenceOf(operand); own > highest) {
         highest = own;
         name = of(operand);
       }
     }
-    auto to = dyn_cast<ToOp>(*op);
-    names[op->getResult(0)] = to ? to.getDevice().value_or(name) : name;
+    if (auto to = dyn_cast<ToOp>(*op); to && to.getDevice())
+      name = *to.getDevice();
+    else if (highest < precedence("cpu", /*isScalar=*/false))
+      fromScalars.insert(op->getResult(0));
+    names[op->getResult(0)] = name;
   }
 }
 

@@ -13,6 +13,7 @@ namespace weft::ir {
 #include "passes/Passes.h.inc"
 
 static int64_t elementBytes(Value tensor) { return bytesOf(getElementTypeOrSelf(tensor)); }
+static bool isScalar(Value tensor) { return cast<ShapedType>(tensor.getType()).getRank() == 0; }
 
 namespace {
 class Assignment {
@@ -35,6 +36,8 @@ private:
   func::FuncOp graph;
   Place usual;
   DenseMap<Value, Place> places;
+  /// What is made of host scalars and constants alone. It goes with any device, as they do.
+  DenseSet<Value> fromScalars;
 };
 } // namespace
 
@@ -109,7 +112,7 @@ LogicalResult Assignment::assignOp(Operation *op) {
   bool hasHostScalar = false;
   for (Value operand : op->getOperands()) {
     std::optional<Place> own = find(operand);
-    if (own == host && cast<ShapedType>(operand.getType()).getRank() == 0)
+    if (own == host && (isScalar(operand) || fromScalars.contains(operand)))
       hasHostScalar = true;
     else if (own && common && own != common)
       return op->emitOpError() << "needs its operands on one device, got " << nameOf(*common)
@@ -120,8 +123,12 @@ LogicalResult Assignment::assignOp(Operation *op) {
   if (!common && !hasHostScalar)
     return success();
   places[op->getResult(0)] = common.value_or(host);
+  if (!common)
+    fromScalars.insert(op->getResult(0));
+  // Anything larger fuses into its reader, and then only the scalars in it cross.
   for (OpOperand &operand : op->getOpOperands())
-    move(operand, common.value_or(host));
+    if (find(operand.get()) && isScalar(operand.get()))
+      move(operand, common.value_or(host));
   return success();
 }
 

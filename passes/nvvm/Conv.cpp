@@ -253,7 +253,7 @@ void ConvEmitter::emitBlock(Thread &thread, Elements &source) {
     block.filterAt.push_back(size.is(1) ? 0 : start);
   block.filterAt.push_back(block.group * blocks.back() + column);
 
-  int64_t buffers = product(stages).is(1) ? 1 : 2;
+  int64_t buffers = (product(stages) <= 1).isTrue() ? 1 : 2;
   SharedArray memory(thread, tiles.dtype, buffers * tiles.stageSize() * unit);
   WarpTile warp(tiles, thread, memory);
   Index count = select(isNeeded(block), product(stages), 0);
@@ -289,8 +289,10 @@ void ConvEmitter::emitBlock(Thread &thread, Elements &source) {
 
 void ConvEmitter::emit() {
   emitter.emitVariants([&](Elements &source) {
-    return emitGrid(builder, emitter.place, product(blocks), threads,
-                    [&](Thread &thread) { emitBlock(thread, source); });
+    nest::GridOp grid = emitGrid(builder, emitter.place, product(blocks), threads,
+                                 [&](Thread &thread) { emitBlock(thread, source); });
+    forbidSpills(grid);
+    return grid;
   });
 }
 

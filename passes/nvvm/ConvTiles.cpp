@@ -82,7 +82,8 @@ private:
   SmallVector<double> sizes;
   SmallVector<int64_t> longest;
   double groups, inputs, outputs, taps = 1;
-  bool isStatic;
+  /// Whether the number of blocks is known, and that of the stages.
+  bool isStatic, knowsStages;
 };
 } // namespace
 
@@ -96,9 +97,10 @@ Search::Search(const BareConv &conv, bool usesTensorCores)
       outputs(guess(conv.outputs() / conv.groups, 64)), isStatic(product(conv.result).constant()) {
   Indices kernel = conv.kernel(), filter = conv.filter.shape(), result = conv.result;
   size_t batch = result.size() - kernel.size() - 1;
+  knowsStages = (conv.input.shape()[batch] * product(kernel)).constant().has_value();
   result.erase(result.begin() + batch);
   for (auto [axis, size] : llvm::enumerate(result)) {
-    sizes.push_back(guess(size, axis < batch ? 1 : kernel.size() == 1 ? 1024 : 64));
+    sizes.push_back(guess(size, axis < batch ? 16 : kernel.size() == 1 ? 1024 : 64));
     // A tile has one filter.
     bool isShared =
         axis + 1 >= batch && (std::cmp_greater_equal(axis, conv.batch) || filter[axis].is(1));
@@ -152,7 +154,7 @@ double Search::cycles() const {
   double stages =
       std::ceil(inputs / static_cast<double>(unitSize(trial.dtype)) / units) * taps * units / steps;
   if (patch > maxSharedBytes ||
-      trial.stageSize() * vectorBytes * (stages > 1 ? 2 : 1) > maxSharedBytes)
+      trial.stageSize() * vectorBytes * (stages > 1 || !knowsStages ? 2 : 1) > maxSharedBytes)
     return INFINITY;
 
   auto columns = static_cast<double>(trial.columns),

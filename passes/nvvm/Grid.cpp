@@ -46,6 +46,10 @@ void assumeMultiple(Builder &builder, nest::GridOp grid, Index size, int64_t uni
   grid.setUnit(unit);
 }
 
+void forbidSpills(nest::GridOp grid) {
+  grid->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(), mlir::Builder(grid).getI32IntegerAttr(1));
+}
+
 void emitBarrier(Builder &builder) { gpu::BarrierOp::create(builder); }
 
 int64_t runLength(Type dtype, Index size) {

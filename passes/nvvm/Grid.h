@@ -30,6 +30,8 @@ nest::GridOp emitGrid(Builder &builder, Place gpu, Index blocks, int64_t threads
 llvm::SmallVector<nest::GridOp> gridsIn(mlir::Operation *root);
 /// Tells later passes that the grid runs only if `size` is a multiple of `unit`.
 void assumeMultiple(Builder &builder, nest::GridOp grid, Index size, int64_t unit);
+/// Unless it is told that one block at a time will do, ptxas spills a few registers to fit more.
+void forbidSpills(nest::GridOp grid);
 void emitBarrier(Builder &builder);
 
 /// How many neighbouring elements a thread takes, so that it can move them as one vector. It

@@ -35,6 +35,7 @@ struct ThreadAxis {
   Index extent;
   /// How many of its points a thread takes.
   int64_t run = 1;
+  Index start = 0;
 };
 
 class Mapper {
@@ -171,7 +172,9 @@ void Mapper::chooseVector() {
     if (stride->constant() != 0 && bytesOf(type) > bytesOf(widest))
       widest = type;
   }
-  int64_t run = runLength(widest, axis.extent);
+  // The points after a long, lone axis's last whole vector can have a grid of their own.
+  bool mayHaveTail = axes.size() == 1 && !(axis.extent < manyPoints).isTrue();
+  int64_t run = runLength(widest, mayHaveTail ? Index::unknown() : axis.extent);
   while (run > 1 && (run > roomAlong(axis, /*mergesLoads=*/true) ||
                      run / 2 * pointsInThread() * bytesOf(widest) % vectorBytes == 0))
     run /= 2;
@@ -179,19 +182,20 @@ void Mapper::chooseVector() {
 }
 
 void Mapper::chooseSecondAxis() {
+  // A load that runs along an axis, and not along the lanes, would use a part of each sector.
+  auto loadsAlong = [&](const ThreadAxis &axis) {
+    return llvm::count_if(accesses, [&](Operation *access) {
+      std::optional<Polynomial> across = strideAlong(access, axes[lanes]);
+      return strideAlong(access, axis) == Polynomial(1) && across && across != Polynomial(0) &&
+             across != Polynomial(1);
+    });
+  };
   ThreadAxis *best = nullptr;
   int64_t most = leastSharedOps - 1;
   for (ThreadAxis &axis : MutableArrayRef(axes).take_front(lanes)) {
-    int64_t saved = countOps([&](Operation *, Axes own) {
-      return (own & only(axes[lanes].number)) && !(own & only(axis.number));
-    });
-    // A load that runs along this axis, and not along the lanes, would use a part of each sector.
-    for (Operation *access : accesses) {
-      std::optional<Polynomial> across = strideAlong(access, axes[lanes]);
-      if (strideAlong(access, axis) == Polynomial(1) && across && across != Polynomial(0) &&
-          across != Polynomial(1))
-        saved += leastSharedOps;
-    }
+    int64_t saved = loadsAlong(axis) * leastSharedOps + countOps([&](Operation *, Axes own) {
+                      return (own & only(axes[lanes].number)) && !(own & only(axis.number));
+                    });
     if (saved > most) {
       most = saved;
       best = &axis;
@@ -199,9 +203,13 @@ void Mapper::chooseSecondAxis() {
   }
   if (!best)
     return;
-  // Runs of one length overlap least. A dynamic axis is likely to be short.
+  // A dynamic axis is likely to be short.
   int64_t extent = best->extent.constant().value_or(shortAxis);
-  best->run = llvm::divideCeilSigned(extent, llvm::divideCeilSigned(extent, roomAlong(*best)));
+  if (loadsAlong(*best) > 0 && extent % maxRun == 0)
+    best->run =
+        static_cast<int64_t>(llvm::bit_floor<uint64_t>(roomAlong(*best, /*mergesLoads=*/true)));
+  else // Runs of one length overlap least.
+    best->run = llvm::divideCeilSigned(extent, llvm::divideCeilSigned(extent, roomAlong(*best)));
 }
 
 /// Equal work in two points becomes one.
@@ -240,7 +248,7 @@ void Mapper::emitGrid() {
         Indices run = runAt(piece, axis.run, own == lanes ? Index(axis.run) : axis.extent);
         for (const Indices &point : std::exchange(points, {}))
           for (Index index : run)
-            points.emplace_back(point)[axis.number] = index;
+            points.emplace_back(point)[axis.number] = axis.start + index;
       }
       for (const Indices &point : points)
         emitPoint(point, stores);
@@ -260,6 +268,17 @@ void Mapper::emitGrid() {
 }
 
 void Mapper::emit() {
+  if (axes.size() == 1 && axes[0].run > 1) {
+    ThreadAxis &axis = axes[0];
+    Index tail = axis.extent % axis.run;
+    axis.extent = axis.extent - tail;
+    emitGrid();
+    axis = {axis.number, tail, 1, axis.extent};
+    analysis.reset();
+    if (!tail.is(0))
+      emitGrid();
+    return;
+  }
   emitIf(
       builder, !analysis ? true : axes[lanes].extent % axes[lanes].run == 0, [&] { emitGrid(); },
       [&] {

@@ -135,6 +135,8 @@ static GpuKernel outline(nest::GridOp grid, size_t number, LLVM::GlobalOp shared
   auto function =
       gpu::GPUFuncOp::create(builder, GpuKernel::name(number),
                              builder.getFunctionType(TypeRange(ValueRange(captured)), {}));
+  for (NamedAttribute hint : grid->getDiscardableAttrs())
+    function->setAttr(hint.getName(), hint.getValue());
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), builder.getUnitAttr());
   function.setKnownBlockSize(ArrayRef<int32_t>{static_cast<int32_t>(grid.getThreads()), 1, 1});
   if (grid.getNarrow())

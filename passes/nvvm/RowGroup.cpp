@@ -215,6 +215,7 @@ Operation *RowGroup::emitLaunch(const Plan &plan, Elements &source, Index launch
     }
     source.given = nullptr;
   });
+  forbidSpills(grid);
   assumeMultiple(builder, grid, teams.length, teams.options.run);
   return grid;
 }

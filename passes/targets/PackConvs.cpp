@@ -2,6 +2,7 @@
 // as any other map would.
 
 #include "dialects/weft/Convs.h"
+#include "dialects/weft/ops/Slices.h"
 #include "passes/Passes.h"
 #include "passes/cpu/ConvSchedule.h"
 #include "passes/graph/Orders.h"
@@ -71,18 +72,56 @@ static SmallVector<int64_t> swappingLastTwo(int64_t rank) {
   return axes;
 }
 
+/// With `axis` cut into `parts`, which become the first axis, and filled up with zeros.
+static Expr inParts(Expr tensor, int64_t axis, Index parts) {
+  Indices shape = tensor.shape(), highs(shape.size());
+  Index length = ceilDiv(shape[axis], parts);
+  highs[axis] = parts * length - shape[axis];
+  shape[axis] = length;
+  shape.insert(shape.begin() + axis, parts);
+  SmallVector<int64_t> axes = Order::rowMajor(std::ssize(shape)).axes;
+  std::rotate(axes.begin(), axes.begin() + axis, axes.begin() + axis + 1);
+  return tensor.pad(Indices(highs.size()), highs).reshape(shape).transpose(axes);
+}
+
+/// A small result leaves most of a GPU idle. If its sums are long, this many parts of them are
+/// computed apart, and then added.
+static int64_t partsForGpu(ArrayRef<Index> result, Index depth) {
+  constexpr int64_t sumsForAllBlocks = 1 << 20, leastDepth = 512, leastParts = 4, maxParts = 128;
+  // The packed operand has an axis for the parts too.
+  if (!product(result).constant() || result.size() + 4 > WEFT_MAX_RANK)
+    return 1;
+  int64_t parts = std::min({sumsForAllBlocks / max(product(result), 1).constant().value(),
+                            depth.constant().value_or(INT64_MAX) / leastDepth, maxParts});
+  return parts < leastParts ? 1 : static_cast<int64_t>(llvm::bit_floor<uint64_t>(parts));
+}
+
 /// The rows of `x` are the pixels of an image, and each matrix of `y` is a filter with one tap.
-static Expr expand(BatchMatmulOp product, Expander &ops, Pack pack) {
+static Expr expand(BatchMatmulOp product, Expander &ops, const Orders &orders, Place place,
+                   Pack pack) {
+  Indices result = ops.shapes.of(product);
+  int64_t rank = std::max<int64_t>(std::ssize(result), 3);
+  Value needed = neededOf(product, swappingLastTwo(rank), ops);
   Expr x = ops.of(product.getX()), y = ops.of(product.getY());
-  int64_t rank = std::max<int64_t>(x.rank(), 3);
-  SmallVector<int64_t> swap = swappingLastTwo(rank);
-  BareConv bare{
-      .batch = rank - 2, .needed = neededOf(product, swap, ops), .strides = {1}, .dilations = {1}};
-  bare.filter = y.withRank(rank).transpose(swap).unsqueeze(rank);
-  bare.input = x.withRank(rank).transpose(swap);
+  auto swapped = [](Expr matrix) { return matrix.transpose(swappingLastTwo(matrix.rank())); };
+  int64_t parts = place == host || needed ? 1 : partsForGpu(result, x.shape().back());
+  if (parts > 1) {
+    // A reshape says that its result is row-major, so it must see `x` as that lies.
+    int64_t last = x.rank() - 1;
+    x = orders.isChannelsLast(x.value(), last) ? inParts(x, last, parts)
+                                               : swapped(inParts(swapped(x), last - 1, parts));
+    y = inParts(y, last - 1, parts);
+    rank = x.rank();
+  }
+  BareConv bare{.batch = rank - 2, .needed = needed, .strides = {1}, .dilations = {1}};
+  bare.filter = swapped(y.withRank(rank)).unsqueeze(rank);
+  bare.input = swapped(x.withRank(rank));
   bare.result = bare.input.shape();
   bare.result[rank - 2] = y.shape().back();
-  return pack(bare).transpose(swap).reshape(ops.shapes.of(product));
+  Expr sums = swapped(pack(bare));
+  if (parts > 1)
+    sums = Slices({sums}, 0, Slices::Passes::One).reduce(Combiner::Add, sums);
+  return sums.reshape(result);
 }
 
 /// For each part and group, a matrix product that sums over the points: its rows are the taps and
@@ -93,15 +132,9 @@ static Expr expand(CorrelateOp op, Expander &ops, Pack pack) {
   Indices kernel(ArrayRef(result).drop_front(3)), given = dy.shape();
   int64_t rank = dy.rank(), groups = static_cast<int64_t>(op.getGroups());
   Index parts = result[0], outputs = result[1] / groups, inputs = result[2], taps = product(kernel);
-  Index points = given[0] * product(ArrayRef(given).drop_front(2)), length = ceilDiv(points, parts);
+  Index points = given[0] * product(ArrayRef(given).drop_front(2));
   auto channelsLast = [](Expr tensor) {
     return tensor.transpose(Order::channelsLast(tensor.rank()).axes);
-  };
-  // From (points, groups, columns) to (parts, groups, points of a part, columns).
-  auto inParts = [&](Expr matrix) {
-    return matrix.pad(Indices(3), {parts * length - points, 0, 0})
-        .reshape({parts, length, groups, matrix.shape().back()})
-        .transpose({0, 2, 1, 3});
   };
 
   Expr windows = windowsOf(ops.of(op.getInput()), ArrayRef(given).take_back(rank - 2), kernel,
@@ -111,8 +144,8 @@ static Expr expand(CorrelateOp op, Expander &ops, Pack pack) {
                   .transpose({0, 2, 1, 3})
                   .reshape({points, groups, taps * inputs});
   Expr columns = channelsLast(dy).reshape({points, groups, outputs});
-  return pack({.input = inParts(rows),
-               .filter = inParts(columns).transpose(swappingLastTwo(4)).unsqueeze(4),
+  return pack({.input = inParts(rows, 0, parts).transpose({0, 2, 1, 3}),
+               .filter = inParts(columns, 0, parts).transpose({0, 2, 3, 1}).unsqueeze(4),
                .batch = 2,
                .result = {parts, groups, outputs, taps * inputs},
                .strides = {1},
@@ -146,7 +179,7 @@ struct PackConvs : impl::PackConvsBase<PackConvs> {
         return place == host ? packForCpu(conv, *cpu) : packForGpu(conv, place, tf32);
       };
       if (auto product = dyn_cast<BatchMatmulOp>(*anchor))
-        ops.replaceWith({expand(product, ops, pack)});
+        ops.replaceWith({expand(product, ops, orders, place, pack)});
       else if (auto conv = dyn_cast<ConvOp>(*anchor))
         ops.replaceWith({expand(conv, ops, orders, pack)});
       else if (auto correlate = dyn_cast<CorrelateOp>(*anchor); correlate && place != host)

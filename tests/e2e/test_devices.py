@@ -83,6 +83,27 @@ def test_masks_that_differ_on_the_gpu_fail_that_call_alone():
     assert_matches(total.filled(-1), np.where(A > 9, A + B, -1))
 
 
+SCALED = """
+!t = tensor<3xf32>
+func.func @scaled(%x: !t, %s: tensor<f32> {weft.device = "cpu"}) -> tensor<f32> {
+  %c = weft.constant dense<[1.0, 2.0, 3.0]> : !t
+  %weights = weft.mul %c, %s : (!t, tensor<f32>) -> !t
+  %terms = weft.mul %x, %weights : (!t, !t) -> !t
+  %sum = weft.sum %terms : (!t) -> tensor<f32>
+  %y = weft.mul %sum, %s : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %y : tensor<f32>
+}
+"""
+
+
+def test_what_is_made_of_cpu_scalars_goes_with_gpu_tensors_and_their_gradients():
+    x, s = np.float32([1, 10, 100]), np.array(2, np.float32)
+    assert jit.load(SCALED, device="cuda-emulated")(x, s) == 4 * 321
+    vjp = jit.load(differentiate(SCALED), device="cuda-emulated")
+    dx, ds = vjp(x, s, np.array(1, np.float32))
+    assert (dx.tolist(), ds) == ([4, 8, 12], 4 * 321)
+
+
 def test_sizes_come_from_the_cpu():
     def padded(w, x, pads):
         return w.pad(x, low=w.items(pads), high=[0, 0])
