@@ -46,7 +46,7 @@ static Scalars realParts(ArrayRef<Scalar> values) {
 
 Scalars sumInAnyOrder(ArrayRef<Scalar> zeros, Terms terms) {
   if (isa<IntegerType>(zeros[0].dtype()))
-    return terms(Scalars(zeros), [](Scalars own, Scalars sums) {
+    return terms(Scalars(zeros), [](ArrayRef<Scalar> own, Scalars sums) {
       for (auto [term, sum] : llvm::zip_equal(own, sums))
         sum = sum + term;
       return sums;
@@ -59,7 +59,7 @@ Scalars sumInAnyOrder(ArrayRef<Scalar> zeros, Terms terms) {
   // The highest term of each sum, the lowest of each, and how many there are. NaN wins both.
   Scalars bounds(2 * count, parts[0]);
   bounds.push_back(none);
-  bounds = terms(bounds, [&](Scalars own, Scalars sofar) {
+  bounds = terms(bounds, [&](ArrayRef<Scalar> own, Scalars sofar) {
     for (auto [number, term] : llvm::enumerate(realParts(own))) {
       sofar[number] = apply<arith::MaximumFOp>(sofar[number], term);
       sofar[count + number] = apply<arith::MinimumFOp>(sofar[count + number], term);
@@ -78,7 +78,7 @@ Scalars sumInAnyOrder(ArrayRef<Scalar> zeros, Terms terms) {
     shifts.push_back(digits - exponents.above(sizes.back()));
   }
   size_t words = exponents.real.isF64() ? 2 : 1;
-  Scalars sums = terms(Scalars(count * words, none), [&](Scalars own, Scalars sofar) {
+  Scalars sums = terms(Scalars(count * words, none), [&](ArrayRef<Scalar> own, Scalars sofar) {
     for (auto [number, term] : llvm::enumerate(realParts(own))) {
       Scalar scaled = exponents.scale(term, shifts[number]);
       for (Scalar &sum : MutableArrayRef(sofar).slice(number * words, words)) {
