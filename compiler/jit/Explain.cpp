@@ -4,8 +4,7 @@
 #include "compiler/jit/Compilation.h"
 #include "compiler/jit/ExecutableImpl.h"
 #include "dialects/weft/DTypes.h"
-#include "dialects/weft/Devices.h"
-#include "dialects/weft/Graph.h"
+#include "passes/graph/Places.h"
 #include "weft/Graph.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -125,15 +124,9 @@ void Explainer::explainUnit(ArrayRef<ir::KernelOp> unit, const Twine &heading) {
 
 void Explainer::explainCopy(ir::KernelOp kernel, const Twine &heading) {
   auto transfer = kernel.root().getDefiningOp<ir::TransferOp>();
-  ir::Place from = ir::host;
-  for (Value source : kernel.inputs()) {
-    if (auto argument = dyn_cast<BlockArgument>(source))
-      from = ir::assignedPlace(graph.getArgAttrDict(argument.getArgNumber()));
-    else if (auto producer = source.getDefiningOp<ir::KernelOp>())
-      from = producer.place();
-  }
-  stream << heading << ": " << ir::nameOf(from) << " to " << ir::nameOf(kernel.place())
-         << (transfer.getNonBlocking() ? ", non-blocking" : "") << "\n";
+  stream << heading << ": " << ir::nameOf(ir::placeOfStored(transfer.getInput())) << " to "
+         << ir::nameOf(kernel.place()) << (transfer.getNonBlocking() ? ", non-blocking" : "")
+         << "\n";
   explainOp(transfer, originOf(transfer).first, kernel);
   if (!kernel.getConstant())
     copied.add(bytesOf(transfer));
@@ -143,9 +136,7 @@ std::string Explainer::run() {
   auto isCopy = [](ir::KernelOp kernel) {
     return isa<ir::TransferOp>(kernel.root().getDefiningOp());
   };
-  usesGpu = llvm::any_of(graph.getOps<ir::KernelOp>(), [&](ir::KernelOp kernel) {
-    return kernel.place() != ir::host || isCopy(kernel);
-  });
+  usesGpu = !ir::gpusOf(graph).empty();
   int kernels = 0, setUps = 0, copies = 0;
   for (auto &unit : ir::unitsOf(graph)) {
     ir::KernelOp first = unit.front();
@@ -209,7 +200,7 @@ static Result<Executable::Impl::Call> checkOnCpu(const Graph &graph, func::FuncO
   if (!executable)
     return executable.error();
   for (auto [argument, view] : llvm::zip(fused.getArguments(), inputs))
-    if (ir::assignedPlace(fused.getArgAttrDict(argument.getArgNumber())) != ir::host)
+    if (ir::placeOfStored(argument) != ir::host)
       view.device = {};
   return executable->state().prepare(inputs);
 }

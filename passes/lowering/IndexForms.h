@@ -39,5 +39,10 @@ private:
 inline bool isAccess(mlir::Operation *op) {
   return mlir::isa<nest::LoadOp, nest::StoreOp, nest::AccumulateOp>(op);
 }
+inline mlir::Value baseOf(mlir::Operation *access) { return access->getOperands().end()[-2]; }
+/// Of the value that is read or written.
+inline mlir::Type accessedType(mlir::Operation *access) {
+  return (mlir::isa<nest::LoadOp>(access) ? access->getResult(0) : access->getOperand(0)).getType();
+}
 
 } // namespace weft::ir

@@ -1,5 +1,7 @@
 #include "passes/lowering/RowPhases.h"
 
+#include "dialects/weft/DTypes.h"
+
 using namespace mlir;
 
 namespace weft::ir {
@@ -51,6 +53,13 @@ Scalar RowPhases::isNeeded(ArrayRef<Member> swept, ElementSource &source, ArrayR
     any = any |
           source.broadcastElement(member.reduce.getNeeded(), source.shapes.of(member.reduce), at);
   return any;
+}
+
+Type longTotalType(ReduceOp reduce) {
+  Type dtype = reduce.getType().getElementType();
+  if (isa<IntegerType>(dtype) || reduce.getCombiner() != Combiner::Add)
+    return dtype;
+  return promote(dtype, Float64Type::get(dtype.getContext()));
 }
 
 } // namespace weft::ir

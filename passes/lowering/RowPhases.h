@@ -38,6 +38,9 @@ private:
   void assignPhases();
 };
 
+/// The dtype in which a long reduction's totals are kept: a float sum's is 64 bits wide.
+mlir::Type longTotalType(ReduceOp reduce);
+
 /// `values`, one for each axis of the domain, at the axes of the kernel's result that run with
 /// them.
 template <typename List>

@@ -67,6 +67,12 @@ Indices runAt(Index number, int64_t length, Index size) {
   });
 }
 
+Buffer Workspace::add(Type dtype, Index count, Indices strides) {
+  Index start = std::exchange(used, used + roundUp(count * bytesOf(dtype), WEFT_ALIGNMENT));
+  return {advance(emitter.builder, emitter.buffers.workspace(used, emitter.place), start), dtype,
+          std::move(strides)};
+}
+
 SharedArray::SharedArray(Thread &thread, Type dtype, int64_t size)
     : builder(thread.builder), base(thread.grid.shared()), dtype(dtype) {
   thread.grid.setSharedBytes(

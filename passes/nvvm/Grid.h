@@ -41,6 +41,17 @@ int64_t runLength(mlir::Type dtype, Index size);
 /// run may repeat some.
 Indices runAt(Index number, int64_t length, Index size);
 
+/// Arrays in the GPU's workspace, side by side. They must be added outside every branch and loop.
+class Workspace {
+public:
+  explicit Workspace(KernelEmitter &emitter) : emitter(emitter) {}
+  Buffer add(mlir::Type dtype, Index count, Indices strides);
+
+private:
+  KernelEmitter &emitter;
+  Index used;
+};
+
 /// Real elements at the start of the block's shared memory. All such arrays overlap.
 class SharedArray {
 public:

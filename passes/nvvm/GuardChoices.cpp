@@ -22,7 +22,7 @@ using Choices = llvm::SmallSetVector<Operation *, 8>;
 /// Whether the op may run later in its block, or by fewer of a warp's threads.
 static bool isMovable(Operation *op) {
   if (isAccess(op))
-    return !isShared(op->getOperands().end()[-2]);
+    return !isShared(baseOf(op));
   return isa<nest::FoldOp, nest::InsideOp, nest::ExpectOp>(op) ||
          isa<arith::ArithDialect, math::MathDialect, vector::VectorDialect>(op->getDialect());
 }

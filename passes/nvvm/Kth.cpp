@@ -11,7 +11,7 @@ namespace weft::ir::nvvm {
 
 void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders) {
   Builder &builder = emitter.builder;
-  RowTeams teams(emitter.shapes.of(kth.getInput()), kth.getAxes(), orders.of(kth.getInput()).axes,
+  RowTeams teams({emitter.shapes.of(kth.getInput()), kth.getAxes(), orders.of(kth.getInput()).axes},
                  {.unrolled = 8, .mayCut = false});
   Keys code(builder, kth.getType().getElementType());
   Scalar zero = Scalar::constant(builder, countingType(builder, teams.length), 0);

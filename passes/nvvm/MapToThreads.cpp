@@ -167,8 +167,7 @@ void Mapper::chooseVector() {
     // Gathers touch the fewest sectors where each thread has one point.
     if (!stride)
       return;
-    Type type = isa<nest::LoadOp>(access) ? access->getResult(0).getType()
-                                          : access->getOperand(0).getType();
+    Type type = accessedType(access);
     if (stride->constant() != 0 && bytesOf(type) > bytesOf(widest))
       widest = type;
   }

@@ -169,9 +169,8 @@ void Merger::merge(ArrayRef<Operation *> accesses) {
   std::vector<Group> groups;
   std::map<std::tuple<const void *, const void *, Polynomial>, size_t> numbers;
   for (Operation *access : accesses) {
-    Value base = access->getOperands().end()[-2];
-    Type type =
-        (isa<nest::LoadOp>(access) ? access->getResult(0) : access->getOperand(0)).getType();
+    Value base = baseOf(access);
+    Type type = accessedType(access);
     if (isa<VectorType>(type))
       continue;
     Polynomial offset = forms.offsetOf(access);

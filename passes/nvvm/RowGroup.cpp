@@ -25,8 +25,8 @@ class RowGroup : RowPhases {
 public:
   RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers, const Orders &orders)
       : RowPhases(kernels, shapes), emitter(kernels.front(), shapes, buffers),
-        builder(emitter.builder), shape(shapes.of(first.getInput())),
-        order(orders.of(first.getInput()).axes) {}
+        builder(emitter.builder),
+        rows(shapes.of(first.getInput()), first.getAxes(), orders.of(first.getInput()).axes) {}
   void emit();
 
 private:
@@ -54,8 +54,7 @@ private:
 
   KernelEmitter emitter;
   Builder &builder;
-  Indices shape;
-  SmallVector<int64_t> order;
+  RowAxes rows;
 };
 
 } // namespace
@@ -68,40 +67,33 @@ RowTeams::Options RowGroup::widestOptions() {
       cost += map == member.reduce ? 1 : map.cost();
     for (Value input : member.kernel.inputs()) {
       Type dtype = getElementTypeOrSelf(input);
-      if (emitter.buffers.find(input) && product(emitter.shapes.of(input)).sameAs(product(shape)) &&
+      if (emitter.buffers.find(input) &&
+          product(emitter.shapes.of(input)).sameAs(product(rows.shape)) &&
           (!widest || bytesOf(dtype) > bytesOf(widest)))
         widest = dtype;
     }
   }
   auto unrolled = static_cast<int64_t>(
       llvm::bit_floor<uint64_t>(std::clamp<int64_t>(maxStepCost / cost, 1, maxUnrolled)));
-  if (RowTeams::liesAcross(shape, first.getAxes(), order))
+  if (rows.neighbourAxes > 0)
     return {.unrolled = unrolled, .holdsRow = phases > 2};
   int64_t run =
-      runLength(widest ? widest : builder.getF32Type(), productAlong(shape, first.getAxes()));
+      runLength(widest ? widest : builder.getF32Type(), productAlong(rows.shape, rows.reduced));
   return {.run = std::min(run, unrolled), .unrolled = unrolled, .holdsRow = phases > 2};
 }
 
 static Type totalType(ReduceOp reduce, const RowTeams &teams) {
-  Type dtype = reduce.getType().getElementType();
-  if (teams.chunks.is(1) && (teams.steps <= fewSteps).isTrue())
-    return getElementTypeOrSelf(reduce.getInput());
-  if (isa<IntegerType>(dtype) || reduce.getCombiner() != Combiner::Add)
-    return dtype;
-  return promote(dtype, Float64Type::get(dtype.getContext()));
+  bool isShort = teams.chunks.is(1) && (teams.steps <= fewSteps).isTrue();
+  return isShort ? getElementTypeOrSelf(reduce.getInput()) : longTotalType(reduce);
 }
 
 RowGroup::Plan RowGroup::plan(RowTeams::Options options) {
-  Plan made{RowTeams(shape, first.getAxes(), order, options)};
-  Index used = 0;
-  for (const Member &member : members) {
-    if (!member.reduce)
-      continue;
-    Type dtype = totalType(member.reduce, made.teams);
-    Index start = std::exchange(used, used + made.teams.totalsBytes(dtype));
-    made.totals[member.reduce] = made.teams.totalsAt(
-        advance(builder, emitter.buffers.workspace(used, emitter.place), start), dtype);
-  }
+  Plan made{RowTeams(rows, options)};
+  Workspace workspace(emitter);
+  for (const Member &member : members)
+    if (member.reduce)
+      made.totals[member.reduce] =
+          made.teams.addTotals(workspace, totalType(member.reduce, made.teams));
   return made;
 }
 

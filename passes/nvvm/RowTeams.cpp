@@ -1,7 +1,5 @@
 #include "passes/nvvm/RowTeams.h"
 
-#include "dialects/weft/DTypes.h"
-
 using namespace mlir;
 
 namespace weft::ir::nvvm {
@@ -14,44 +12,27 @@ static constexpr int64_t usualRuns = 8;
 /// most.
 static constexpr int64_t chunkElements = 64, chunksForThread = 32;
 
-bool RowTeams::liesAcross(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64_t> order) {
-  for (int64_t axis : llvm::reverse(order))
-    if (!shape[axis].is(1))
-      return !llvm::is_contained(axes, axis);
-  return false;
-}
-
 Indices RowTeams::sizesOf(ArrayRef<int64_t> axes) const {
   return llvm::map_to_vector<5>(axes, [&](int64_t axis) { return shape[axis]; });
 }
 
-Index RowTeams::teamSize(Index neighbours) const {
+Index RowTeams::teamSize() const {
   int64_t wantedThreads = wantedBlocks * blockThreads;
   int64_t held = std::clamp<int64_t>(options.unrolled / options.run, usualRuns / 2, usualRuns);
   Index usual = ceilDiv(runs, options.holdsRow ? held : usualRuns);
-  if (isAcross)
+  if (isAcross())
     return min(powerOfTwo(min(usual, wantedThreads / max(rows, 1)), blockThreads),
-               blockThreads / powerOfTwo(neighbours, warpSize));
+               blockThreads / powerOfTwo(neighbours(), warpSize));
   // Eight threads cover whole sectors of memory. A static size lets a row stay in registers.
   Index least = rows.constant() ? max(wantedThreads / 4 / max(rows, 1), 8) : 8;
   return powerOfTwo(max(usual, min(runs, least)), blockThreads);
 }
 
-RowTeams::RowTeams(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64_t> order,
-                   Options options)
-    : options(options), shape(shape), isAcross(liesAcross(shape, axes, order)) {
-  Index neighbours = 1;
-  for (int64_t axis : order) {
-    if (shape[axis].is(1))
-      continue;
-    bool isReduced = llvm::is_contained(axes, axis);
-    (isReduced ? reduced : kept).push_back(axis);
-    neighbours = isReduced ? 1 : neighbours * shape[axis];
-  }
+RowTeams::RowTeams(RowAxes axes, Options options) : RowAxes(std::move(axes)), options(options) {
   rows = productAlong(shape, kept);
   length = productAlong(shape, reduced);
   runs = ceilDiv(length, options.run);
-  size = teamSize(neighbours);
+  size = teamSize();
   blocks = ceilDiv(rows, blockThreads / size);
 
   Index most = min(length / (size * chunkElements), size * chunksForThread);
@@ -68,7 +49,7 @@ RowTeams::RowTeams(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64
 
 RowTeams::Share RowTeams::shareOf(Thread &thread, Index launchedChunks) const {
   Index teams = blockThreads / size;
-  Index row = thread.block / launchedChunks * teams + (isAcross      ? thread.number % teams
+  Index row = thread.block / launchedChunks * teams + (isAcross()    ? thread.number % teams
                                                        : teams.is(1) ? 0
                                                                      : thread.number / size);
   Condition isReal = (rows % teams).is(0) ? true : row < rows;
@@ -76,7 +57,8 @@ RowTeams::Share RowTeams::shareOf(Thread &thread, Index launchedChunks) const {
   Indices at(shape.size());
   for (auto [axis, index] : llvm::zip_equal(kept, delinearize(row, sizesOf(kept))))
     at[axis] = index;
-  return {Team(thread, size, isAcross ? teams : 1), row, thread.block % launchedChunks, isReal, at};
+  return {Team(thread, size, isAcross() ? teams : 1), row, thread.block % launchedChunks, isReal,
+          at};
 }
 
 SmallVector<RowTeams::Point, 0> RowTeams::pointsOf(const Share &share, Index step) const {
@@ -104,10 +86,6 @@ SmallVector<RowTeams::Point, 0> RowTeams::pointsOf(const Share &share, Index ste
     }
   }
   return points;
-}
-
-Index RowTeams::totalsBytes(Type dtype) const {
-  return select(chunks > 1, roundUp(rows * chunks * bytesOf(dtype), WEFT_ALIGNMENT), 0);
 }
 
 Scalar RowTeams::addChunks(const Share &share, const Buffer &totals, Index count, Combiner combiner,

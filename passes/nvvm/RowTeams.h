@@ -1,6 +1,7 @@
 // How the slices of a tensor, its rows, are shared out among teams of threads.
 #pragma once
 
+#include "passes/lowering/RowAxes.h"
 #include "passes/nvvm/Team.h"
 
 namespace weft::ir::nvvm {
@@ -8,7 +9,7 @@ namespace weft::ir::nvvm {
 /// A team has a row. Where the rows are few and long, they are cut, and a team has one chunk. The
 /// threads of a warp lie as memory does: along a row, or else across neighbouring rows. All of this
 /// depends on the sizes alone, and not on the GPU.
-class RowTeams {
+class RowTeams : RowAxes {
 public:
   struct Options {
     /// How many neighbours along a row a thread takes at once.
@@ -21,12 +22,7 @@ public:
     bool holdsRow = false;
     bool mayCut = true;
   };
-  /// Rows run along `axes`. `order` lists all the axes as they lie in memory.
-  RowTeams(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes, llvm::ArrayRef<int64_t> order,
-           Options options);
-  /// Whether the innermost axis is not one of `axes`.
-  static bool liesAcross(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes,
-                         llvm::ArrayRef<int64_t> order);
+  RowTeams(RowAxes axes, Options options);
 
   /// One thread's share. Teams beyond the last row repeat it.
   struct Share {
@@ -48,9 +44,8 @@ public:
   llvm::SmallVector<Point, 0> pointsOf(const Share &share, Index step) const;
 
   /// For a total of each chunk of each row, where they are cut.
-  Index totalsBytes(mlir::Type dtype) const;
-  Buffer totalsAt(mlir::Value memory, mlir::Type dtype) const {
-    return {memory, dtype, {chunks, 1}};
+  Buffer addTotals(Workspace &workspace, mlir::Type dtype) const {
+    return workspace.add(dtype, select(chunks > 1, rows * chunks, 0), {chunks, 1});
   }
   /// Combines into `own` this thread's share of the totals of the row's first `count` chunks.
   Scalar addChunks(const Share &share, const Buffer &totals, Index count, Combiner combiner,
@@ -63,12 +58,9 @@ public:
 
 private:
   Indices sizesOf(llvm::ArrayRef<int64_t> axes) const;
-  Index teamSize(Index neighbours) const;
+  bool isAcross() const { return neighbourAxes > 0; }
+  Index teamSize() const;
 
-  Indices shape;
-  /// The axes that are longer than 1, outermost first.
-  llvm::SmallVector<int64_t> kept, reduced;
-  bool isAcross;
   Index rows, runs, size;
   int64_t runsInStep = 1;
 };

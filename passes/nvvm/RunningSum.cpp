@@ -15,10 +15,10 @@ void emitRunningSum(RunningSumOp sum, KernelEmitter &emitter, const Orders &orde
   auto axis = static_cast<int64_t>(sum.getAxis());
   Indices shape = emitter.shapes.of(sum);
   Type dtype = sum.getType().getElementType();
-  RowTeams teams(shape, axis, orders.of(sum.getInput()).axes,
+  RowTeams teams({shape, axis, orders.of(sum.getInput()).axes},
                  {.run = run, .hasWholeRuns = (shape[axis] % run).is(0), .unrolled = run});
-  Buffer totals =
-      teams.totalsAt(emitter.buffers.workspace(teams.totalsBytes(dtype), emitter.place), dtype);
+  Workspace workspace(emitter);
+  Buffer totals = teams.addTotals(workspace, dtype);
 
   auto emitThread = [&](Thread &thread, Elements &source, Condition isLast) {
     RowTeams::Share share = teams.shareOf(thread, teams.chunks);

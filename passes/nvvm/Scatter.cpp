@@ -60,17 +60,12 @@ ScatterEmitter::ScatterEmitter(Scatter scatter, KernelEmitter &emitter)
     points[axis] = pixels[axis] = 1;
   entries = product(points) * taps;
   Type linkType = countingType(builder, entries);
-  Index used = 0;
-  auto allocate = [&](Type type, Index count, Indices strides) {
-    Index start = std::exchange(used, used + roundUp(count * bytesOf(type), WEFT_ALIGNMENT));
-    return Buffer{advance(builder, emitter.buffers.workspace(used, emitter.place), start), type,
-                  std::move(strides)};
-  };
-  heads = allocate(linkType, product(pixels), rowMajorStrides(pixels));
+  Workspace workspace(emitter);
+  heads = workspace.add(linkType, product(pixels), rowMajorStrides(pixels));
   for (int64_t axis : shared)
     heads.strides[axis] = 0;
-  links = allocate(linkType, entries, {1});
-  weights = allocate(dtype, entries, {1});
+  links = workspace.add(linkType, entries, {1});
+  weights = workspace.add(dtype, entries, {1});
 }
 
 void ScatterEmitter::link() {

@@ -1,7 +1,6 @@
 // The gradient of a pool. One launch finds each window's winning tap. In a second, each element
 // gathers from the windows that cover it.
 
-#include "dialects/weft/DTypes.h"
 #include "passes/lowering/PoolWindows.h"
 #include "passes/nvvm/Schedules.h"
 
@@ -36,8 +35,7 @@ private:
 
 void UnpoolEmitter::findWinners() {
   Type dtype = builder.getIntegerType(taps <= INT8_MAX ? 8 : 32);
-  winners = {emitter.buffers.workspace(product(windows) * bytesOf(dtype), emitter.place), dtype,
-             denseStrides(windows, order)};
+  winners = Workspace(emitter).add(dtype, product(windows), denseStrides(windows, order));
   emitter.forEach(wholeOf(windows), order, [&](Elements &source, ArrayRef<Index> at) {
     source.touched.insert(op.getDy());
     auto takeTap = [&](Index done, Scalars sofar) {

@@ -3,7 +3,6 @@
 // A task runs all the phases, while its tile is in cache. Where rows are cut into chunks, each
 // phase is a launch of its own instead, and an odd one first combines the chunks' totals, in order.
 
-#include "dialects/weft/DTypes.h"
 #include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
 #include "passes/lowering/Loops.h"
@@ -72,12 +71,8 @@ RowGroup::RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers,
 
 /// The dtype in which the totals of blocks are combined.
 static Type totalType(ReduceOp reduce, Shapes &shapes) {
-  Type dtype = reduce.getType().getElementType();
   Index length = productAlong(shapes.of(reduce.getInput()), reduce.getAxes());
-  if (isa<IntegerType>(dtype) || reduce.getCombiner() != Combiner::Add ||
-      (length <= shortSum).isTrue())
-    return dtype;
-  return promote(dtype, Float64Type::get(dtype.getContext()));
+  return (length <= shortSum).isTrue() ? reduce.getType().getElementType() : longTotalType(reduce);
 }
 
 void RowGroup::layOutMemory() {

@@ -48,16 +48,8 @@ void RowTiling::cut(ArrayRef<int64_t> axes, Index room, size_t inner) {
 
 RowTiling::RowTiling(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int64_t> order,
                      Limits limits)
-    : order(order), cuts(llvm::map_to_vector<5>(shape, [](Index size) { return Cut{size}; })) {
-  size_t innerReduced = 0;
-  for (int64_t axis : order) {
-    if (shape[axis].is(1))
-      continue;
-    bool isReduced = llvm::is_contained(axes, axis);
-    (isReduced ? reduced : kept).push_back(axis);
-    neighbourAxes = isReduced ? 0 : neighbourAxes + 1;
-    innerReduced = isReduced ? innerReduced + 1 : 0;
-  }
+    : RowAxes(shape, axes, order), order(order),
+      cuts(llvm::map_to_vector<5>(shape, [](Index size) { return Cut{size}; })) {
   Index length = max(productAlong(shape, reduced), 1);
   cut(kept, max(max(limits.elements / length, min(neighbours(), limits.neighbours)), limits.rows),
       neighbourAxes);
@@ -72,13 +64,6 @@ RowTiling::RowTiling(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int
     return;
   Index chunk = max(ceilDiv(length, ceilDiv(wantedTasks, tiles())), ceilDiv(leastChunk, rows));
   cut(reduced, select(isCut, chunk, length), innerReduced);
-}
-
-Index RowTiling::neighbours() const {
-  Index count = 1;
-  for (int64_t axis : ArrayRef(kept).take_back(neighbourAxes))
-    count = count * cuts[axis].size;
-  return count;
 }
 
 Indices RowTiling::counts(ArrayRef<int64_t> axes) const {

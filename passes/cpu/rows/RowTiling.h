@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/lowering/KernelEmitter.h"
+#include "passes/lowering/RowAxes.h"
 
 namespace weft::ir {
 
@@ -17,7 +18,7 @@ struct Cut {
 
 /// A task has a tile: whole rows, side by side. Where the tiles are few and the rows long, the rows
 /// are cut too, and a task has one chunk of a tile. None of this depends on the number of threads.
-class RowTiling {
+class RowTiling : RowAxes {
 public:
   struct Limits {
     /// About how many elements a tile has, unless one row has more.
@@ -41,8 +42,7 @@ public:
 
   /// The shape that holds one element, or all of them, for each row of any tile.
   Indices tileShape(bool isWhole) const;
-  /// How many rows lie side by side in memory. 1 where the innermost axis runs along the rows.
-  Index neighbours() const;
+  using RowAxes::neighbours;
 
   llvm::SmallVector<int64_t> order;
 
@@ -52,10 +52,6 @@ private:
   void place(Box &box, llvm::ArrayRef<int64_t> axes, Index number) const;
 
   llvm::SmallVector<Cut, 5> cuts;
-  /// The axes that are longer than 1, outermost first.
-  llvm::SmallVector<int64_t> kept, reduced;
-  /// How many of `kept` lie inside all of `reduced`.
-  size_t neighbourAxes = 0;
 };
 
 /// Memory for each of some tasks: its worker's scratch, or a part of the arena that outlives it.
