@@ -133,8 +133,8 @@ struct weft_call {
   weft_gpu_memory *gpus; /* One for each of the program's. */
   /* Each argument is in the low bytes of its own 8. `blocks` may be 0. */
   void (*launch_grid)(weft_call *call, int64_t kernel, const int64_t *arguments, int64_t blocks);
-  /* Each side is a GPU or WEFT_HOST, and the two differ. With `waits`, the copy and all earlier work
-   * on its GPUs are over when it returns. Without, a host side is an input or an output. */
+  /* Each side is a GPU or WEFT_HOST, and the two differ. With `waits`, the copy and all earlier
+   * work on its GPUs are over when it returns. Without, a host side is an input or an output. */
   void (*copy)(weft_call *call, void *to, int64_t to_gpu, const void *from, int64_t from_gpu,
                int64_t bytes, int64_t waits);
   /* Sets bytes on a GPU to 0. */
