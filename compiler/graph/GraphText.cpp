@@ -5,20 +5,10 @@
 #include "dialects/weft/Ops.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 
 namespace weft {
-
-Result<Graph> Graph::load(const std::string &path) {
-  // Read, not mapped: a file that shrinks under a mapping raises SIGBUS.
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-                                          /*IsVolatile=*/true);
-  if (!file)
-    return Error{path + ": cannot read the graph: " + file.getError().message()};
-  return parse((*file)->getBuffer(), path);
-}
 
 Result<Graph> Graph::parse(std::string_view text, const std::string &name) {
   StringRef source = text;

@@ -172,6 +172,10 @@ Result<std::unique_ptr<llvm::Module>> Compilation::toLlvm(llvm::LLVMContext &con
     result->getFunction(name)->addFnAttr(llvm::Attribute::NoInline);
   }
   addDescriptor(*result, *current, programSymbol, gpu, *ptx);
+  if (!symbol.empty()) {
+    result->getNamedGlobal(programSymbol)->setVisibility(llvm::GlobalValue::HiddenVisibility);
+    result->getNamedGlobal(programSymbol)->setName(symbol);
+  }
   if (Status status = verifyAndOptimize(*result, *machine); !status)
     return status.error();
   return result;

@@ -31,6 +31,9 @@ public:
   /// After Stage::Llvm. Empty if no kernel runs on a GPU.
   Result<std::string> generatePtx();
 
+  /// If set, the weft_program has this name, and is hidden.
+  std::string symbol;
+
 private:
   Status chooseTargets(const CompileOptions &options);
   Status runPasses(Stage last);

@@ -157,6 +157,9 @@ public:
   /// Copies the elements.
   Tensor constant(const ArrayView &value, Caller caller = Caller::current());
 
+  /// An I64 of rank 0 that holds `size`.
+  Tensor fromSize(const Size &size, Caller caller = Caller::current());
+
   /// Each element is its own index along `axis`.
   Tensor iota(const List<Size> &shape, int64_t axis, DType dtype = DType::I64,
               Caller caller = Caller::current());

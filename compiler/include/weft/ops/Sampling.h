@@ -45,7 +45,7 @@ WEFT_EXPORT Tensor affineGrid(const Tensor &theta, const List<Size> &sizes,
                               const AffineGridOptions &options = {},
                               Caller caller = Caller::current());
 
-enum class ResizeMode { Nearest, Bilinear };
+enum class ResizeMode { Nearest, Bilinear, Bicubic };
 /// As ONNX's Resize has them.
 enum class CoordinateMode {
   HalfPixel,
@@ -68,6 +68,12 @@ struct ResizeOptions {
   /// For `TfCropAndResize`: each axis's start, then each axis's end, and what lies outside.
   std::vector<double> roi = {};
   std::optional<double> fill = {};
+  /// For `Bicubic`: the kernel's parameter. -0.75 if left out.
+  std::optional<double> cubicA = {};
+  /// Taps outside the input are dropped, and the weights of the others scaled to sum to 1.
+  bool excludeOutside = false;
+  /// Widens the kernel where an axis shrinks, so that every input element counts.
+  bool antialias = false;
 };
 
 WEFT_EXPORT Tensor resize(const Tensor &x, const std::vector<int64_t> &axes,
