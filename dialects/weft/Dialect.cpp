@@ -36,7 +36,7 @@ void WeftDialect::initialize() {
 
 Operation *WeftDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
                                             Location location) {
-  if (auto elements = dyn_cast<DenseElementsAttr>(value))
+  if (auto elements = dyn_cast<ElementsAttr>(value))
     return elements.getType() == type ? ConstantOp::create(builder, location, type, elements)
                                       : nullptr;
   return arith::ConstantOp::materialize(builder, value, type, location);

@@ -11,7 +11,11 @@ def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["v
     Work that depends on constants alone, such as packing a filter, is done once, before the first
     call. A `conv` is the exception, and runs on each call.
 
-    - (C1) The value is a `dense` attribute.
+    A large value is better as a `dense_resource`, which the compiler never copies. Its blob holds the
+    elements in row-major order, little-endian, with a byte for each bool.
+
+    - (C1) The value is a `dense` or a `dense_resource` attribute.
+    - (C2) A resource has a blob, of the size that the type gives.
 
     ```mlir
     %c = weft.constant dense<[1.0, 10.0, 100.0]> : tensor<3xf32>
@@ -21,7 +25,9 @@ def Weft_ConstantOp : Weft_TensorOp<"constant", [ConstantLike, AllTypesMatch<["v
   let assemblyFormat = "attr-dict $value";
   let extraClassDeclaration = [{
     /// False if it has one value, which is then a part of the code.
-    bool isInMemory() { return !getValue().isSplat() || getValue().empty(); }
+    bool isInMemory();
+    /// Null for a `dense` value.
+    ::mlir::DenseResourceElementsAttr resource();
   }];
   let hasFolder = 1;
 }
