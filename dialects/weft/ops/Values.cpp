@@ -7,10 +7,16 @@ using namespace mlir;
 namespace weft::ir {
 
 FailureOr<Inferred> ConstantOp::infer(ShapeRule &) {
-  if (!isa<DenseIntOrFPElementsAttr>(getValue()))
-    return emitOpError("value must be a dense attribute");
+  if (!isa<DenseIntOrFPElementsAttr>(getValue()) && !resource())
+    return emitOpError("value must be a dense or a dense_resource attribute");
   ShapedType type = getValue().getShapedType();
   return Inferred{type.getElementType(), Indices(type.getShape())};
+}
+
+bool ConstantOp::isInMemory() { return !isa<SplatElementsAttr>(getValue()) || getValue().empty(); }
+
+DenseResourceElementsAttr ConstantOp::resource() {
+  return dyn_cast<DenseResourceElementsAttr>(getValue());
 }
 
 OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
