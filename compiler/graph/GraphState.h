@@ -41,6 +41,21 @@ struct Access {
   }
 };
 
+/// While it lives, `text` stands for the caller's file and line in all that this thread builds.
+class Origin {
+public:
+  explicit Origin(std::string text);
+  Origin(const Origin &) = delete;
+  ~Origin();
+
+  /// Null if there is none.
+  static const std::string *current();
+
+private:
+  std::string text;
+  const std::string *outer;
+};
+
 /// "FILE:LINE:COLUMN: message".
 Error errorAt(const Caller &caller, const llvm::Twine &message);
 

@@ -16,7 +16,24 @@ namespace weft::detail {
 
 static constexpr llvm::StringLiteral holdsNothing = " is a Tensor that holds nothing";
 
+static thread_local const std::string *innermostOrigin = nullptr;
+
+Origin::Origin(std::string text)
+    : text(std::move(text)), outer(std::exchange(innermostOrigin, &this->text)) {}
+
+Origin::~Origin() { innermostOrigin = outer; }
+
+const std::string *Origin::current() { return innermostOrigin; }
+
+static Location locationOf(MLIRContext *context, const Caller &caller) {
+  if (const std::string *origin = Origin::current())
+    return FileLineColLoc::get(context, *origin, 0, 0);
+  return FileLineColLoc::get(context, caller.file_name(), caller.line(), caller.column());
+}
+
 Error errorAt(const Caller &caller, const Twine &message) {
+  if (const std::string *origin = Origin::current())
+    return {(*origin + ": " + message).str()};
   return {(Twine(caller.file_name()) + ":" + Twine(caller.line()) + ":" + Twine(caller.column()) +
            ": " + message)
               .str()};
@@ -28,9 +45,8 @@ NodePtr strayMistake(Error error) {
 
 Site::Site(std::shared_ptr<GraphState> state, std::string subject, const Caller &caller)
     : graph(std::move(state)), lock(graph->mutex), subject(std::move(subject)), caller(caller),
-      builder(&graph->function.front().back()),
-      location(FileLineColLoc::get(builder.getContext(), caller.file_name(), caller.line(),
-                                   caller.column())) {}
+      builder(&graph->function.front().back()), location(locationOf(builder.getContext(), caller)) {
+}
 
 Value Site::valueOf(const Node &node, const Twine &role) {
   if (node.mistake)
