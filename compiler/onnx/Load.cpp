@@ -1,13 +1,14 @@
-#include "weft/Graph.h"
-
-#include "llvm/Support/MemoryBuffer.h"
+#include "compiler/onnx/Proto.h"
+#include "weft/Onnx.h"
 
 namespace weft {
 
 Result<Graph> Graph::load(const std::string &path) {
-  // Read, not mapped: a file that shrinks under a mapping raises SIGBUS.
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-                                          /*IsVolatile=*/true);
+  if (OnnxModel::hasExtension(path)) {
+    Result<OnnxModel> model = OnnxModel::load(path);
+    return model ? model->graph() : model.error();
+  }
+  auto file = onnx::readFile(path);
   if (!file)
     return Error{path + ": cannot read the graph: " + file.getError().message()};
   return parse((*file)->getBuffer(), path);

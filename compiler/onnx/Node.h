@@ -4,6 +4,7 @@
 #include "weft/Ops.h"
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/Twine.h"
 
 namespace weft::onnx {
@@ -13,9 +14,11 @@ using Floats = std::vector<double>;
 using Sizes = List<Size>;
 
 class Importer;
-class Value;
 struct Attribute;
 struct NodeProto;
+struct Value;
+
+using Attributes = llvm::StringMap<const Attribute *>;
 
 /// Every method throws where the model is at fault, and the importer catches that, so translations
 /// need not check. The builder's mistakes are caught too, and name the node.
@@ -25,7 +28,7 @@ struct NodeProto;
 class Node {
 public:
   Node(Importer &importer, const NodeProto &proto, int64_t opset, std::vector<Value> operands,
-       std::vector<const Attribute *> attributes);
+       Attributes attributes);
   ~Node();
 
   llvm::StringRef op() const;
@@ -45,19 +48,25 @@ public:
   /// False for an optional input that is left out.
   bool has(size_t i);
   Tensor input(size_t i);
+  /// The only element, with rank 0.
+  Tensor scalarInput(size_t i);
   std::optional<Tensor> optionalInput(size_t i);
   /// All of them.
   std::vector<Tensor> inputs();
   DType dtype(size_t i);
+  /// That of all the inputs from `first` on that are there. Refuses several.
+  DType commonDType(size_t first = 0);
   int64_t rank(size_t i);
   Sizes shape(size_t i);
   /// Whether it depends on no input of the graph, so that to read it binds nothing.
   bool isConstant(size_t i);
 
-  // An input's elements in row-major order. These two stay dynamic where they can.
+  // An input's elements in row-major order. These stay dynamic where they can.
 
   Sizes sizes(size_t i);
   List<Scale> scales(size_t i);
+  /// The only element.
+  Size size(size_t i);
 
   // These bind the inputs and sizes that the elements depend on, so that the graph is specialised.
 
@@ -81,6 +90,8 @@ public:
   Size within(const Size &size, const Size &low, const Size &high, const llvm::Twine &what) const;
   /// `axis` from the front. Refuses one that is out of range.
   int64_t axis(int64_t axis, int64_t rank) const;
+  /// The same for several, which must differ.
+  Ints axes(Ints axes, int64_t rank) const;
 
   // Attributes. With no default, the attribute must be there.
 
@@ -126,12 +137,13 @@ public:
   Tensor fromFront(const Tensor &indices, const Size &size) const;
   Size product(llvm::ArrayRef<Size> sizes) const;
 
-  // For the ops that work on sequences, graphs and the elements that are known. See Value.h.
+  // For the ops that work on sequences, graphs and tensors as attributes. See Importer.h.
 
   const Value &value(size_t i);
   void output(size_t i, Value value);
   /// Null if it is left out. `type` is an Attribute::Type.
   const Attribute *attribute(llvm::StringRef name, int type);
+  const Attribute &requiredAttribute(llvm::StringRef name, int type);
   /// Makes the checks that are described above.
   std::vector<Value> finish();
 
@@ -141,8 +153,8 @@ private:
   const NodeProto &proto;
   int64_t version;
   std::vector<Value> operands, results;
-  std::vector<const Attribute *> attributes;
-  std::vector<bool> isRead;
+  std::vector<bool> isSet;
+  Attributes attributes, unread;
   size_t inputsSeen = 0;
 };
 
