@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # The package is assembled in the build folder, which ./dev puts on .venv's path.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/weft)
-foreach(file __init__.py _native.pyi py.typed)
+foreach(file __init__.py _native.pyi onnx_backend.py py.typed)
   configure_file(weft/${file} ${package}/${file} COPYONLY)
 endforeach()
 

@@ -1,7 +1,10 @@
 // The module weft._native. Its types are in weft/_native.pyi.
 #include "Arrays.h"
+#include "Specializations.h"
 #include "weft/Weft.h"
 
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -77,38 +80,97 @@ Result<std::vector<Array>> runOnHostArrays(const Executable &executable,
 
 class Model {
 public:
-  Model(const std::string &path, CompileOptions compileOptions)
-      : options(std::move(compileOptions)), graph(released([&] { return Graph::load(path); })),
-        executable(released([&] { return compile(graph, options); })) {}
+  Model(const Graph &graph, CompileOptions compileOptions)
+      : options(std::move(compileOptions)),
+        only(released([&] { return Compiled::of(graph, options); })) {}
+
+  /// Compiles now, unless the graph depends on the arguments.
+  Model(const OnnxModel &model, const OnnxModel::Bindings &bindings, CompileOptions compileOptions)
+      : options(std::move(compileOptions)) {
+    only = released([&]() -> Result<CompiledPtr> {
+      Result<Graph> graph = model.graph(bindings);
+      if (graph)
+        return Compiled::of(*graph, options);
+      return model.needs(bindings) ? Result(CompiledPtr()) : graph.error();
+    });
+    if (!only)
+      specializations = std::make_unique<Specializations>(model, bindings);
+  }
 
   nb::object call(const nb::args &arguments) const {
-    nb::list results = toNumPy(run(Inputs(arguments, executable.inputs())), executable.outputs());
+    Call call(*this, arguments);
+    nb::list results = toNumPy(call.run(), call.compiled->executable.outputs());
     if (results.size() == 1)
       return results[0];
     return nb::tuple(results);
   }
 
   std::vector<Comparison> verify(const nb::args &arguments) const {
-    Inputs inputs(arguments, executable.inputs());
-    std::vector<Array> results = run(inputs);
-    return released(
-        [&] { return weft::verify(executable, inputs.views(), {results.begin(), results.end()}); });
+    Call call(*this, arguments);
+    std::vector<Array> results = call.run();
+    return released([&] {
+      return weft::verify(call.compiled->executable, call.views(),
+                          {results.begin(), results.end()});
+    });
   }
 
   nb::str explain(const nb::args &arguments) const {
-    Inputs inputs(arguments, arguments.empty() ? std::vector<Parameter>() : executable.inputs());
-    return decode(released([&] { return weft::explain(graph, options, inputs.views()); }));
+    if (arguments.empty()) {
+      Graph graph =
+          only ? only->graph
+               : released([&] { return specializations->model.graph(specializations->given); });
+      return decode(released([&] { return weft::explain(graph, options); }));
+    }
+    Call call(*this, arguments);
+    return decode(
+        released([&] { return weft::explain(call.compiled->graph, options, call.views()); }));
   }
 
 private:
-  std::vector<Array> run(const Inputs &inputs) const {
-    return released([&] { return runOnHostArrays(executable, inputs.views()); });
-  }
+  /// Some arguments, and the graph that takes them.
+  struct Call {
+    Call(const Model &model, const nb::args &arguments)
+        : compiled(model.only), inputs(arguments, compiled ? compiled->executable.inputs()
+                                                           : model.specializations->parameters) {
+      if (compiled)
+        return;
+      unbound = inputs.views();
+      compiled = released([&] { return model.specializations->choose(*unbound, model.options); });
+    }
+
+    const std::vector<ArrayView> &views() const { return unbound ? *unbound : inputs.views(); }
+    std::vector<Array> run() const {
+      return released([&] { return runOnHostArrays(compiled->executable, views()); });
+    }
+
+    CompiledPtr compiled;
+    Inputs inputs;
+    std::optional<std::vector<ArrayView>> unbound;
+  };
 
   CompileOptions options;
-  Graph graph;
-  Executable executable;
+  // It has one of these two.
+  CompiledPtr only;
+  std::unique_ptr<Specializations> specializations;
 };
+
+/// With `onnx`, which holds a model's bytes, `name` only stands for the file in messages.
+Model load(const nb::bytes &name, const std::optional<nb::bytes> &onnx,
+           const std::map<std::string, int64_t> &sizes, int threads, const std::string &target,
+           bool fuse, const std::string &device, bool tf32) {
+  std::string path(name.c_str(), name.size());
+  CompileOptions options{
+      .target = target, .fuse = fuse, .threads = threads, .device = device, .tf32 = tf32};
+  if (onnx) {
+    std::string_view bytes(onnx->c_str(), onnx->size());
+    return {released([&] { return OnnxModel::parse(bytes, path); }), {sizes}, options};
+  }
+  if (OnnxModel::hasExtension(path))
+    return {released([&] { return OnnxModel::load(path); }), {sizes}, options};
+  if (!sizes.empty())
+    throw Error{path + ": only the sizes of an ONNX model can be fixed"};
+  return {released([&] { return Graph::load(path); }), options};
+}
 
 void defineError(nb::module_ &module) {
   nb::object type = nb::steal(PyErr_NewExceptionWithDoc(
@@ -167,12 +229,8 @@ void defineModel(nb::module_ &module) {
       .def("explain", &Model::explain,
            "Says which ops share a kernel, and what is stored and why. Arrays, if given, supply "
            "the dynamic sizes and the layouts.");
-  module.def("load", [](const nb::bytes &path, int threads, const std::string &target, bool fuse,
-                        const std::string &device, bool tf32) {
-    return Model(
-        {path.c_str(), path.size()},
-        {.target = target, .fuse = fuse, .threads = threads, .device = device, .tf32 = tf32});
-  });
+  module.def("load", load, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg());
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 """Weft compiles tensor graphs into fused, vectorised, threaded kernels."""
 
 import os
+from collections.abc import Mapping
 
 from . import _native
 from ._native import Comparison, Error, Model
@@ -11,16 +12,21 @@ __all__ = ["Comparison", "Error", "Model", "load"]
 def load(
     path: str | bytes | os.PathLike[str] | os.PathLike[bytes],
     *,
+    sizes: Mapping[str, int] | None = None,
     threads: int = 0,
     target: str = "host",
     fuse: bool = True,
     device: str | None = None,
     tf32: bool = False,
 ) -> Model:
-    """Compiles the graph in a .mlir file, or raises Error.
+    """Compiles the graph in a .mlir or .onnx file, or raises Error.
+
+    An ONNX model whose axes, ranks or branches depend on its inputs is compiled when it is called,
+    once for each choice of them.
 
     Args:
         path: The file.
+        sizes: Fixes an ONNX model's dynamic sizes by name, as in {"batch": 1}.
         threads: The most that one call uses, the caller's included. 0 means one for each core.
         target: "host", the LLVM name of a CPU whose code this machine can run, or a GPU's
             architecture such as "sm_90".
@@ -32,4 +38,4 @@ def load(
     name = os.fsencode(path)
     if b"\0" in name:
         raise Error(f"expected a path with no null byte, got {path!r}")
-    return _native.load(name, threads, target, fuse, device or "", tf32)
+    return _native.load(name, None, dict(sizes or {}), threads, target, fuse, device or "", tf32)

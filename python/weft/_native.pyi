@@ -41,5 +41,13 @@ class Model:
     def explain(self, *arrays: _Input) -> str: ...
 
 def load(
-    path: bytes, threads: int, target: str, fuse: bool, device: str, tf32: bool, /
+    path: bytes,
+    onnx: bytes | None,
+    sizes: dict[str, int],
+    threads: int,
+    target: str,
+    fuse: bool,
+    device: str,
+    tf32: bool,
+    /,
 ) -> Model: ...
