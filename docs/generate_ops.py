@@ -19,7 +19,8 @@ SECTIONS = {
     "MaskOps.td": "Masks in and out",
     "ViewOps.td": "Views and padding",
     "ValueOps.td": "Constants, conversion and sizes",
-    "AdjointOps.td": "Indexing and adjoints",
+    "IndexingOps.td": "Indexing",
+    "AdjointOps.td": "Adjoints",
 }
 # How a type rule changes the common dtype.
 DTYPE_CHANGES = {

@@ -1,5 +1,5 @@
-// Ops that take or place slices by their indices.
-#include "compiler/graph/Site.h"
+// Ops that take or place elements by their indices.
+#include "compiler/graph/Call.h"
 
 using namespace mlir;
 using namespace weft::detail;
@@ -22,6 +22,38 @@ Tensor indexSum(const Tensor &x, int64_t axis, const Tensor &indices, const Size
                                        site.plain(indices, "`indices`"), sizes.values,
                                        static_cast<uint64_t>(axis), sizes.numbers);
   });
+}
+
+static Tensor gatherFor(const Call &call, const Tensor &x, int64_t axis, const Tensor &indices) {
+  return call.build(x, [&](Site &site) {
+    return site.create<ir::GatherOp>(site.pending(), site.operand(x, "the input"),
+                                     site.plain(indices, "`indices`"), static_cast<uint64_t>(axis));
+  });
+}
+
+Tensor gather(const Tensor &x, int64_t axis, const Tensor &indices, Caller caller) {
+  return gatherFor({"gather", caller}, x, axis, indices);
+}
+
+Tensor scatter(const Tensor &x, int64_t axis, const Tensor &indices, const Tensor &values,
+               ScatterReduce reduce, Caller caller) {
+  return build("scatter", x, caller, [&](Site &site) {
+    return site.create<ir::ScatterOp>(site.pending(), site.operand(x, "the input"),
+                                      site.plain(indices, "`indices`"),
+                                      site.operand(values, "`values`"), static_cast<uint64_t>(axis),
+                                      site.choice<ir::ScatterReduce>(reduce, "`reduce`"));
+  });
+}
+
+Tensors topk(const Tensor &x, const Size &k, const TopkOptions &options, Caller caller) {
+  Call call{"topk", caller};
+  Tensor indices = call.build(x, [&](Site &site) {
+    auto count = site.list(k);
+    return site.create<ir::TopkIndicesOp>(site.pending(), site.operand(x, "the input"),
+                                          count.values, static_cast<uint64_t>(options.axis),
+                                          count.numbers, !options.largest);
+  });
+  return {gatherFor(call, x, options.axis, indices), indices};
 }
 
 } // namespace weft

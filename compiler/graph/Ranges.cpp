@@ -21,6 +21,12 @@ static Tensor count(const Call &call, const Graph &graph, const List<Size> &shap
   });
 }
 
+Tensor Graph::fromSize(const Size &size, Caller caller) {
+  return build("fromSize", placeholder(*this), caller, [&](Site &site) {
+    return site.create<ir::FromSizeOp>(site.pending(), site.operand(size));
+  });
+}
+
 Tensor Graph::iota(const List<Size> &shape, int64_t axis, DType dtype, Caller caller) {
   return count({"iota", caller}, *this, shape, axis, dtype);
 }

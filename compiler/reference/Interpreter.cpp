@@ -20,8 +20,7 @@ Index Frame::list(ArrayRef<int64_t> numbers, ValueRange values) const {
   return list;
 }
 
-Tensor Frame::factor(Value value) const {
-  const Tensor &exact = (*this)[value];
+Tensor Frame::factor(const Tensor &exact) const {
   if (!leeway.tf32 || exact.dtype() != DType::F32)
     return exact;
   // TF32 has the exponents of f32, and 11 significant bits.
@@ -77,6 +76,12 @@ Tensor run(ir::IotaOp op, const Frame &frame) {
   });
 }
 
+Tensor run(ir::FromSizeOp op, const Frame &frame) {
+  return Tensor::generate(DType::I64, {}, [&](const Index &) {
+    return fromNumber(DType::I64, Integer(frame.sizes.at(op.getValue())));
+  });
+}
+
 static std::optional<Tensor> runTensorOp(Operation *op, const Frame &frame) {
   return llvm::TypeSwitch<Operation *, std::optional<Tensor>>(op)
       .Case<ir::ConstantOp, ir::ToOp, ir::IotaOp, ir::ReshapeOp, ir::TransposeOp, ir::SliceOp,
@@ -84,10 +89,12 @@ static std::optional<Tensor> runTensorOp(Operation *op, const Frame &frame) {
             ir::ResizeOp, ir::ConvOp, ir::MaskedTensorOp, ir::FromNansOp, ir::FromLengthsOp,
             ir::FromCooOp, ir::FromCsrOp, ir::GetDataOp, ir::GetMaskOp, ir::ToTensorOp,
             ir::CumsumOp, ir::EqualOp, ir::SoftmaxOp, ir::LogSoftmaxOp, ir::LayerNormOp,
-            ir::InstanceNormOp, ir::MatmulOp, ir::MaxPoolOp, ir::MaxPoolIndicesOp,
-            ir::MaxPoolTakeOp, ir::MaxpoolGradOp, ir::AvgPoolOp, ir::AvgpoolGradOp, ir::SumToOp,
-            ir::IndexSelectOp, ir::IndexSumOp, ir::ConvTransposeOp, ir::ConvFilterGradOp,
-            ir::GridSampleGradOp, ir::ResizeGradOp>([&](auto typed) { return run(typed, frame); })
+            ir::InstanceNormOp, ir::GroupNormOp, ir::RmsNormOp, ir::BatchNormOp, ir::MatmulOp,
+            ir::EinsumOp, ir::AttentionOp, ir::MaxPoolOp, ir::MaxPoolIndicesOp, ir::MaxPoolTakeOp,
+            ir::MaxpoolGradOp, ir::AvgPoolOp, ir::AvgpoolGradOp, ir::SumToOp, ir::IndexSelectOp,
+            ir::IndexSumOp, ir::GatherOp, ir::ScatterOp, ir::TopkIndicesOp, ir::FromSizeOp,
+            ir::ConvTransposeOp, ir::ConvFilterGradOp, ir::GridSampleGradOp, ir::ResizeGradOp>(
+          [&](auto typed) { return run(typed, frame); })
       .Default([&](Operation *) {
         if (std::optional<Tensor> reduced = runReduction(op, frame))
           return reduced;
@@ -125,8 +132,7 @@ static std::optional<double> runScaleOp(Operation *op, const Frame &frame) {
   return std::nullopt;
 }
 
-/// False for an op that the interpreter does not know.
-static bool step(Operation *op, Frame &frame) {
+bool step(Operation *op, Frame &frame) {
   Value result = op->getResult(0);
   if (result.getType().isIndex()) {
     std::optional<Integer> size = runSizeOp(op, frame);

@@ -25,7 +25,8 @@ Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<T
 struct Frame {
   const Tensor &operator[](mlir::Value value) const { return *tensors.at(value); }
   /// An operand of a conv or a matrix product, whose bounds allow for TF32 where that is in use.
-  Tensor factor(mlir::Value value) const;
+  Tensor factor(const Tensor &exact) const;
+  Tensor factor(mlir::Value value) const { return factor((*this)[value]); }
   /// The numbers, with the next of `values` in place of each marker.
   Index list(llvm::ArrayRef<int64_t> numbers, mlir::ValueRange values) const;
 
@@ -34,6 +35,9 @@ struct Frame {
   llvm::DenseMap<mlir::Value, double> scales;
   Leeway leeway;
 };
+
+/// Adds the op's result to `frame`. False for an op that the interpreter does not know.
+bool step(mlir::Operation *op, Frame &frame);
 
 DType resultDType(mlir::Operation *op);
 
@@ -55,6 +59,7 @@ inline int64_t fromFront(int64_t axis, int64_t rank) { return axis < 0 ? axis + 
 int64_t extend(ir::PadMode mode, int64_t i, int64_t n);
 
 Tensor permute(const Tensor &x, llvm::ArrayRef<int64_t> axes);
+Tensor softmax(const Tensor &x, int64_t axis, bool isLog);
 
 Tensor run(ir::ConstantOp op, const Frame &frame);
 Tensor run(ir::ToOp op, const Frame &frame);
@@ -83,7 +88,12 @@ Tensor run(ir::SoftmaxOp op, const Frame &frame);
 Tensor run(ir::LogSoftmaxOp op, const Frame &frame);
 Tensor run(ir::LayerNormOp op, const Frame &frame);
 Tensor run(ir::InstanceNormOp op, const Frame &frame);
+Tensor run(ir::GroupNormOp op, const Frame &frame);
+Tensor run(ir::RmsNormOp op, const Frame &frame);
+Tensor run(ir::BatchNormOp op, const Frame &frame);
 Tensor run(ir::MatmulOp op, const Frame &frame);
+Tensor run(ir::EinsumOp op, const Frame &frame);
+Tensor run(ir::AttentionOp op, const Frame &frame);
 Tensor run(ir::MaxPoolOp op, const Frame &frame);
 Tensor run(ir::MaxPoolIndicesOp op, const Frame &frame);
 Tensor run(ir::MaxPoolTakeOp op, const Frame &frame);
@@ -93,6 +103,10 @@ Tensor run(ir::AvgpoolGradOp op, const Frame &frame);
 Tensor run(ir::SumToOp op, const Frame &frame);
 Tensor run(ir::IndexSelectOp op, const Frame &frame);
 Tensor run(ir::IndexSumOp op, const Frame &frame);
+Tensor run(ir::GatherOp op, const Frame &frame);
+Tensor run(ir::ScatterOp op, const Frame &frame);
+Tensor run(ir::TopkIndicesOp op, const Frame &frame);
+Tensor run(ir::FromSizeOp op, const Frame &frame);
 Tensor run(ir::ConvTransposeOp op, const Frame &frame);
 Tensor run(ir::ConvFilterGradOp op, const Frame &frame);
 Tensor run(ir::GridSampleGradOp op, const Frame &frame);

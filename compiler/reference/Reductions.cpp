@@ -171,6 +171,10 @@ private:
 };
 } // namespace
 
+Element productOf(DType dtype, const Slice &slice) {
+  return Formulas(dtype, dtype)(ir::ProdOp(), slice);
+}
+
 /// `formula` of the slice, which for a masked input needs `least` valid elements.
 static Element guarded(Value input, const Slice &slice, double least, bool bearsDoubts,
                        function_ref<Element()> formula) {

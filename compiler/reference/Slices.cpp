@@ -30,9 +30,8 @@ static bool isAmong(ArrayRef<int64_t> axes, int64_t axis, const Tensor &x) {
   return llvm::is_contained(axes, axis) || llvm::is_contained(axes, axis - x.rank());
 }
 
-/// In the row-major order of the other axes.
-static void forEachSlice(const Tensor &x, ArrayRef<int64_t> axes,
-                         function_ref<void(const Slice &)> visit) {
+void forEachSlice(const Tensor &x, ArrayRef<int64_t> axes,
+                  function_ref<void(const Slice &)> visit) {
   Shape across = x.shape(), along = x.shape();
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     (isAmong(axes, axis, x) ? across : along)[axis] = 1;

@@ -23,6 +23,13 @@ struct Slice {
   Validity holds(double least) const;
 };
 
+/// For a slice that is decided.
+Element productOf(DType dtype, const Slice &slice);
+
+/// In the row-major order of the other axes.
+void forEachSlice(const Tensor &x, llvm::ArrayRef<int64_t> axes,
+                  llvm::function_ref<void(const Slice &)> visit);
+
 /// Axes may count from the end.
 Tensor reduceSlices(const Tensor &x, llvm::ArrayRef<int64_t> axes, bool keepdim, DType dtype,
                     llvm::function_ref<Element(const Slice &)> reduce);

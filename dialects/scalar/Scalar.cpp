@@ -65,7 +65,7 @@ Scalar Scalar::fromIndex(Builder &builder, Index index, Type dtype, bool isSmall
 }
 
 Index Scalar::toIndex() const {
-  Value integer = owner->pure<arith::FPToSIOp>(owner->getI32Type(), first);
+  Value integer = isFloat() ? owner->pure<arith::FPToSIOp>(owner->getI32Type(), first) : first;
   return {*owner, owner->pure<arith::IndexCastOp>(owner->getIndexType(), integer)};
 }
 

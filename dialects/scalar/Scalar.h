@@ -41,7 +41,7 @@ public:
 
   /// Converts as `weft.to` does.
   Scalar to(mlir::Type dtype) const;
-  /// For a float that is a whole number within 32 bits.
+  /// For a signed integer, or a float that is a whole number within 32 bits.
   Index toIndex() const;
 
 private:

@@ -21,40 +21,6 @@ def Weft_SumToOp : Weft_TensorOp<"sum_to", [Weft_Expands, Weft_Differentiable]> 
   let assemblyFormat = "$input `sizes` `=` custom<DynamicIndexList>($sizes, $static_sizes)" # types;
 }
 
-def Weft_IndexSelectOp : Weft_TensorOp<"index_select", [Weft_Expands, Weft_Differentiable]> {
-  let summary = "The slices at some indices along an axis";
-  let description = [{
-    - (C1) The axis is in range, and `indices` is integers of rank 1.
-    - (C2) Each index is from 0 to before the axis's size. This is checked as the graph runs.
-
-    ```mlir
-    %y = weft.index_select %x, %i axis = 0 : (tensor<9x4xf32>, tensor<2xi64>) -> tensor<2x4xf32>
-    ```
-  }];
-  let arguments = (ins Weft_Tensor:$input, Weft_Plain:$indices, I64Attr:$axis);
-  let assemblyFormat = "$input `,` $indices `axis` `=` $axis" # types;
-}
-
-def Weft_IndexSumOp : Weft_TensorOp<"index_sum", [Weft_Expands, Weft_Differentiable]> {
-  let summary = "Zeros, to which each slice of the input is added at its index";
-  let description = [{
-    The axis gets the size in `sizes`. Slices with one index may be added in any order. Masked elements
-    are skipped, and a result to which nothing valid is added is masked.
-
-    - (C1) The axis is in range, and `indices` is integers of rank 1, one for each slice.
-    - (C2) Each index is from 0 to before the new size. This is checked as the graph runs.
-
-    ```mlir
-    %y = weft.index_sum %x, %i axis = 0 sizes = [9] : (tensor<2x4xf32>, tensor<2xi64>) -> tensor<9x4xf32>
-    ```
-  }];
-  let arguments = (ins Weft_Tensor:$input, Weft_Plain:$indices, Variadic<Index>:$sizes,
-      I64Attr:$axis, DenseI64ArrayAttr:$static_sizes);
-  let assemblyFormat = [{
-    $input `,` $indices `axis` `=` $axis `sizes` `=` custom<DynamicIndexList>($sizes, $static_sizes)
-  }] # types;
-}
-
 class Weft_ConvAdjointOp<string mnemonic, dag tensors, string names>
     : Weft_TensorOp<mnemonic, [AttrSizedOperandSegments, Weft_Expands, Weft_Differentiable]> {
   let arguments = !con(tensors, (ins Variadic<Index>:$sizes, Variadic<Index>:$low,
@@ -140,7 +106,7 @@ def Weft_GridSampleGradOp : Weft_SplatOp<"grid_sample_grad"> {
   }] # types;
 }
 
-def Weft_ResizeGradOp : Weft_SplatOp<"resize_grad", [AttrSizedOperandSegments]> {
+def Weft_ResizeGradOp : Weft_SplatOp<"resize_grad", [Weft_MayExpand, AttrSizedOperandSegments]> {
   let summary = "The gradient of `resize`";
   let description = [{
     The attributes are those of the `resize`, and `from` gives its input's size along each of `axes`.
@@ -159,12 +125,14 @@ def Weft_ResizeGradOp : Weft_SplatOp<"resize_grad", [AttrSizedOperandSegments]> 
       DefaultValuedAttr<Weft_ResizeMode, "ResizeMode::Nearest">:$mode,
       DefaultValuedAttr<Weft_CoordinateMode, "CoordinateMode::HalfPixel">:$coordinates,
       DefaultValuedAttr<Weft_Rounding, "Rounding::RoundPreferFloor">:$rounding,
-      OptionalAttr<DenseF64ArrayAttr>:$roi);
+      OptionalAttr<DenseF64ArrayAttr>:$roi, OptionalAttr<F64Attr>:$cubic_a,
+      UnitAttr:$exclude_outside, UnitAttr:$antialias);
   let assemblyFormat = [{
     $dy `from` `=` custom<DynamicIndexList>($from, $static_from)
     `axes` `=` $axes `` custom<ResizeTarget>($sizes, $static_sizes, $scales, $static_scales)
     oilist(`mode` `=` $mode | `coordinates` `=` $coordinates | `rounding` `=` $rounding
-           | `roi` `=` custom<Array>($roi))
+           | `roi` `=` custom<Array>($roi) | `cubic_a` `=` custom<Number>($cubic_a)
+           | `exclude_outside` $exclude_outside | `antialias` $antialias)
   }] # types;
 }
 

@@ -115,7 +115,7 @@ Expr Expander::number(Type dtype, double value) {
 Expr Expander::size(Index value) {
   if (std::optional<int64_t> known = value.constant())
     return number(builder.getI64Type(), static_cast<double>(*known));
-  return make<FromIndexOp>(builder.getI64Type(), value.value(builder));
+  return make<FromSizeOp>(builder.getI64Type(), value.value(builder));
 }
 
 Expr Expander::iota(Type dtype, int64_t rank, int64_t axis, Index size) {

@@ -28,8 +28,11 @@ Expr reduceAlong(llvm::StringRef name, Expr tensor, llvm::ArrayRef<int64_t> axes
 Expr sumTo(Expr tensor, llvm::ArrayRef<Index> sizes);
 /// How many valid elements each slice has, in the tensor's real dtype, as a plain tensor.
 Expr countAlong(Expr tensor, llvm::ArrayRef<int64_t> axes);
-/// `size` as an `i64` of rank 0.
-Expr sizeAsTensor(Expander &ops, Index size);
+/// The reduction `name`, of `term` of the elements in each element's group.
+using GroupTotal =
+    llvm::function_ref<Expr(llvm::StringRef name, llvm::function_ref<Expr(Expr)> term)>;
+/// For each element of `x`, the product of the others in its group.
+Expr productOfOthers(Expr x, GroupTotal total);
 
 Expr flip(Expr tensor, int64_t axis);
 Expr indexSelect(Expr tensor, Expr indices, int64_t axis);

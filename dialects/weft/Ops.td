@@ -1,6 +1,7 @@
 // Every op but the elementwise ones, which are generated apart because they are many.
 include "dialects/weft/AdjointOps.td"
 include "dialects/weft/ConvOps.td"
+include "dialects/weft/IndexingOps.td"
 include "dialects/weft/KernelOps.td"
 include "dialects/weft/MaskOps.td"
 include "dialects/weft/MatmulOps.td"

@@ -41,17 +41,33 @@ def Weft_KthOp : Weft_InternalAnchorOp<"kth"> {
   let assemblyFormat = "$input `,` $rank `axes` `=` $axes" # types;
 }
 
-def Weft_GatherOp : Weft_MapOp<"gather_slices", [Weft_Internal]> {
-  let summary = "The slices at `places`, which are `i64`, along an axis that is not empty";
+def Weft_ArgsortOp : Weft_InternalAnchorOp<"argsort"> {
+  let summary = "The `i64` indices of the first `count` elements along an axis, after a stable sort";
+  let description = [{
+    NaN is the largest. Floats where the bool `valid`, which broadcasts to them, is false come last.
+  }];
+  let arguments = (ins Weft_Plain:$input, Optional<Weft_Plain>:$valid, Index:$count, I64Attr:$axis,
+      UnitAttr:$descending);
+  let assemblyFormat = [{
+    $input (`valid` $valid^)? `first` $count `axis` `=` $axis (`descending` $descending^)?
+  }] # types;
+}
+
+def Weft_TakeOp : Weft_MapOp<"take", [Weft_Internal]> {
+  let summary = "What lies at `places`, which are `i64`, along an axis that is not empty";
+  let description = "There is a place for each slice of the result, or one for each element.";
   let arguments = (ins Weft_Plain:$input, Weft_Plain:$places, I64Attr:$axis);
   let assemblyFormat = "$input `at` $places `axis` `=` $axis" # types;
 }
 
-def Weft_ScatterAddOp : Weft_InternalAnchorOp<"scatter_add", ["takesEpilogue"]> {
-  let summary = "Zeros, to which each slice of `values` along an axis is added at its place";
-  let description = "`places` are `i64`, each from 0 to before `size`, which is the axis's new size.";
-  let arguments = (ins Weft_Plain:$values, Weft_Plain:$places, Index:$size, I64Attr:$axis);
-  let assemblyFormat = "$values `at` $places `of` $size `axis` `=` $axis" # types;
+def Weft_PutOp : Weft_InternalAnchorOp<"put", ["takesEpilogue", "preferredOrder"]> {
+  let summary = "The input, with `values` combined into it at their places along an axis";
+  let description = [{
+    `places` are as for `take`, whose result `values` stands for. With no combiner, the last value stays.
+  }];
+  let arguments = (ins Weft_Plain:$input, Weft_Plain:$places, Weft_Plain:$values, I64Attr:$axis,
+      OptionalAttr<Weft_Combiner>:$combiner);
+  let assemblyFormat = "$values `into` $input `at` $places `axis` `=` $axis (`by` $combiner^)?" # types;
 }
 
 def Weft_WindowsOp : Weft_MapOp<"windows", [Weft_Internal], ["preferredOrder"]> {
@@ -120,12 +136,6 @@ def Weft_RepackOp : Weft_MapOp<"repack", [Weft_Internal], ["preferredOrder"]> {
   let summary = "The input, stored channels-last";
   let arguments = (ins Weft_Plain:$input);
   let assemblyFormat = "operands" # types;
-}
-
-def Weft_FromIndexOp : Weft_MapOp<"from_index", [Weft_Internal], ["preferredOrder"]> {
-  let summary = "A size as an `i64` of rank 0";
-  let arguments = (ins Index:$value);
-  let assemblyFormat = "$value" # types;
 }
 
 def Weft_SampleMaskOp : Weft_MapOp<"sample_mask", [Weft_Internal], ["cost"]> {

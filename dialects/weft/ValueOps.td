@@ -118,6 +118,17 @@ def Weft_SizeOp : Weft_Op<"size", [Pure]> {
   let extraClassDeclaration = "int64_t positiveAxis();";
 }
 
+def Weft_FromSizeOp : Weft_MapOp<"from_size", [], ["preferredOrder"]> {
+  let summary = "A size, as an `i64` tensor of rank 0";
+  let description = [{
+    ```mlir
+    %t = weft.from_size %n : (index) -> tensor<i64>
+    ```
+  }];
+  let arguments = (ins Index:$value);
+  let assemblyFormat = "$value" # types;
+}
+
 def Weft_WithinOp : Weft_Op<"within", [Pure]> {
   let summary = "A size, which must lie in a range";
   let description = [{

@@ -8,7 +8,7 @@
 
 namespace weft::ir {
 
-void emitScatterAdd(ScatterAddOp scatter, KernelOp kernel, KernelEmitter &emitter);
+void emitPut(PutOp put, KernelOp kernel, KernelEmitter &emitter);
 void emitSplat(SplatOp splat, KernelEmitter &emitter, const CpuTarget &target);
 void emitUnpool(UnpoolOp unpool, KernelEmitter &emitter, const Orders &orders);
 void emitCorrelate(CorrelateOp correlate, KernelEmitter &emitter, const CpuTarget &target);

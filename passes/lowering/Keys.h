@@ -1,9 +1,7 @@
-// Integers that sort as a tensor's elements do, by which `kth` selects.
+// Integers that sort as a tensor's elements do, by which `kth` selects and `argsort` sorts.
 #pragma once
 
-#include "dialects/scalar/Scalar.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "dialects/weft/Ops.h"
 
 namespace weft::ir {
 
@@ -36,6 +34,20 @@ struct Keys {
       return {builder, dtype,
               builder.pure<mlir::arith::BitcastOp>(dtype, flipNegative(key).value())};
     return (dtype.isUnsignedInteger() ? key + half() : key).to(dtype);
+  }
+
+  /// For the input's element at `at`. The result lists the keys in rising order.
+  Scalar keyOf(ArgsortOp sort, ElementSource &source, llvm::ArrayRef<Index> at) const {
+    Scalar element = source.element(sort.getInput(), at), key = keyOf(element);
+    Scalar last = half() - number(1);
+    if (element.isFloat())
+      key = select(isNan(element), last - number(1), select(element == 0, number(0), key));
+    if (sort.getDescending())
+      key = ~key;
+    if (!sort.getValid())
+      return key;
+    return select(source.broadcastElement(sort.getValid(), source.shapes.of(sort.getInput()), at),
+                  key, last);
   }
 
   Builder &builder;

@@ -81,6 +81,20 @@ Scalars emitSteps(Builder &builder, Index count, ArrayRef<Scalar> carried,
   return fromParts(loop.getResults(), carried);
 }
 
+Scalars emitUntilZero(Builder &builder, ArrayRef<Scalar> carried,
+                      function_ref<Scalars(Scalars)> body) {
+  SmallVector<Value> parts = partsOf(carried);
+  auto loop = scf::WhileOp::create(builder, TypeRange(ValueRange(parts)), parts, nullptr, nullptr);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(loop.getBeforeBody());
+  scf::ConditionOp::create(builder,
+                           (fromParts(loop.getBeforeArguments(), carried).back() != 0).value(),
+                           loop.getBeforeArguments());
+  builder.setInsertionPointToEnd(loop.getAfterBody());
+  scf::YieldOp::create(builder, partsOf(body(fromParts(loop.getAfterArguments(), carried))));
+  return fromParts(loop.getResults(), carried);
+}
+
 static void emitLoopsFrom(Builder &builder, ArrayRef<Index> extents, Indices &at,
                           function_ref<void(ArrayRef<Index>)> body) {
   if (at.size() == extents.size())

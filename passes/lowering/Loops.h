@@ -28,6 +28,10 @@ Scalars emitChoice(Builder &builder, Condition condition, llvm::function_ref<Sca
 Scalars emitSteps(Builder &builder, Index count, llvm::ArrayRef<Scalar> carried,
                   llvm::function_ref<Scalars(Index, Scalars)> body);
 
+/// The same, for as long as the last of `carried`, an integer, is not 0.
+Scalars emitUntilZero(Builder &builder, llvm::ArrayRef<Scalar> carried,
+                      llvm::function_ref<Scalars(Scalars)> body);
+
 /// Nested loops, the first outermost, from 0 to each of `extents`.
 void emitLoops(Builder &builder, llvm::ArrayRef<Index> extents,
                llvm::function_ref<void(llvm::ArrayRef<Index>)> body);

@@ -1,9 +1,11 @@
-// The anchors that add elements at places which the data chooses, turned into gathers. One launch
+// The anchors that send elements to places which the data chooses, turned into gathers. One launch
 // links each tap of each point into the list of the pixel that it falls on, once for all channels.
 // In a second, a thread walks a pixel's list for a few channels. The order of a list depends on how
-// the threads ran, so it is summed in a way that no order can change.
+// the threads ran, so it is combined in a way that no order can change. A product of floats has no
+// such way, so one thread links each of its rows.
 
 #include "dialects/weft/DTypes.h"
+#include "dialects/weft/ops/Indexing.h"
 #include "passes/nvvm/ExactSum.h"
 #include "passes/nvvm/Schedules.h"
 
@@ -28,6 +30,10 @@ struct Scatter {
   SmallVector<int64_t> sampled, shared;
   int64_t taps;
   function_ref<SmallVector<Landing>(ElementSource &, ArrayRef<Index> at)> landingsOf;
+  /// What the result holds at first, unless that is 0.
+  Value input = {};
+  /// With none, the last value stays.
+  std::optional<Combiner> combiner = Combiner::Add;
 };
 
 class ScatterEmitter : Scatter {
@@ -38,6 +44,8 @@ public:
 
 private:
   Scalars walk(Scalar head, Scalars carried, function_ref<Scalars(Index entry, Scalars)> body);
+  /// The new values of some elements that share a list.
+  Scalars combineList(Scalar head, Scalars starts, function_ref<Scalars(Index entry)> termsOf);
 
   KernelEmitter &emitter;
   Builder &builder;
@@ -54,8 +62,9 @@ private:
 
 ScatterEmitter::ScatterEmitter(Scatter scatter, KernelEmitter &emitter)
     : Scatter(std::move(scatter)), emitter(emitter), builder(emitter.builder),
-      dtype(arithmeticType(getElementTypeOrSelf(values))), points(emitter.shapes.of(values)),
-      pixels(shape) {
+      dtype(getElementTypeOrSelf(values)), points(emitter.shapes.of(values)), pixels(shape) {
+  if (combiner)
+    dtype = arithmeticType(dtype);
   for (int64_t axis : shared)
     points[axis] = pixels[axis] = 1;
   entries = product(points) * taps;
@@ -65,7 +74,7 @@ ScatterEmitter::ScatterEmitter(Scatter scatter, KernelEmitter &emitter)
   for (int64_t axis : shared)
     heads.strides[axis] = 0;
   links = workspace.add(linkType, entries, {1});
-  weights = workspace.add(dtype, entries, {1});
+  weights = workspace.add(dtype, input ? 0 : entries, {1});
 }
 
 void ScatterEmitter::link() {
@@ -94,29 +103,68 @@ void ScatterEmitter::link() {
         weights.store(*landings[tap].weight, first + tap);
     }
   };
-  emitter.forEach(wholeOf(points), Order::rowMajor(std::ssize(points)).axes, linkPoint);
+  SmallVector<int64_t> order = Order::rowMajor(std::ssize(points)).axes;
+  if (combiner != Combiner::Mul || isa<IntegerType>(dtype))
+    return emitter.forEach(wholeOf(points), order, linkPoint);
+  // A list starts with its last link.
+  Indices rows = points;
+  Index length = std::exchange(rows[sampled[0]], 1);
+  emitter.forEach(wholeOf(rows), order, [&](Elements &source, ArrayRef<Index> row) {
+    emitFor(builder, 0, length, 1, [&](Index done) {
+      Indices at(row);
+      at[sampled[0]] = length - 1 - done;
+      linkPoint(source, at);
+    });
+  });
 }
 
 Scalars ScatterEmitter::walk(Scalar head, Scalars carried,
                              function_ref<Scalars(Index, Scalars)> body) {
   carried.push_back(head);
-  SmallVector<Value> parts = partsOf(carried);
-  auto loop = scf::WhileOp::create(builder, TypeRange(ValueRange(parts)), parts, nullptr, nullptr);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToEnd(loop.getBeforeBody());
-  scf::ConditionOp::create(builder,
-                           (fromParts(loop.getBeforeArguments(), carried).back() != 0).value(),
-                           loop.getBeforeArguments());
-  builder.setInsertionPointToEnd(loop.getAfterBody());
-  Scalars state = fromParts(loop.getAfterArguments(), carried);
-  Index entry = Index(builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(),
-                                                                state.pop_back_val().value())) -
-                1;
-  Scalar next = links.load(builder, entry);
-  state = body(entry, state);
-  state.push_back(next);
-  scf::YieldOp::create(builder, partsOf(state));
-  return fromParts(loop.getResults(), ArrayRef(carried).drop_back());
+  carried = emitUntilZero(builder, carried, [&](Scalars state) {
+    Index entry = state.pop_back_val().toIndex() - 1;
+    Scalar next = links.load(builder, entry);
+    state = body(entry, state);
+    state.push_back(next);
+    return state;
+  });
+  carried.pop_back();
+  return carried;
+}
+
+/// Unlike `combine`, it does not take the first of 0 and -0.
+static Scalar combineEitherWay(Combiner combiner, Scalar a, Scalar b) {
+  if (a.isFloat() && combiner == Combiner::Max)
+    return apply<arith::MaximumFOp>(a, b);
+  if (a.isFloat() && combiner == Combiner::Min)
+    return apply<arith::MinimumFOp>(a, b);
+  return combine(combiner, a, b);
+}
+
+Scalars ScatterEmitter::combineList(Scalar head, Scalars starts,
+                                    function_ref<Scalars(Index)> termsOf) {
+  Condition isReached(builder, (head != 0).value());
+  if (!combiner) {
+    Scalar last = walk(head, {head.like(0)}, [&](Index entry, Scalars sofar) {
+      return Scalars{maximum(sofar[0], Scalar::fromIndex(builder, entry, head.dtype(), false))};
+    })[0];
+    return emitChoice(builder, isReached, [&] { return termsOf(last.toIndex()); }, starts);
+  }
+  if (combiner != Combiner::Add)
+    return walk(head, starts, [&](Index entry, Scalars sofar) {
+      for (auto [own, term] : llvm::zip_equal(sofar, termsOf(entry)))
+        own = combineEitherWay(*combiner, own, term);
+      return sofar;
+    });
+  Scalars zeros(starts.size(), starts[0].like(0));
+  Scalars sums = sumInAnyOrder(zeros, [&](Scalars carried, auto body) {
+    return walk(head, std::move(carried),
+                [&](Index entry, Scalars sofar) { return body(termsOf(entry), std::move(sofar)); });
+  });
+  if (input)
+    for (auto [sum, start] : llvm::zip_equal(sums, starts))
+      sum = select(isReached, start + sum, start);
+  return sums;
 }
 
 void ScatterEmitter::gather() {
@@ -149,15 +197,13 @@ void ScatterEmitter::gather() {
         return hasWeights ? value * weights.load(builder, entry) : value;
       });
     };
-    Scalars sums(run, Scalar::constant(builder, dtype, 0));
+    Scalars results = llvm::map_to_vector(owned, [&](const Indices &own) {
+      return input ? source.element(input, own) : Scalar::constant(builder, dtype, 0);
+    });
     if (!entries.is(0))
-      sums = sumInAnyOrder(sums, [&](Scalars carried, auto body) {
-        return walk(head, std::move(carried), [&](Index entry, Scalars sofar) {
-          return body(termsOf(entry), std::move(sofar));
-        });
-      });
-    for (auto [own, sum] : llvm::zip_equal(owned, sums))
-      emitter.storeAnchor(source, own, sum.to(getElementTypeOrSelf(values)));
+      results = combineList(head, results, termsOf);
+    for (auto [own, result] : llvm::zip_equal(owned, results))
+      emitter.storeAnchor(source, own, result.to(getElementTypeOrSelf(values)));
   });
 }
 
@@ -167,23 +213,21 @@ static void emit(Scatter scatter, KernelEmitter &emitter) {
   own.gather();
 }
 
-void emitScatterAdd(ScatterAddOp scatter, KernelEmitter &emitter) {
-  Builder &builder = emitter.builder;
-  auto axis = static_cast<int64_t>(scatter.getAxis());
-  Indices shape = emitter.shapes.of(scatter);
-  SmallVector<int64_t> others = Order::rowMajor(std::ssize(shape)).axes;
-  others.erase(others.begin() + axis);
+void emitPut(PutOp put, KernelEmitter &emitter) {
+  int64_t axis = put.getAxisAttr().getInt();
+  Indices shape = emitter.shapes.of(put);
+  SmallVector<int64_t> shared;
+  if (isOfSlices(put.getPlaces()))
+    shared = Order::rowMajor(std::ssize(shape)).axes;
+  llvm::erase(shared, axis);
   auto landingsOf = [&](ElementSource &source, ArrayRef<Index> at) {
-    // A place that failed its check gets this far.
-    Scalar place = source.element(scatter.getPlaces(), at[axis]);
-    Scalar isInside =
-        (place >= 0) & (place < Scalar::fromIndex(builder, shape[axis], place.dtype(), false));
-    Landing landing{Indices(at), Condition(builder, isInside.value())};
-    landing.at[axis] = {builder,
-                        builder.pure<arith::IndexCastOp>(builder.getIndexType(), place.value())};
+    // Places that failed their check get this far.
+    Landing landing{Indices(at), shape[axis] > 0};
+    landing.at[axis] = placeOf(source, put.getPlaces(), axis, shape[axis], at);
     return SmallVector<Landing>{landing};
   };
-  emit({scatter.getValues(), shape, {axis}, others, 1, landingsOf}, emitter);
+  emit({put.getValues(), shape, {axis}, shared, 1, landingsOf, put.getInput(), put.getCombiner()},
+       emitter);
 }
 
 void emitSplat(SplatOp splat, KernelEmitter &emitter) {

@@ -12,7 +12,8 @@ void emitRowGroup(llvm::ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buf
                   const Orders &orders);
 void emitRunningSum(RunningSumOp sum, KernelEmitter &emitter, const Orders &orders);
 void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders);
-void emitScatterAdd(ScatterAddOp scatter, KernelEmitter &emitter);
+void emitArgsort(ArgsortOp sort, KernelEmitter &emitter, const Orders &orders);
+void emitPut(PutOp put, KernelEmitter &emitter);
 void emitSplat(SplatOp splat, KernelEmitter &emitter);
 void emitUnpool(UnpoolOp unpool, KernelEmitter &emitter);
 

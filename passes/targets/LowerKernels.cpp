@@ -38,8 +38,10 @@ static bool emitOnCpu(Operation *anchor, KernelEmitter &emitter, const Orders &o
     emitRunningSum(sum, emitter, orders);
   else if (auto kth = dyn_cast<KthOp>(anchor))
     emitKth(kth, emitter, orders);
-  else if (auto scatter = dyn_cast<ScatterAddOp>(anchor))
-    emitScatterAdd(scatter, cast<KernelOp>(anchor->getParentOp()), emitter);
+  else if (auto sort = dyn_cast<ArgsortOp>(anchor))
+    emitArgsort(sort, emitter, orders);
+  else if (auto put = dyn_cast<PutOp>(anchor))
+    emitPut(put, cast<KernelOp>(anchor->getParentOp()), emitter);
   else if (auto splat = dyn_cast<SplatOp>(anchor))
     emitSplat(splat, emitter, target);
   else if (auto unpool = dyn_cast<UnpoolOp>(anchor))
@@ -60,8 +62,10 @@ static bool emitOnGpu(Operation *anchor, KernelEmitter &emitter, const Orders &o
     nvvm::emitRunningSum(sum, emitter, orders);
   else if (auto kth = dyn_cast<KthOp>(anchor))
     nvvm::emitKth(kth, emitter, orders);
-  else if (auto scatter = dyn_cast<ScatterAddOp>(anchor))
-    nvvm::emitScatterAdd(scatter, emitter);
+  else if (auto sort = dyn_cast<ArgsortOp>(anchor))
+    nvvm::emitArgsort(sort, emitter, orders);
+  else if (auto put = dyn_cast<PutOp>(anchor))
+    nvvm::emitPut(put, emitter);
   else if (auto splat = dyn_cast<SplatOp>(anchor))
     nvvm::emitSplat(splat, emitter);
   else if (auto unpool = dyn_cast<UnpoolOp>(anchor))

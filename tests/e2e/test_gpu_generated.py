@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 
-from gradients import chains, checks, problem, sampling, slices, views, windows  # noqa: F401
+from gradients import chains, checks, indexing, problem, sampling, slices, views, windows  # noqa: F401
 from gradients.graphs import differentiate, write
 from harness import gpu, jit
 from harness.catalog import Dice

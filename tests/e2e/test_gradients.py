@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gradients import chains, checks, problem, sampling, slices, views, windows  # noqa: F401
+from gradients import chains, checks, indexing, problem, sampling, slices, views, windows  # noqa: F401
 from gradients.graphs import as_list, differentiate, write
 from gradients.pytorch import assert_agrees_with_autograd
 from harness import jit
@@ -13,6 +13,7 @@ from oracle import OPS
 from oracle.elementwise import ELEMENTWISE
 
 NO_FLOAT_RESULT = {"all", "any", "argmax", "argmin", "equal", "get_mask", "max_pool_indices"}
+NO_FLOAT_RESULT |= {"from_size"}
 
 
 def gated(function):

@@ -66,6 +66,8 @@ def every_adjoint(w, x, grid):
         w.sum_to(x, sizes=[16]),
         w.index_select(x, rows, axis=2),
         w.index_sum(x, rows, axis=2, sizes=[6]),
+        top := w.gather(x, places := w.topk_indices(x, axis=3, k=[2]), axis=3),
+        *(w.scatter(x, places, top, axis=3, reduce=r) for r in (None, "sum", "prod", "amin")),
         w.grid_sample(x, grid, grid_kind="pixels", derivative=[1, 0]),
         *map(w.from_nans, unmasked),
     ]
@@ -146,6 +148,16 @@ BAD_DATA = {
         lambda w, indices, x: w.index_select(x, indices, axis=1),
         [np.int32([1, 2, 0]), X],
         np.int32([1, 3, 0]),
+    ),
+    "gather": (
+        lambda w, indices, x: w.gather(x, indices, axis=1),
+        [np.int32([[1, 2, 0]] * 2), X],
+        np.int32([[1, 3, 0]] * 2),
+    ),
+    "scatter": (
+        lambda w, indices, x: w.scatter(x, indices, x, axis=0),
+        [np.int32([[0, 1, 0]] * 2), X],
+        np.int32([[0, 2, 0]] * 2),
     ),
     "index_sum": (
         lambda w, indices, x: w.index_sum(x, indices, axis=1, sizes=[3]),

@@ -60,7 +60,7 @@ static Expr rescaleOf(ConvOp conv, Expr input, Expr filter, ArrayRef<Index> lows
   Expr counts = convolve(conv, valid, valid.like(1).broadcastTo(shape), lows,
                          spatialSizes(g, conv.getFormat()));
   shape[conv.filterAxes()[0]] = 1;
-  return (sizeAsTensor(g.ops(), product(shape)).to(counts.dtype()) / counts).to(g.dtype());
+  return (g.ops().size(product(shape)).to(counts.dtype()) / counts).to(g.dtype());
 }
 
 Expr ConvOp::gradient(OpOperand &operand, Expr g) {

@@ -64,10 +64,16 @@ Expr countAlong(Expr tensor, ArrayRef<int64_t> axes) {
       .to(complex ? complex.getElementType() : tensor.dtype());
 }
 
-Expr sizeAsTensor(Expander &ops, Index size) {
-  if (size.constant())
-    return ops.size(size);
-  return reduceAlong("sum", ops.truth(true).broadcastTo(size), 0).reshape({});
+// Zeros are kept out of the division, and one of them stays a factor, so that the second derivative
+// sees it.
+Expr productOfOthers(Expr x, GroupTotal total) {
+  auto isZero = [](Expr own) { return (own == 0).to(own.ops().builder.getI64Type()); };
+  auto factors = [](Expr own) { return where(own == 0, own.like(1), own); };
+  auto zeros = [](Expr own) { return where(own == 0, own, own.like(0)); };
+  Expr otherZeros = total("sum", isZero) - isZero(x);
+  Expr ofZeros = where(otherZeros == 1, total("sum", zeros) - zeros(x), x.like(0));
+  Expr others = total("prod", factors) / factors(x);
+  return where(otherZeros == 0, others, others * ofZeros);
 }
 
 Expr flip(Expr tensor, int64_t axis) { return tensor.slice(axis, -1, -maxSize - 1, -1); }

@@ -56,7 +56,7 @@ struct Unpadder {
     bool wraps = pad.getMode() == PadMode::Wrap;
     Index reach = wraps && crops(axis) ? size : min(max(amount, 0) + 1, size);
     Index first = isLow == wraps ? size - reach : 0;
-    Expr indices = sources(axis).slice(0, start, start + length) - sizeAsTensor(ops, first);
+    Expr indices = sources(axis).slice(0, start, start + length) - ops.size(first);
     return placed(indexSum(unpad(edge, axis + 1, true), indices, axis, reach), axis, first, size);
   }
 

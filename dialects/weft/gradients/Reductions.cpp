@@ -1,6 +1,7 @@
-// The gradients of the reductions, softmax, the norms and matmul.
+// The gradients of the reductions, softmax and the norms.
 
 #include "dialects/weft/Gradient.h"
+#include "dialects/weft/ops/Norms.h"
 
 #include <cmath>
 
@@ -59,16 +60,13 @@ Expr MeanOp::gradient(OpOperand &, Expr g) {
   return own.spread(own.g.to(own.wide().dtype()) / countAlong(own.wide(), own.axes));
 }
 
-// The product of the others. Zeros are kept out of the division, and one of them stays a factor, so
-// that the second derivative sees it.
 Expr ProdOp::gradient(OpOperand &, Expr g) {
   Reduced own(*this, g);
-  Expr x = own.wide(), isZero = x == 0;
-  Expr factors = where(isZero, x.like(1), x), zeros = where(isZero, x, x.like(0));
-  Expr otherZeros = reduceAlong("sum", isZero, own.axes) - isZero.to(g.ops().builder.getI64Type());
-  Expr ofZeros = where(otherZeros == 1, reduceAlong("sum", zeros, own.axes) - zeros, x.like(0));
-  Expr others = reduceAlong("prod", factors, own.axes) / factors;
-  return own.g.to(x.dtype()) * conjugated(where(otherZeros == 0, others, others * ofZeros));
+  Expr x = own.wide();
+  Expr others = productOfOthers(x, [&](StringRef name, function_ref<Expr(Expr)> term) {
+    return reduceAlong(name, term(x), own.axes);
+  });
+  return own.g.to(x.dtype()) * conjugated(others);
 }
 
 /// Half the gradient of the variance.
@@ -154,70 +152,66 @@ Expr LogSoftmaxOp::gradient(OpOperand &, Expr g) {
   return g - apply("exp", z.to(g.dtype())) * reduceAlong("sum", g, axis);
 }
 
-/// For a norm over the axes from `first` on, whose weight and bias take `parameterShape` first.
 template <typename Op>
-static Expr normalizeGradient(Op op, OpOperand &operand, Expr g, int64_t first,
-                              ArrayRef<Index> parameterShape) {
+static Expr normalizeGradient(Op op, OpOperand &operand, Expr g, const NormShapes &shapes) {
   Expander &ops = g.ops();
-  g = g.to(arithmeticType(g.dtype()));
-  Expr x = ops.of(op.getInput()).to(g.dtype());
-  auto axes = llvm::to_vector(llvm::seq(first, x.rank()));
-  Expr centered = x - reduceAlong("mean", x, axes);
-  centered = centered - reduceAlong("mean", centered, axes);
-  Expr scale =
-      apply("rsqrt", reduceAlong("mean", centered * centered, axes) + numberOr(op.getEps(), 1e-5));
+  g = g.to(arithmeticType(g.dtype())).reshape(shapes.input);
+  Expr x = ops.of(op.getInput()).to(g.dtype()).reshape(shapes.input);
+  auto axes = llvm::to_vector(llvm::seq(shapes.first, x.rank()));
+  auto center = [&](Expr values) {
+    return isa<RmsNormOp>(op) ? values : values - reduceAlong("mean", values, axes);
+  };
+  Expr centered = center(center(x));
+  Expr scale = apply("rsqrt", reduceAlong("mean", centered * centered, axes) +
+                                  numberOr(op.getEps(), defaultEps));
   Expr normal = centered * scale;
+  Indices shape = ops.shapes.of(operand.get());
   if (operand != op.getInputMutable()) {
     bool isWeight = op.getWeight() && operand.getOperandNumber() == 1;
-    return sumTo(isWeight ? g * normal : g, parameterShape).reshape(ops.shapes.of(operand.get()));
+    return sumTo(isWeight ? g * normal : g, shapes.parameter).reshape(shape);
   }
   if (op.getWeight())
-    g = g * ops.of(op.getWeight()).to(g.dtype()).reshape(parameterShape);
+    g = g * ops.of(op.getWeight()).to(g.dtype()).reshape(shapes.parameter);
   g = acrossSlices(g, x, axes);
-  return scale *
-         (g - reduceAlong("mean", g, axes) - normal * reduceAlong("mean", g * normal, axes));
+  return (scale * (center(g) - normal * reduceAlong("mean", g * normal, axes))).reshape(shape);
 }
 
 Expr LayerNormOp::gradient(OpOperand &operand, Expr g) {
-  int64_t first = positiveAxis(static_cast<int64_t>(getAxis()), g.rank());
-  Indices shape = g.shape();
-  return normalizeGradient(*this, operand, g, first, ArrayRef(shape).drop_front(first));
+  return normalizeGradient(*this, operand, g,
+                           NormShapes::overLastAxes(g.shape(), static_cast<int64_t>(getAxis())));
+}
+
+Expr RmsNormOp::gradient(OpOperand &operand, Expr g) {
+  return normalizeGradient(*this, operand, g,
+                           NormShapes::overLastAxes(g.shape(), static_cast<int64_t>(getAxis())));
 }
 
 Expr InstanceNormOp::gradient(OpOperand &operand, Expr g) {
-  Indices column(g.rank() - 1, 1);
-  column[0] = g.shape()[1];
-  return normalizeGradient(*this, operand, g, 2, column);
+  return normalizeGradient(*this, operand, g, NormShapes::byChannel(g.shape()));
 }
 
-Expr MatmulOp::gradient(OpOperand &operand, Expr g) {
+Expr GroupNormOp::gradient(OpOperand &operand, Expr g) {
+  return normalizeGradient(*this, operand, g,
+                           NormShapes::byGroup(g.shape(), getGroupsAttr().getInt()));
+}
+
+Expr BatchNormOp::gradient(OpOperand &operand, Expr g) {
   Expander &ops = g.ops();
-  Expr x = ops.of(getX()), y = ops.of(getY());
-  if (y.rank() == 1) {
-    y = y.unsqueeze(1);
-    g = g.unsqueeze(g.rank());
-  }
-  if (x.rank() == 1) {
-    x = x.unsqueeze(0);
-    g = g.unsqueeze(g.rank() - 1);
-  }
-  auto adjoint = [](Expr matrix) {
-    SmallVector<int64_t> axes = Order::rowMajor(matrix.rank()).axes;
-    std::swap(axes.end()[-2], axes.back());
-    return conjugated(matrix).transpose(axes);
-  };
-  auto times = [&](Expr a, Expr b) { return ops.make<MatmulOp>(a.dtype(), a.value(), b.value()); };
-  Indices shape = ops.shapes.of(operand.get());
-  if (operand == getXMutable())
-    return sumTo(times(g, adjoint(y)), x.shape()).reshape(shape);
-  // With one matrix for the whole batch, the batch is only more rows.
-  if (y.rank() == 2 && x.rank() > 2) {
-    Indices sizes = x.shape();
-    Index rows = product(ArrayRef(sizes).drop_back());
-    x = x.reshape({rows, sizes.back()});
-    g = g.reshape({rows, g.shape().back()});
-  }
-  return sumTo(times(adjoint(x), g), y.shape()).reshape(shape);
+  g = g.to(arithmeticType(g.dtype()));
+  Indices column = NormShapes::byChannel(g.shape()).parameter;
+  auto total = [&](Expr terms) { return sumTo(terms, column).reshape(column[0]); };
+  Expr factor = factorOf(*this, ops);
+  if (operand == getInputMutable())
+    return g * factor.reshape(column);
+  if (operand == getMeanMutable())
+    return -(total(g) * factor);
+  if (getBias() && operand.getOperandNumber() + 1 == getNumOperands())
+    return total(g);
+  auto wide = [&](Value value) { return ops.of(value).to(g.dtype()); };
+  Expr byFactor = total(g * (wide(getInput()) - wide(getMean()).reshape(column)));
+  Expr variance = wide(getVariance()) + numberOr(getEps(), defaultEps);
+  return operand == getVarianceMutable() ? byFactor * (factor / variance * -0.5)
+                                         : byFactor / apply("sqrt", variance);
 }
 
 } // namespace weft::ir

@@ -54,15 +54,6 @@ Expr SliceOp::gradient(OpOperand &operand, Expr g) {
   return g;
 }
 
-Expr IndexSelectOp::gradient(OpOperand &operand, Expr g) {
-  int64_t axis = positiveAxis(getAxisAttr().getInt(), g.rank());
-  return indexSum(g, g.ops().of(getIndices()), axis, shapeOf(operand, g)[axis]);
-}
-
-Expr IndexSumOp::gradient(OpOperand &, Expr g) {
-  return indexSelect(g, g.ops().of(getIndices()), positiveAxis(getAxisAttr().getInt(), g.rank()));
-}
-
 // A gradient is always under the mask of its own tensor, which is all that these need.
 Expr MaskedTensorOp::gradient(OpOperand &, Expr g) { return g; }
 Expr FromNansOp::gradient(OpOperand &, Expr g) { return g; }
@@ -88,7 +79,7 @@ Expr FromCooOp::gradient(OpOperand &, Expr g) {
   Expr indices = ops.of(getIndices()).to(ops.builder.getI64Type()), places;
   for (int64_t axis : llvm::seq(sparseRank)) {
     Expr own = indices.slice(0, axis, axis + 1).squeeze(0);
-    places = places ? places * sizeAsTensor(ops, g.shape()[axis]) + own : own;
+    places = places ? places * ops.size(g.shape()[axis]) + own : own;
   }
   return entriesAt(g, places, sparseRank);
 }
@@ -100,7 +91,7 @@ Expr FromCsrOp::gradient(OpOperand &operand, Expr g) {
   Expr starts = ops.of(getRowStarts()).to(i64);
   Expr marks = indexSum(starts.like(1).broadcastTo(starts.shape()), starts, 0, entries + 1);
   Expr rows = ops.make<CumsumOp>(i64, marks.slice(0, 0, entries).value(), 0) - 1;
-  return entriesAt(g, rows * sizeAsTensor(ops, g.shape()[1]) + ops.of(getColumns()).to(i64), 2);
+  return entriesAt(g, rows * ops.size(g.shape()[1]) + ops.of(getColumns()).to(i64), 2);
 }
 
 } // namespace weft::ir

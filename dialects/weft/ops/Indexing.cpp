@@ -1,4 +1,4 @@
-// Ops that take elements from places, or add them there: sum_to, index_select and index_sum.
+// Ops that take elements from places, or send them there, and sum_to.
 
 #include "dialects/weft/ops/Indexing.h"
 
@@ -26,13 +26,25 @@ Expr checkedIndices(Expr indices, const Twine &what, int64_t axis, ArrayRef<Inde
                    shown);
 }
 
-Expr scatterAdd(Expr values, Expr places, Index size, int64_t axis) {
-  Expander &ops = values.ops();
-  Type dtype = arithmeticType(values.dtype());
+static Expr take(Expr input, Expr places, int64_t axis) {
+  return input.ops().make<TakeOp>(input.dtype(), input.value(), places.value(), axis);
+}
+
+/// Combines in the dtype that accumulates, and rounds once.
+static Expr put(Expr input, Expr places, Expr values, int64_t axis,
+                std::optional<Combiner> combiner) {
+  Expander &ops = input.ops();
+  Type dtype = combiner ? arithmeticType(input.dtype()) : input.dtype();
   return ops
-      .make<ScatterAddOp>(dtype, values.to(dtype).value(), places.value(), size.value(ops.builder),
-                          axis)
-      .to(values.dtype());
+      .make<PutOp>(dtype, input.to(dtype).value(), places.value(), values.to(dtype).value(), axis,
+                   combiner ? CombinerAttr::get(ops.builder.getContext(), *combiner) : nullptr)
+      .to(input.dtype());
+}
+
+Expr scatterAdd(Expr values, Expr places, Index size, int64_t axis) {
+  Indices shape = values.shape();
+  shape[axis] = size;
+  return put(values.like(0).broadcastTo(shape), places, values, axis, Combiner::Add);
 }
 
 FailureOr<Inferred> SumToOp::infer(ShapeRule &rule) {
@@ -104,7 +116,7 @@ Parts IndexSelectOp::expand(Expander &ops) {
   return input.changed([&](Expr part) {
     if (part.value() != input.data.value() && part.shape()[axis].is(1))
       return part;
-    return ops.make<GatherOp>(part.dtype(), part.value(), places.value(), axis);
+    return take(part, places, axis);
   });
 }
 
@@ -132,55 +144,109 @@ Parts IndexSumOp::expand(Expander &ops) {
                               : Expr()};
 }
 
-static FailureOr<Indices> shapeWithPlaces(Operation *op, uint64_t axis, ShapeRule &rule) {
-  Indices shape = rule.shapes.of(op->getOperand(0));
-  auto places = cast<ShapedType>(op->getOperand(1).getType());
-  if (axis >= shape.size() || places.getRank() != 1 ||
-      !places.getElementType().isSignlessInteger(64))
-    return op->emitOpError("needs an axis that is in range, and i64 places of rank 1");
-  return shape;
+/// Checks the indices of a `gather` or a `scatter`, and gives their shape.
+template <typename Op>
+static FailureOr<Indices> shapeOfIndices(Op op, ShapeRule &rule) {
+  Indices shape = rule.shapes.of(op.getInput()), own = rule.shapes.of(op.getIndices());
+  FailureOr<int64_t> axis = rule.axis(op.getAxisAttr().getInt(), std::ssize(shape));
+  if (failed(axis) ||
+      failed(verifyIndices(op, "indices", op.getIndices().getType(), std::ssize(shape))))
+    return failure();
+  Condition isEmpty = false;
+  for (int64_t other : llvm::seq(std::ssize(shape))) {
+    isEmpty = isEmpty | (own[other] == 0);
+    if (other != *axis)
+      rule.require(own[other] <= shape[other],
+                   "indices may be no longer than the input along axis " + Twine(other) +
+                       ", got {} and {}",
+                   {own[other], shape[other]});
+  }
+  rule.require((shape[*axis] > 0) | isEmpty,
+               "no index is in range for an empty axis, got shape " + shapePlaceholders(own.size()),
+               own);
+  return own;
 }
 
 FailureOr<Inferred> GatherOp::infer(ShapeRule &rule) {
-  FailureOr<Indices> shape = shapeWithPlaces(*this, getAxis(), rule);
+  FailureOr<Indices> shape = shapeOfIndices(*this, rule);
   if (failed(shape))
     return failure();
-  (*shape)[getAxis()] = rule.shapes.of(getPlaces())[0];
   return Inferred{getInput().getType().getElementType(), *shape};
 }
 
-// The check of the places may be in this very kernel, so a bad one must do no harm.
-Scalar GatherOp::element(ElementSource &source, ArrayRef<Index> at) {
-  Builder &builder = source.builder;
-  Scalar place = source.element(getPlaces(), at[getAxis()]);
-  Index last = source.shapes.of(getInput())[getAxis()] - 1;
-  place = saturate(place, place.like(0), Scalar::fromIndex(builder, last, place.dtype(), false));
-  Indices index(at);
-  index[getAxis()] = {builder,
-                      builder.pure<arith::IndexCastOp>(builder.getIndexType(), place.value())};
-  return source.element(getInput(), index);
+Parts GatherOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  int64_t axis = positiveAxis(getAxisAttr().getInt(), input.data.rank());
+  Expr places = checkedIndices(ops.of(getIndices()), "index", axis, input.data.shape());
+  return {take(input.data, places, axis),
+          input.mask ? take(input.wholeMask(), places, axis) : Expr()};
 }
 
-Footprint GatherOp::footprint(OpOperand &operand, Shapes &shapes) {
-  Footprint footprint = Footprint::spread(1, shapes.of(operand.get()), shapes.of(getResult()));
-  if (operand == getPlacesMutable())
-    footprint.follows = {{static_cast<int64_t>(getAxis())}};
-  return footprint;
-}
-
-FailureOr<Inferred> ScatterAddOp::infer(ShapeRule &rule) {
-  FailureOr<Indices> shape = shapeWithPlaces(*this, getAxis(), rule);
+FailureOr<Inferred> ScatterOp::infer(ShapeRule &rule) {
+  FailureOr<Indices> shape = shapeOfIndices(*this, rule);
   if (failed(shape))
     return failure();
-  (*shape)[getAxis()] = rule.shapes.index(getSize());
-  return Inferred{getValues().getType().getElementType(), *shape};
+  Type dtype = getInput().getType().getElementType();
+  if (Type own = getValues().getType().getElementType(); own != dtype)
+    return emitOpError() << "values must have the input's dtype " << dtype << ", got " << own;
+  if (isa<ComplexType>(dtype) &&
+      llvm::is_contained({ScatterReduce::Amax, ScatterReduce::Amin}, getReduce()))
+    return emitOpError() << stringifyEnum(getReduce()) << " does not take dtype " << dtype;
+  rule.requireShape("values", *shape, rule.shapes.of(getValues()));
+  return Inferred{dtype, rule.shapes.of(getInput())};
 }
 
-// The places are stored, so that their check is over before any is used.
-AnchorRead ScatterAddOp::readOf(OpOperand &operand) {
-  return operand == getPlacesMutable() ? AnchorRead::Stored : AnchorRead::Inlined;
+static std::optional<Combiner> combinerOf(ScatterReduce reduce) {
+  static constexpr std::array<std::optional<Combiner>, 5> combiners = {
+      std::nullopt, Combiner::Add, Combiner::Mul, Combiner::Max, Combiner::Min};
+  return combiners[static_cast<size_t>(reduce)];
 }
 
-bool ScatterAddOp::takesEpilogue() { return false; }
+Parts ScatterOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput()), values = ops.partsOf(getValues());
+  int64_t axis = positiveAxis(getAxisAttr().getInt(), input.data.rank());
+  Expr places = checkedIndices(ops.of(getIndices()), "index", axis, input.data.shape());
+  std::optional<Combiner> combiner = combinerOf(getReduce());
+  auto dataOf = [&](Parts parts) {
+    return combiner ? parts.filled(identityOf(*combiner)) : parts.data;
+  };
+  Parts result{put(dataOf(input), places, dataOf(values), axis, combiner)};
+  if (input.mask || (values.mask && !combiner))
+    result.mask = put(input.wholeMask(), places, values.wholeMask(), axis,
+                      combiner ? std::optional(Combiner::Add) : std::nullopt);
+  return result;
+}
+
+FailureOr<Inferred> TopkIndicesOp::infer(ShapeRule &rule) {
+  if (Type dtype = getInput().getType().getElementType(); isa<ComplexType>(dtype))
+    return emitOpError() << "does not take dtype " << dtype;
+  Indices shape = rule.shapes.of(getInput());
+  FailureOr<int64_t> axis = rule.axis(getAxisAttr().getInt(), std::ssize(shape));
+  if (failed(axis))
+    return failure();
+  FailureOr<Indices> k = rule.list("k", getStaticK(), getK(), 1, "axis named");
+  if (failed(k))
+    return failure();
+  rule.require(within(k->front(), 0, shape[*axis]),
+               "k must be from 0 to the axis's size {}, got {}", {shape[*axis], k->front()});
+  shape[*axis] = k->front();
+  return Inferred{IntegerType::get(getContext(), 64), shape, Inferred::Plain};
+}
+
+Parts TopkIndicesOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  int64_t axis = positiveAxis(getAxisAttr().getInt(), input.data.rank());
+  Index count = ops.shapes.of(getResult())[axis];
+  auto sort = [&](Expr keys, Expr valid, Index first, bool isDescending) {
+    return ops.make<ArgsortOp>(ops.builder.getI64Type(), comparable(keys).value(), valid.value(),
+                               first.value(ops.builder), axis, isDescending);
+  };
+  if (!input.mask || isa<FloatType>(input.data.dtype()))
+    return {sort(input.data, input.mask, count, !getSmallest())};
+  // Integers leave no key for the masked ones, which a second sort moves to the end.
+  Expr byValue = sort(input.filled(0), {}, input.data.shape()[axis], !getSmallest());
+  Expr byMask = sort(take(input.wholeMask(), byValue, axis), {}, count, /*isDescending=*/true);
+  return {take(byValue, byMask, axis)};
+}
 
 } // namespace weft::ir

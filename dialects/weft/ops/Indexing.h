@@ -11,7 +11,16 @@ llvm::LogicalResult verifyIndices(mlir::Operation *op, llvm::StringRef name, mli
 /// `shape`.
 Expr checkedIndices(Expr indices, const llvm::Twine &what, int64_t axis,
                     llvm::ArrayRef<Index> shape);
-/// A `weft.scatter_add`, in the dtype that accumulates, and rounded once.
+/// Zeros with `size` slices, to which each slice of `values` is added at its place. The sums are in
+/// the dtype that accumulates, and rounded once.
 Expr scatterAdd(Expr values, Expr places, Index size, int64_t axis = 0);
+/// Whether `places` has one entry for each slice, and not for each element.
+inline bool isOfSlices(mlir::Value places) {
+  return mlir::cast<mlir::ShapedType>(places.getType()).getRank() == 1;
+}
+/// The place, in a `weft.take` or a `weft.put`, of the element at `at`. It is brought inside an
+/// axis of `size`, since its check may be in this very kernel.
+Index placeOf(ElementSource &source, mlir::Value places, int64_t axis, Index size,
+              llvm::ArrayRef<Index> at);
 
 } // namespace weft::ir

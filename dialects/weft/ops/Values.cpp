@@ -1,4 +1,4 @@
-// constant, size, item, iota and from_index: where a graph's numbers come from.
+// constant, size, item, iota and from_size: where a graph's numbers come from.
 
 #include "dialects/weft/Ops.h"
 
@@ -70,16 +70,16 @@ Footprint IotaOp::footprint(OpOperand &, Shapes &) { return {}; }
 int IotaOp::cost() { return 1; }
 Order IotaOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
 
-FailureOr<Inferred> FromIndexOp::infer(ShapeRule &) {
+FailureOr<Inferred> FromSizeOp::infer(ShapeRule &) {
   return Inferred{IntegerType::get(getContext(), 64), {}};
 }
 
-Scalar FromIndexOp::element(ElementSource &source, ArrayRef<Index>) {
+Scalar FromSizeOp::element(ElementSource &source, ArrayRef<Index>) {
   return Scalar::fromIndex(source.builder, source.shapes.index(getValue()),
                            getType().getElementType(), /*isSmall=*/false);
 }
 
-Footprint FromIndexOp::footprint(OpOperand &, Shapes &) { return {}; }
-Order FromIndexOp::preferredOrder(OrderOf) { return {}; }
+Footprint FromSizeOp::footprint(OpOperand &, Shapes &) { return {}; }
+Order FromSizeOp::preferredOrder(OrderOf) { return {}; }
 
 } // namespace weft::ir

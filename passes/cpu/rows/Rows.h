@@ -10,6 +10,7 @@ namespace weft::ir {
 void emitRowGroup(llvm::ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers,
                   const Orders &orders);
 void emitRunningSum(RunningSumOp sum, KernelEmitter &emitter, const Orders &orders);
+void emitArgsort(ArgsortOp sort, KernelEmitter &emitter, const Orders &orders);
 void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders);
 
 } // namespace weft::ir

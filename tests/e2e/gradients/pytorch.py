@@ -30,7 +30,11 @@ def _affine_grid(theta, sizes, align_corners=False):
 def _resize(x, axes, sizes=None, scales=None, mode="nearest", coordinates="half_pixel", **rest):
     if axes != list(range(2, x.ndim)):
         return None
-    if mode == "bilinear" and coordinates in ("half_pixel", "align_corners"):
+    if mode == "bicubic" and x.ndim == 4 and coordinates == "half_pixel":
+        smooth = {"cubic_a": -0.5, "exclude_outside": True, "antialias": True}
+        if rest in ({}, smooth):
+            return F.interpolate(x, sizes, scales, mode, antialias=rest == smooth)
+    if mode == "bilinear" and coordinates in ("half_pixel", "align_corners") and not rest:
         name = ("linear", "bilinear", "trilinear")[len(axes) - 1]
         return F.interpolate(x, sizes, scales, name, coordinates == "align_corners")
     if (mode, coordinates, rest.get("rounding")) == ("nearest", "asymmetric", "floor"):
@@ -105,6 +109,11 @@ def _instance_norm(x, **parameters):
     return F.instance_norm(x, **parameters) if x[0, 0].numel() > 1 else None
 
 
+def _attention(q, k, v, mask=None, causal=False, scale=None):
+    mask = mask.tril() if causal else mask
+    return F.scaled_dot_product_attention(q, k, v, mask, scale=scale)
+
+
 def _reduction(function, x, axes=None, keepdim=False, **options):
     """The axes become one, since some of PyTorch's reductions take no more."""
     axes = sorted(axis % x.ndim for axis in (range(x.ndim) if axes is None else axes))
@@ -132,6 +141,11 @@ def _index_sum(x, indices, axis, sizes):
     return x.new_zeros(shape).index_add(axis, indices.long(), x)
 
 
+def _scatter(x, indices, values, axis, reduce=None):
+    # PyTorch gives a gradient even to the values that are overwritten.
+    return x.scatter_reduce(axis, indices.long(), values, reduce) if reduce else None
+
+
 _REDUCTIONS = {
     **{n: getattr(torch, n) for n in ("sum", "mean", "prod", "amin", "amax", "logsumexp")},
     **{"var": torch.var, "std": torch.std, "median": _median, "norm": torch.linalg.vector_norm},
@@ -140,7 +154,10 @@ _OPS = {
     **{name: functools.partial(_reduction, function) for name, function in _REDUCTIONS.items()},
     **{name: getattr(torch, name) for name in ("add", "mul", "maximum", "tanh", "matmul")},
     **{op.__name__[1:]: op for op in (_grid_sample, _affine_grid, _resize, _pad, _slice)},
-    **{op.__name__[1:]: op for op in (_layer_norm, _instance_norm, _index_sum)},
+    **{op.__name__[1:]: op for op in (_layer_norm, _instance_norm, _index_sum, _attention)},
+    "group_norm": lambda x, groups, **rest: F.group_norm(x, groups, **rest),
+    "rms_norm": lambda x, **rest: F.rms_norm(x, x.shape[-1:], **rest),
+    "einsum": lambda *operands, equation: torch.einsum(equation, *operands),
     "conv": _conv,
     "conv_transpose": _conv_transpose,
     "max_pool": _in_either_format(functools.partial(_pool, "max")),
@@ -156,6 +173,8 @@ _OPS = {
     "broadcast_to": lambda x, sizes: x.expand(sizes),
     "concat": lambda *tensors, axis: torch.cat(tensors, axis),
     "sum_to": lambda x, sizes: x.sum_to_size(sizes),
+    "gather": lambda x, indices, axis: x.gather(axis, indices.long()),
+    "scatter": _scatter,
     "index_select": lambda x, indices, axis: x.index_select(axis, indices.long()),
 }
 

@@ -21,7 +21,7 @@ PATTERNS = ["half", "few", "most", "runs", "planes", "all", "none"]
 FAMILIES = {}
 # A family is sampled on its own, but these have many outputs and take long to compile, so all
 # that begin with one of these words are sampled together.
-POOLED = ["adjoint", "holes", "mask", "matmul", "norm", "pool", "reduce", "tiled"]
+POOLED = ["adjoint", "holes", "index", "mask", "matmul", "norm", "pool", "reduce", "tiled"]
 
 
 class Dice:

@@ -1,8 +1,10 @@
 """Makes a random graph over masked tensors from a seed."""
 
+import math
+
 import numpy as np
 
-from cases import masks, pad, reductions
+from cases import indexing, masks, pad, reductions
 from cases.elementwise import takes
 from harness.catalog import PATTERNS
 from harness.random_graph import NAMES, Builder
@@ -122,15 +124,21 @@ class _MaskedBuilder(Builder):
         if not is_float(x.dtype):
             return None
         shape, axis = self.shape(x), self.dice.between(0, len(x.shape) - 1)
-        by_channel = len(shape) > 2 and self.dice.flip()
+        by_channel = len(shape) > 1 and self.dice.flip()
         parameters = {
             key: self.source(self.dice.array(shape[1:2] if by_channel else shape[axis:]))
             for key in ("weight", "bias")
             if self.dice.flip()
         }
-        if by_channel:
-            return self.w.instance_norm(x, **parameters)
-        return self.w.layer_norm(x, **parameters, axis=axis)
+        if not by_channel:
+            return self.w.op(self.dice.pick(["layer_norm", "rms_norm"]), x, **parameters, axis=axis)
+        kind = self.dice.between(0, 3 if len(shape) > 2 else 1)
+        if kind == 0:
+            mean, variance = (self.source(self.dice.uniform(shape[1:2], 0.5, 2)) for _ in "mv")
+            return self.w.batch_norm(x, mean=mean, variance=variance, **parameters)
+        if kind == 1:
+            return self.w.group_norm(x, groups=math.gcd(shape[1], 6), **parameters)
+        return self.w.instance_norm(x, **parameters)
 
     def matmul(self, x):
         if x.dtype == np.bool_:
@@ -139,6 +147,23 @@ class _MaskedBuilder(Builder):
         if len(shape) > 1 and self.dice.flip():
             return self.w.matmul(self.operand(self.dice.array([n, shape[-2]], NAMES[x.dtype])), x)
         return self.w.matmul(x, self.operand(self.dice.array([shape[-1], n], NAMES[x.dtype])))
+
+    def einsum(self, x):
+        if x.dtype == np.bool_:
+            return None
+        shape, axis = self.shape(x), self.dice.between(0, len(x.shape) - 1)
+        letters = "abcdefghijkl"[: len(shape)]
+        kept = "".join(self.dice.sample(letters + "z", self.dice.between(1, len(shape))))
+        y = self.operand(self.dice.array([3, shape[axis]], NAMES[x.dtype]))
+        return self.w.einsum(x, y, equation=f"{letters},z{letters[axis]}->{kept}")
+
+    def attention(self, x):
+        if len(x.shape) < 2 or not is_float(x.dtype):
+            return None
+        *_, rows, depth = self.shape(x)
+        key, value = (self.source(self.dice.array([9, n], NAMES[x.dtype])) for n in (depth, 5))
+        how = {"mask": self.source(self.mask([rows, 9])), "causal": self.dice.flip()}
+        return self.w.attention(self.w.get_data(x), key, value, **how)
 
     def is_image(self, x):
         return 3 <= len(x.shape) <= 5 and 0 not in self.shape(x) and is_float(x.dtype)
@@ -175,6 +200,22 @@ class _MaskedBuilder(Builder):
             return self.w.index_select(x, indices, axis=axis)
         return self.w.index_sum(x, indices, axis=axis, sizes=[limit])
 
+    def index_elements(self, x):
+        shape, axis = self.shape(x), self.dice.between(0, len(x.shape) - 1)
+        kind, is_real = self.dice.between(0, 2), x.dtype.kind != "c"
+        if kind == 0 and is_real and self.exact(x) and self.knows_masks:
+            k = self.dice.between(min(shape[axis], 1), shape[axis])
+            top = self.w.topk_indices(x, axis=axis, k=self.sizes([k]), smallest=self.dice.flip())
+            return self.w.gather(x, top, axis=axis)
+        places = indexing.indices_for(self.dice, shape, axis, 5)
+        indices = self.source(places)
+        if kind == 1:
+            last = self.w.from_size(self.w.arith("subi", self.w.size(x, axis), 1))
+            return self.w.gather(x, self.w.sub(last, indices), axis=axis)
+        values = self.operand(self.dice.array(places.shape, NAMES[x.dtype]))
+        reduce = self.dice.pick(indexing.REDUCES[: 5 if is_real else 3])
+        return self.w.scatter(x, indices, values, axis=axis, reduce=reduce)
+
     def adjoint(self, x):
         """The gradient ops that take no mask, with x as their `dy`."""
         if not self.is_image(x):
@@ -197,8 +238,14 @@ class _MaskedBuilder(Builder):
 
     def steps(self):
         steps = [self.hide, self.by_value, self.sparse, self.unmask, self.equal, self.broadcast_to]
-        steps += [self.masked_pad, self.matrix_norm, *[self.reduce] * 9]
-        steps += [self.pool] * 7 + [self.index] * 2 + [self.adjoint] * 4
+        steps += [
+            self.masked_pad,
+            self.matrix_norm,
+            self.einsum,
+            self.attention,
+            *[self.reduce] * 9,
+        ]
+        steps += [self.pool] * 7 + [self.index] * 2 + [self.index_elements] * 4 + [self.adjoint] * 4
         steps += [lambda x: self.unary(x, UNARY), lambda x: self.binary(x, BINARY)] * 4
         return super().steps() + steps + [self.along_an_axis, self.normalize, self.matmul] * 3
 

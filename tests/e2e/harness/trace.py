@@ -66,7 +66,9 @@ def _is_inexact(name, operands, attributes):
     if name == "grid_sample":
         return attributes.get("mode") != "nearest" or "derivative" in attributes
     if name == "resize":
-        return attributes.get("mode") == "bilinear"
+        return attributes.get("mode", "nearest") != "nearest"
+    if name == "scatter":
+        return attributes.get("reduce") == "prod" and operands[0].dtype.kind == "c"
     if name in ELEMENTWISE:
         return not is_exact(name, *[operand.dtype for operand in operands])
     return name in ("conv", "conv_transpose", "affine_grid", "avg_pool") or name.endswith("_grad")
@@ -124,7 +126,8 @@ class Tracer:
         attributes |= {"dtype": value.dtype, "masked": is_masked(value)}
         shape = value.shape if self._static else [None] * value.ndim
         result = self.graph.op(name, *operands, shape=shape, **attributes)
-        if name in _SCATTERS or self.scattered.intersection(operands):
+        adds = name in _SCATTERS or attributes.get("reduce") == "sum"
+        if adds or self.scattered.intersection(operands):
             self.scattered.add(result)
         return self._record(result, value, slack)
 

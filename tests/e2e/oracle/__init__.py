@@ -9,7 +9,7 @@ import functools
 from oracle import masks, views
 from oracle.conv import conv, conv_filter_grad, conv_transpose
 from oracle.elementwise import ELEMENTWISE
-from oracle.indexing import index_select, index_sum, sum_to
+from oracle.indexing import INDEXING, sum_to
 from oracle.pools import POOLS
 from oracle.reductions import OVER_SLICES
 from oracle.resize import resize, resize_grad
@@ -31,7 +31,8 @@ OPS = {
     **{op.__name__: op for op in (affine_grid, conv, grid_sample, resize, views.iota)},
     **{op.__name__: op for op in (*_INTO_MASKS, *_OUT_OF_MASKS, masks.pad, masks.to)},
     **{op.__name__.strip("_"): masks.moved(op) for op in _VIEWS},
-    **{op.__name__: op for op in (*_ADJOINTS, index_select, index_sum)},
+    **{op.__name__: op for op in _ADJOINTS},
+    **INDEXING,
     **OVER_SLICES,
     **POOLS,
 }

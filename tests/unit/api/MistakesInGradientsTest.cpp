@@ -108,6 +108,11 @@ TEST_F(Mistakes, InSendingElementsBack) {
   expect(indexSelect(x, 2, bytes), "axis 2 is out of range");
   expect(indexSelect(x, 0, x), "indices must be integers of rank 1");
   expect(indexSum(x, 1, bytes, 9), "needs 3 indices, one for each slice, got 4");
+  expect(gather(x, 0, bytes), "indices must be integers of rank 2");
+  expect(gather(bytes, 0, fromNans(bytes)), "`indices` must be a plain tensor");
+  expect(scatter(bytes, 0, bytes, x), "values must have the input's dtype");
+  expect(topk(x, 4)[0], "k must be from 0 to the axis's size 3, got 4");
+  expect(topk(x, 1, {.axis = 2})[1], "axis 2 is out of range");
   auto beyond = [](const Tensor &v) { return indexSelect(v, 0, to(v, DType::I64)); };
   expectWhenRun(beyond, "index_select.*must be from 0 to before 3");
 }

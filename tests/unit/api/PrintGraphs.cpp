@@ -218,6 +218,14 @@ void reductions() {
   same("torch.log_softmax(i, 1, torch.float32)", logSoftmax(i, 1, DType::F32));
   same("F.layer_norm(x, (3, 3), m, eps=0.5)", layerNorm(x, {3, 3}, {.weight = m, .eps = 0.5}));
   same("F.instance_norm(x, weight=v, bias=-v)", instanceNorm(x, {.weight = v, .bias = -v}));
+  same("F.group_norm(x, 1, bias=v)", groupNorm(x, 1, {.bias = v}));
+  same("F.rms_norm(x, (3,), v, 0.5)", rmsNorm(x, {3}, {.weight = v, .eps = 0.5}));
+  same("F.batch_norm(x, v, v * v, -v)", batchNorm(x, v, v * v, {.weight = -v}));
+  same("torch.einsum('...ii,ij->j...', x, m)", einsum("...ii,ij->j...", {x, m}));
+  same("F.scaled_dot_product_attention(x, -x, x * x, m, scale=0.5)",
+       scaledDotProductAttention(x, -x, x * x, {.mask = m, .scale = 0.5}));
+  same("F.scaled_dot_product_attention(x, x, x, is_causal=True)",
+       scaledDotProductAttention(x, x, x, {.isCausal = true}));
   same("torch.matmul(x, m)", matmul(x, m));
   same("torch.dot(v, -v)", dot(v, -v));
 }
@@ -235,6 +243,15 @@ void others() {
   same("F.grid_sample(x, F.affine_grid(theta, (1, 1, 4, 4), False), align_corners=False)",
        gridSample(x, affineGrid(theta, {4, 4})));
   same("F.interpolate(x, (3, 6))", resize(x, {3}, {.sizes = {6}}));
+  same("F.interpolate(x, (5, 4), mode='bicubic')",
+       resize(x, {2, 3}, {.sizes = {5, 4}, .mode = ResizeMode::Bicubic}));
+  same("F.interpolate(x, (2, 4), mode='bicubic', antialias=True)",
+       resize(x, {2, 3},
+              {.sizes = {2, 4},
+               .mode = ResizeMode::Bicubic,
+               .cubicA = -0.5,
+               .excludeOutside = true,
+               .antialias = true}));
   same("torch.where(v > 0, v, 9)", toTensor(maskedTensor(v, v > 0), 9));
   same("~v.log().isnan()", getMask(fromNans(log(v))));
   same("v * torch.tensor([1, 1, 0])", getData(fromLengths(v, select(graph.arange(3), 0, 2), 0)));
@@ -289,6 +306,19 @@ void adjoints(bool isDynamic) {
   same("x.sum_to_size(3, 1)", sumToSize(x, {x.size(2), 1}));
   same("torch.index_select(x, -2, i % 3)", indexSelect(x, -2, i % 3));
   same("torch.zeros(1, 2, 3, 9).index_add(-1, i, x)", indexSum(x, -1, i, 9));
+  Tensor places = reshape(i % 4, {1, 1, 2, 2}), values = reshape(b, {1, 1, 2, 2});
+  std::string sent = "(-1, i.long().view(1, 1, 2, 2) % 4";
+  same("x.gather" + sent + ")", gather(x, -1, places));
+  sent += ", b.view(1, 1, 2, 2)";
+  same("x.scatter" + sent + ")", scatter(x, -1, places, values));
+  for (auto [name, reduce] : {std::pair("sum", ScatterReduce::Sum),
+                              {"prod", ScatterReduce::Prod},
+                              {"amax", ScatterReduce::Amax},
+                              {"amin", ScatterReduce::Amin}})
+    same("x.scatter_reduce" + sent + ", '" + name + "')", scatter(x, -1, places, values, reduce));
+  same("x.topk(3)", topk(x, x.size(2)));
+  same("x.topk(2, -2, largest=False)", topk(x, 2, {.axis = -2, .largest = false}));
+  same("torch.tensor(x.size(2) - 5)", same.graph.fromSize(x.size(2) - 5));
 }
 
 void gradients() {

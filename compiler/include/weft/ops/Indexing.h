@@ -22,8 +22,8 @@ WEFT_EXPORT Tensor gather(const Tensor &x, int64_t axis, const Tensor &indices,
 /// What becomes of an element to which a value is sent. Under `None`, the last value stays.
 enum class ScatterReduce { None, Sum, Prod, Amax, Amin };
 
-/// As torch.scatter, or torch.scatter_reduce with `include_self`: `x`, with each element of `values`
-/// sent to the place that `indices` gives it along `axis`.
+/// As torch.scatter, or torch.scatter_reduce with `include_self`: `x`, with each element of
+/// `values` sent to the place along `axis` that `indices`, of the same shape, gives it.
 WEFT_EXPORT Tensor scatter(const Tensor &x, int64_t axis, const Tensor &indices,
                            const Tensor &values, ScatterReduce reduce = ScatterReduce::None,
                            Caller caller = Caller::current());
@@ -34,7 +34,7 @@ struct TopkOptions {
 };
 
 /// The `k` largest or smallest elements in order, and then their I64 indices. NaN is the largest.
-/// Of equal elements, the first comes first.
+/// Of equal elements, the first comes first. Masked elements come last.
 WEFT_EXPORT Tensors topk(const Tensor &x, const Size &k, const TopkOptions &options = {},
                          Caller caller = Caller::current());
 
