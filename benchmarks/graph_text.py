@@ -142,6 +142,8 @@ class GraphText:
         is masked if an operand is.
         """
         words = [f"weft.{name}", ", ".join(operand.name for operand in operands)]
+        if "equation" in attributes:
+            words.insert(1, f'"{attributes.pop("equation")}"')
         types = [operand.type for operand in operands]
         for key, value in attributes.items():
             if value is True:

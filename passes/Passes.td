@@ -34,6 +34,10 @@ def ResolveSizes : Pass<"weft-resolve-sizes", "::mlir::func::FuncOp"> {
   }];
 }
 
+def FoldBatchNorms : Pass<"weft-fold-batch-norms", "::mlir::func::FuncOp"> {
+  let summary = "Move each constant batch norm into the constants of the conv or matrix product before it";
+}
+
 def PropagateMasks : Pass<"weft-propagate-masks", "::mlir::func::FuncOp"> {
   let summary = "Replace each masked value by plain data and a mask, shared where it can be";
 }

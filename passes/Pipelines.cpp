@@ -17,6 +17,7 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   graph.addPass(createSplitMaskedParameters());
   graph.addPass(createResolveSizes());
   graph.addPass(createAssignDevices({options.device}));
+  graph.addPass(createFoldBatchNorms());
   graph.addPass(createPropagateMasks());
   graph.addPass(createDecompose());
   graph.addPass(createAssignLayouts());

@@ -51,7 +51,8 @@ Tensor resize(const Tensor &x, const std::vector<int64_t> &axes, const ResizeOpt
         site.choice<ir::ResizeMode>(options.mode, "mode"),
         site.choice<ir::CoordinateMode>(options.coordinates, "coordinates"),
         site.choice<ir::Rounding>(options.rounding, "rounding"), site.ifGiven(options.roi),
-        site.ifGiven(options.fill));
+        site.ifGiven(options.fill), site.ifGiven(options.cubicA), options.excludeOutside,
+        options.antialias);
   });
 }
 
@@ -65,7 +66,8 @@ Tensor resizeGrad(const Tensor &dy, const List<Size> &from, const std::vector<in
         before.numbers, axes, site.ifGiven(after.numbers), site.ifGiven(scales.numbers),
         site.choice<ir::ResizeMode>(options.mode, "mode"),
         site.choice<ir::CoordinateMode>(options.coordinates, "coordinates"),
-        site.choice<ir::Rounding>(options.rounding, "rounding"), site.ifGiven(options.roi));
+        site.choice<ir::Rounding>(options.rounding, "rounding"), site.ifGiven(options.roi),
+        site.ifGiven(options.cubicA), options.excludeOutside, options.antialias);
   });
 }
 

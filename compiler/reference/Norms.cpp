@@ -7,7 +7,7 @@ using namespace mlir;
 
 namespace weft::reference {
 
-static Tensor softmax(const Tensor &x, int64_t axis, bool isLog) {
+Tensor softmax(const Tensor &x, int64_t axis, bool isLog) {
   Arithmetic math(x.dtype());
   return mapSlices(x, axis, x.dtype(), [&](const Slice &slice) {
     if (slice.size() == 0 || !slice.isDecided())
@@ -34,23 +34,32 @@ Tensor run(ir::LogSoftmaxOp op, const Frame &frame) {
   return softmax(frame[op.getInput()], static_cast<int64_t>(op.getAxis()), /*isLog=*/true);
 }
 
+/// The parameters repeat.
+static Element entryAt(const Tensor &parameters, int64_t number, const Arithmetic &math) {
+  return convert(parameters[number % parameters.count()], parameters.dtype(), math.precision);
+}
+
+static Element sumOfSquares(ArrayRef<Element> values, const Arithmetic &math) {
+  return math.sum(llvm::map_to_vector(values, [&](const Element &x) { return math.mul(x, x); }));
+}
+
 /// Along `axis` and all later axes. An element's weight and bias change every `period` offsets.
 template <typename Op>
-static Tensor normalize(Op op, const Frame &frame, int64_t axis, int64_t period) {
-  const Tensor &x = frame[op.getInput()];
+static Tensor normalize(Op op, const Frame &frame, const Tensor &x, int64_t axis, int64_t period) {
   Arithmetic math(x.dtype());
   Element eps = fromNumber(math.precision, numberOr(op.getEps(), 1e-5));
   auto parameter = [&](Value given, int64_t offset) {
-    const Tensor &all = frame[given];
-    Element own = all[offset / period % all.count()];
-    return convert(own, all.dtype(), math.precision);
+    return entryAt(frame[given], offset / period, math);
   };
   Index axes = llvm::to_vector<12>(llvm::seq(axis, x.rank()));
   return mapSlices(x, axes, x.dtype(), [&](const Slice &slice) {
     if (!slice.isDecided())
       return std::vector(slice.size(), anything);
-    Element mean = math.mean(slice.values), count = {.real = static_cast<double>(slice.size())};
-    Element deviation = math.sqrt(math.add(math.div(math.spread(slice.values), count), eps));
+    bool centers = !isa<ir::RmsNormOp>(op);
+    Element mean = centers ? math.mean(slice.values) : Element();
+    Element squares = centers ? math.spread(slice.values) : sumOfSquares(slice.values, math);
+    Element count = {.real = static_cast<double>(slice.size())};
+    Element deviation = math.sqrt(math.add(math.div(squares, count), eps));
     std::vector<Element> results;
     for (auto [value, offset] : llvm::zip(slice.values, slice.offsets)) {
       Element y = math.div(math.sub(value, mean), deviation);
@@ -64,13 +73,55 @@ static Tensor normalize(Op op, const Frame &frame, int64_t axis, int64_t period)
   });
 }
 
-Tensor run(ir::LayerNormOp op, const Frame &frame) {
-  int64_t rank = frame[op.getInput()].rank();
-  return normalize(op, frame, fromFront(static_cast<int64_t>(op.getAxis()), rank), 1);
+template <typename Op>
+static Tensor normalizeLastAxes(Op op, const Frame &frame) {
+  const Tensor &x = frame[op.getInput()];
+  return normalize(op, frame, x, fromFront(static_cast<int64_t>(op.getAxis()), x.rank()), 1);
 }
 
+Tensor run(ir::LayerNormOp op, const Frame &frame) { return normalizeLastAxes(op, frame); }
+Tensor run(ir::RmsNormOp op, const Frame &frame) { return normalizeLastAxes(op, frame); }
+
 Tensor run(ir::InstanceNormOp op, const Frame &frame) {
-  return normalize(op, frame, 2, frame[op.getInput()].stride(1));
+  const Tensor &x = frame[op.getInput()];
+  return normalize(op, frame, x, 2, x.stride(1));
+}
+
+static Tensor withShape(const Tensor &x, const Shape &shape) {
+  int64_t offset = 0;
+  return Tensor::generate(x.dtype(), shape, [&](const Index &) { return x[offset++]; });
+}
+
+Tensor run(ir::GroupNormOp op, const Frame &frame) {
+  const Tensor &x = frame[op.getInput()];
+  if (x.count() == 0)
+    return x;
+  int64_t rows = x.size(0) * static_cast<int64_t>(op.getGroups());
+  return withShape(normalize(op, frame, withShape(x, {rows, x.count() / rows}), 1, x.stride(1)),
+                   x.shape());
+}
+
+Tensor run(ir::BatchNormOp op, const Frame &frame) {
+  const Tensor &x = frame[op.getInput()];
+  Arithmetic math(x.dtype());
+  Element eps = fromNumber(math.precision, numberOr(op.getEps(), 1e-5));
+  return Tensor::generate(x.dtype(), x.shape(), [&](const Index &index) {
+    auto entry = [&](Value given, double otherwise = 0) {
+      return given ? entryAt(frame[given], index[1], math) : Element{.real = otherwise};
+    };
+    Element value = x.at(index), mean = entry(op.getMean()), bias = entry(op.getBias());
+    Element variance = math.add(entry(op.getVariance()), eps);
+    Element deviation =
+        variance.real + variance.bound < 0 ? Element{.real = NAN} : math.sqrt(variance);
+    Element factor = math.div(entry(op.getWeight(), 1), deviation);
+    Element y = math.add(math.mul(math.sub(value, mean), factor), bias);
+    // Folded into a conv, the value and the mean are each scaled before they cancel.
+    double size =
+        (std::abs(value.real) + std::abs(mean.real)) * std::abs(factor.real) + std::abs(bias.real);
+    if (std::isfinite(size))
+      y.bound += 4 * roundoff(math.precision) * size;
+    return under(value.validity, math.finish(y));
+  });
 }
 
 } // namespace weft::reference

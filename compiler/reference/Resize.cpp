@@ -28,7 +28,8 @@ static SmallVector<Axis> resizedAxes(Op op, const Frame &frame, const Tensor &x)
       double scale = (*op.getStaticScales())[i];
       if (std::isnan(scale))
         scale = frame.scales.at(*nextScale++);
-      axis.m = static_cast<int64_t>(std::floor(static_cast<double>(axis.n) * scale));
+      axis.m = sizes.empty() ? static_cast<int64_t>(std::floor(static_cast<double>(axis.n) * scale))
+                             : sizes[i];
       axis.r = 1 / scale;
     } else {
       axis.m = sizes[i];
@@ -82,36 +83,88 @@ static Real nearestPixel(Rounding rounding, Real x) {
   llvm_unreachable("the verifier knows every rounding");
 }
 
-/// What the result at `index` reads, with offsets from the image's start. Empty if it is filled.
+static double cubicWeight(double d, double a) {
+  return d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (d - 1) * (d - 2) * (d - 2);
+}
+
+static void divideBySum(Stencil &taps, DType precision) {
+  Factor sum;
+  for (const Tap &tap : taps) {
+    sum.value += tap.weight.value;
+    sum.bound += tap.weight.bound + static_cast<double>(taps.size()) * roundoff(precision) *
+                                        std::abs(tap.weight.value);
+  }
+  double least = std::abs(sum.value) - sum.bound;
+  Factor inverse(1 / sum.value, least > 0 ? 1 / least - 1 / std::abs(sum.value) : undecided);
+  for (Tap &tap : taps)
+    tap.weight = tap.weight * inverse;
+}
+
+/// The pixels around `x` that `bilinear` or `bicubic` weighs, `stride` elements apart.
+template <typename Op>
+static Stencil kernelAround(Op op, const Axis &axis, double x, int64_t stride, DType precision) {
+  bool isCubic = op.getMode() == ir::ResizeMode::Bicubic;
+  double a = numberOr(op.getCubicA(), -0.75), reach = isCubic ? 2 : 1;
+  double stretch = op.getAntialias() ? std::max(axis.r, 1.0) : 1;
+  auto floor = static_cast<int64_t>(std::floor(x)),
+       half = static_cast<int64_t>(std::ceil(reach * stretch));
+  // The polynomial cancels, and so does a distance that was stretched.
+  double error = isCubic || op.getAntialias() ? 16 * (1 + std::abs(a)) * roundoff(precision) : 0;
+  Stencil taps;
+  for (int64_t j = floor + 1 - half; j <= floor + half; ++j) {
+    double d = std::abs(static_cast<double>(j) - x) / stretch;
+    double linear = j > floor && stretch == 1 ? x - static_cast<double>(floor) : 1 - d;
+    double weight = isCubic ? cubicWeight(d, a) : linear;
+    bool isDropped = (op.getAntialias() && (d >= reach || (isCubic && weight == 0))) ||
+                     (op.getExcludeOutside() && (j < 0 || j >= axis.n));
+    if (!isDropped)
+      taps.push_back({std::clamp<int64_t>(j, 0, axis.n - 1) * stride, {weight, error}});
+  }
+  if (op.getAntialias() || op.getExcludeOutside())
+    divideBySum(taps, precision);
+  return taps;
+}
+
+/// What the result at `index` reads, with offsets from the image's start. Nothing if it is filled.
 template <typename Real, typename Op>
-static Stencil stencilAt(Op op, ArrayRef<Axis> axes, const Tensor &image, Index index) {
+static std::optional<Stencil> stencilIn(Op op, ArrayRef<Axis> axes, const Tensor &image,
+                                        Index index) {
   CoordinateMode mode = op.getCoordinates();
   bool isNearest = op.getMode() == ir::ResizeMode::Nearest;
+  DType precision = std::is_same_v<Real, double> ? DType::F64 : DType::F32;
+  int margin = op.getAntialias() || op.getMode() == ir::ResizeMode::Bicubic ? 1 : 0;
   Stencil stencil = {Tap()};
   for (const Axis &axis : axes) {
-    Real last = Real(axis.n - 1);
+    Real first = Real(-margin), last = Real(axis.n - 1);
     Real x = coordinate(mode, isNearest, axis, Real(std::exchange(index[axis.axis], 0)));
     if (mode == CoordinateMode::TfCropAndResize && !(x >= 0 && x <= last))
-      return {};
-    x = x > 0 ? std::min(x, last) : 0;
-    auto tap = [&](Real origin, int64_t step, double weight) {
-      int64_t pixel = std::min(static_cast<int64_t>(origin) + step, axis.n - 1);
-      return Tap{pixel * image.stride(axis.axis), weight};
-    };
-    Real floor = std::floor(x);
-    double t = x - floor;
-    stencil =
-        outerProduct(stencil, isNearest ? Stencil{tap(nearestPixel(op.getRounding(), x), 0, 1)}
-                                        : Stencil{tap(floor, 0, 1 - t), tap(floor, 1, t)});
+      return std::nullopt;
+    x = x > first ? std::min(x, Real(axis.n - 1 + margin)) : first;
+    int64_t stride = image.stride(axis.axis);
+    int64_t nearest = std::min(static_cast<int64_t>(nearestPixel(op.getRounding(), x)), axis.n - 1);
+    stencil = outerProduct(stencil, isNearest ? Stencil{Tap{nearest * stride}}
+                                              : kernelAround(op, axis, x, stride, precision));
   }
   return outerProduct(stencil, {Tap{image.offsetOf(index)}});
+}
+
+/// Whether the sums are in `f64`.
+template <typename Op>
+static bool isWide(Op op, DType dtype) {
+  return dtype == DType::F64 ||
+         (isInteger(dtype) && bytesOf(dtype) >= 4 && op.getMode() != ir::ResizeMode::Nearest);
+}
+
+template <typename Op>
+static std::optional<Stencil> stencilAt(Op op, ArrayRef<Axis> axes, const Tensor &image,
+                                        const Index &index) {
+  return isWide(op, image.dtype()) || op.getAntialias() ? stencilIn<double>(op, axes, image, index)
+                                                        : stencilIn<float>(op, axes, image, index);
 }
 
 Tensor run(ir::ResizeOp op, const Frame &frame) {
   const Tensor &image = frame[op.getInput()];
   DType dtype = image.dtype();
-  bool isNearest = op.getMode() == ir::ResizeMode::Nearest;
-  bool isWide = dtype == DType::F64 || (isInteger(dtype) && bytesOf(dtype) >= 4 && !isNearest);
   SmallVector<Axis> axes = resizedAxes(op, frame, image);
   Element fill = fromNumber(dtype, numberOr(op.getFill(), 0));
 
@@ -119,14 +172,14 @@ Tensor run(ir::ResizeOp op, const Frame &frame) {
   for (const Axis &axis : axes)
     shape[axis.axis] = axis.m;
   return Tensor::generate(dtype, shape, [&](const Index &index) {
-    Stencil stencil = isWide ? stencilAt<double>(op, axes, image, index)
-                             : stencilAt<float>(op, axes, image, index);
-    if (stencil.empty())
+    std::optional<Stencil> stencil = stencilAt(op, axes, image, index);
+    if (!stencil)
       return fill;
-    if (isNearest)
-      return image[stencil[0].offset];
-    return weigh(stencil, image, 0)
-        .result(dtype, isWide ? DType::F64 : DType::F32, roundingsPerTap(std::ssize(axes)));
+    if (op.getMode() == ir::ResizeMode::Nearest)
+      return image[stencil->front().offset];
+    return weigh(*stencil, image, 0)
+        .result(dtype, isWide(op, dtype) ? DType::F64 : DType::F32,
+                roundingsPerTap(std::ssize(axes)));
   });
 }
 
@@ -139,8 +192,7 @@ Tensor run(ir::ResizeGradOp op, const Frame &frame) {
   Sums dx(dy.dtype(), shape);
   SmallVector<Axis> axes = resizedAxes(op, frame, dx.zeros);
   forEachIndex(dy.shape(), [&](const Index &index) {
-    for (const Tap &tap : dy.dtype() == DType::F64 ? stencilAt<double>(op, axes, dx.zeros, index)
-                                                   : stencilAt<float>(op, axes, dx.zeros, index))
+    for (const Tap &tap : stencilAt(op, axes, dx.zeros, index).value_or(Stencil()))
       dx[tap.offset].add(tap.weight, dy.at(index));
   });
   return dx.result(roundingsPerTap(std::ssize(axes)));

@@ -155,11 +155,13 @@ def Weft_ExpandOpInterface : OpInterface<"ExpandOp", [Weft_TensorOpInterface]> {
   let cppNamespace = "::weft::ir";
   let description = [{
     An op that can be written in simpler ops on plain tensors. For a map or an anchor this is its
-    mask rule, and is used only where a type is masked. Any other op is always expanded.
+    mask rule, and is used only where a type is masked or it is composite. Any other op is always expanded.
   }];
   let methods = [
     InterfaceMethod<"Builds the result's data and mask from those of the operands.",
       "::weft::ir::Parts", "expand", (ins "::weft::ir::Expander &":$ops)>,
+    InterfaceMethod<"True for a map or an anchor whose attributes ask more than one loop nest can do.",
+      "bool", "isComposite", (ins), [{}], [{ return false; }]>,
   ];
 }
 
@@ -195,6 +197,7 @@ def Weft_SplatOpInterface : OpInterface<"SplatOp"> {
 def Weft_Internal : NativeOpTrait<"Internal"> { let cppNamespace = "::weft::ir"; }
 
 def Weft_Expands : DeclareOpInterfaceMethods<Weft_ExpandOpInterface>;
+def Weft_MayExpand : DeclareOpInterfaceMethods<Weft_ExpandOpInterface, ["isComposite"]>;
 
 class Weft_Op<string mnemonic, list<Trait> traits = []> : Op<Weft_Dialect, mnemonic, traits>;
 

@@ -110,7 +110,7 @@ def Weft_AffineGridOp : Weft_MapOp<"affine_grid", [Weft_Differentiable], ["cost"
 }
 
 def Weft_ResizeMode : Weft_Enum<"ResizeMode", "interpolation",
-    ["Nearest", "Bilinear"], ["nearest", "bilinear"]>;
+    ["Nearest", "Bilinear", "Bicubic"], ["nearest", "bilinear", "bicubic"]>;
 def Weft_CoordinateMode : Weft_Enum<"CoordinateMode", "where an output pixel lies in the input",
     ["HalfPixel", "HalfPixelSymmetric", "PytorchHalfPixel", "AlignCorners", "Asymmetric",
      "TfCropAndResize"],
@@ -120,15 +120,16 @@ def Weft_Rounding : Weft_Enum<"Rounding", "how a coordinate becomes the nearest 
     ["RoundPreferFloor", "RoundPreferCeil", "Floor", "Ceil"],
     ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]>;
 
-def Weft_ResizeOp : Weft_MapOp<"resize", [Weft_Differentiable, AttrSizedOperandSegments], ["cost"]> {
+def Weft_ResizeOp : Weft_MapOp<"resize",
+    [Weft_Differentiable, Weft_MayExpand, AttrSizedOperandSegments], ["cost"]> {
   let summary = "Scales some axes up or down";
   let description = [{
     Each of `axes` goes from size `n` to size `m`, which is given, or is `floor(n * scale)`. A scale
     is a number, or an `f64` value from `weft.item` or `arith.constant`. The mode is `nearest`
-    (default) or `bilinear`, which is linear along each of the axes. The result keeps the dtype;
-    `bilinear` rounds integers to nearest even.
+    (default), or `bilinear` or `bicubic`, which interpolate along each of the axes. The result keeps
+    the dtype; interpolated integers are rounded to nearest even, and saturate.
 
-    With `r = 1 / scale`, or `r = n / m` where sizes are given, index `i` reads the input at `x`:
+    With `r = 1 / scale`, or `r = n / m` where there are no scales, index `i` reads the input at `x`:
 
     | `coordinates` | `x` |
     |---|---|
@@ -140,22 +141,37 @@ def Weft_ResizeOp : Weft_MapOp<"resize", [Weft_Differentiable, AttrSizedOperandS
     | `tf_crop_and_resize` | `{a * (n - 1)} + (i * {(b - a) * (n - 1)}) / (m - 1)`, but `{(a + b) * (n - 1) / 2}` if `m` is 1 |
 
     `r` and the parts in braces are computed in `f64`. They and each other operation are rounded to
-    `f32`, or to `f64` for an `f64` input and for `bilinear` on integers of 32 bits or more. `roi`
-    holds every axis's start `a`, then every axis's end `b`; an `x` outside [0, n - 1] then gives
-    `fill`, 0 by default.
+    `f32`, or to `f64` for an `f64` input, for interpolated integers of 32 bits or more, and under
+    `antialias`. `roi` holds every axis's start `a`, then every axis's end `b`; an `x` outside
+    [0, n - 1] then gives `fill`, 0 by default.
 
-    `x` is clamped to [0, n - 1]. `bilinear` weighs `floor(x)` and the next pixel, clamped too.
+    `x` is clamped to [0, n - 1], or to [-1, n] for `bicubic` and under `antialias`. Pixel `j` lies at
+    the distance `d = |j - x|`, and its weight is:
+
+    | mode | pixels | weight |
+    |---|---|---|
+    | `bilinear` | `floor(x)` and the next | `1 - d` |
+    | `bicubic` | `floor(x) - 1` and the next three | `((A + 2) d - (A + 3)) d^2 + 1` up to `d = 1`, then `A (d - 1) (d - 2)^2`. `A` is `cubic_a`, -0.75 by default. |
+
+    Under `antialias`, `d = |j - x| / max(r, 1)`. Every pixel with `d` under 1, or under 2 for
+    `bicubic`, takes part unless its weight is 0. A pixel outside the axis repeats the edge, or with
+    `exclude_outside` is dropped. Under either attribute, the weights are divided by their sum.
+    PyTorch's `antialias=True` is both, with `cubic_a = -0.5`.
+
     `nearest` takes by `rounding`: `round_prefer_floor` (default) is `ceil(x - 0.5)`,
     `round_prefer_ceil` is `floor(x + 0.5)`, and there are `floor` and `ceil`. PyTorch's `nearest`
     is `asymmetric` with `floor`, and its `nearest-exact` is `half_pixel` with `round_prefer_ceil`.
 
-    - (C1) The axes are in range and distinct. `bilinear` takes 5 at most.
-    - (C2) There are sizes or scales, not both, with one for each axis.
+    - (C1) The axes are in range and distinct.
+    - (C2) There are sizes or scales, with one for each axis. With both, `m` is `n * scale + 0.5` at most.
     - (C3) Each scale is positive and finite. Each `n` and `m` is from 0 to 2^29.
     - (C4) An empty axis stays empty.
-    - (C5) `bilinear` takes neither bool nor complex numbers.
+    - (C5) `bilinear` and `bicubic` take neither bool nor complex numbers.
     - (C6) `roi` has two finite entries for each axis. `tf_crop_and_resize` needs it, and the other
       modes take neither it nor `fill`.
+    - (C7) `cubic_a` is finite, and comes only with `bicubic`. `nearest` takes no `antialias`.
+    - (C8) The rank is 11 at most under `antialias`, for `bilinear` on more than 5 axes, and for
+      `bicubic` on more than 2.
 
     ```mlir
     %y = weft.resize %x axes = [2, 3] scales = [2.0, 2.0] mode = bilinear
@@ -171,13 +187,33 @@ def Weft_ResizeOp : Weft_MapOp<"resize", [Weft_Differentiable, AttrSizedOperandS
       DefaultValuedAttr<Weft_ResizeMode, "ResizeMode::Nearest">:$mode,
       DefaultValuedAttr<Weft_CoordinateMode, "CoordinateMode::HalfPixel">:$coordinates,
       DefaultValuedAttr<Weft_Rounding, "Rounding::RoundPreferFloor">:$rounding,
-      OptionalAttr<DenseF64ArrayAttr>:$roi, OptionalAttr<F64Attr>:$fill);
+      OptionalAttr<DenseF64ArrayAttr>:$roi, OptionalAttr<F64Attr>:$fill,
+      OptionalAttr<F64Attr>:$cubic_a, UnitAttr:$exclude_outside, UnitAttr:$antialias);
   let assemblyFormat = [{
     $input `axes` `=` $axes `` custom<ResizeTarget>($sizes, $static_sizes, $scales, $static_scales)
     oilist(`mode` `=` $mode | `coordinates` `=` $coordinates | `rounding` `=` $rounding
-           | `roi` `=` custom<Array>($roi) | `fill` `=` $fill)
+           | `roi` `=` custom<Array>($roi) | `fill` `=` $fill | `cubic_a` `=` custom<Number>($cubic_a)
+           | `exclude_outside` $exclude_outside | `antialias` $antialias)
   }] # types;
   let hasFolder = 1;
+}
+
+def Weft_TapColumn : Weft_Enum<"TapColumn", "what is told of each tap",
+    ["Place", "Weight", "IsKept", "IsFilled"], ["place", "weight", "is_kept", "is_filled"]>;
+
+def Weft_ResizeTapsOp : Weft_MapOp<"resize_taps", [Weft_Internal], ["cost", "preferredOrder"]> {
+  let summary = "A table of `count` taps for each index, where `resize` takes an axis `from` a size `to` another";
+  let description = [{
+    The result is (count, to). Places are `i64` and inside the axis. Weights have the dtype `precision`,
+    and are not yet divided by their sum. `is_filled` says that the index is outside the `roi`.
+  }];
+  let arguments = (ins Weft_TapColumn:$column, Index:$count, Index:$from, Index:$to,
+      Optional<F64>:$scale, Weft_ResizeMode:$mode, Weft_CoordinateMode:$coordinates,
+      TypeAttr:$precision, OptionalAttr<DenseF64ArrayAttr>:$roi, OptionalAttr<F64Attr>:$cubic_a,
+      UnitAttr:$exclude_outside, UnitAttr:$antialias);
+  let assemblyFormat = [{
+    $column $count `from` $from `to` $to (`by` $scale^)? $mode $coordinates `in` $precision
+  }] # types;
 }
 
 #endif

@@ -55,7 +55,9 @@ struct PropagateMasks : impl::PropagateMasksBase<PropagateMasks> {
 
 struct Decompose : impl::DecomposeBase<Decompose> {
   void runOnOperation() override {
-    auto isComposite = [](Operation *op) { return !isa<MapOp, AnchorOp>(op) && !hasMask(op); };
+    auto isComposite = [](Operation *op) {
+      return (!isa<MapOp, AnchorOp>(op) || cast<ExpandOp>(op).isComposite()) && !hasMask(op);
+    };
     if (failed(verifySignature(getOperation())) || failed(expandWhere(getOperation(), isComposite)))
       signalPassFailure();
   }

@@ -1,11 +1,13 @@
 """What masked graphs and reductions load and store, and how exact long sums are."""
 
+import itertools
 import mmap
 
 import numpy as np
 import pytest
 
 import cases
+from cases import filled
 from harness import jit
 from harness.catalog import Dice
 from harness.compare import assert_call_matches
@@ -58,6 +60,21 @@ def test_data_under_an_empty_vector_is_not_loaded(name, source):
         lambda w, *xs: SKIPPERS[name](w, SOURCES[source](w, *xs)), inputs, dynamic=dice.flip()
     )
 
+    assert_loads_no_empty_page(case, valid)
+
+
+# What log_softmax writes under the mask differs between rows, so its last pass skips nothing.
+BY_HAND = [name for name in filled.IDENTITIES if name != "log_softmax"]
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"), list(zip(BY_HAND, itertools.cycle(filled.SPELLINGS)))
+)
+def test_data_under_a_hand_written_mask_is_not_loaded(name, spelling):
+    lengths = np.int32([0, 1, PAGE, 4 * PAGE, 2 * PAGE + 77, 3 * PAGE - 1])
+    valid = np.arange(4 * PAGE) < lengths[:, None]
+    inputs = [Dice(name).uniform(valid.shape, 0.99, 1.01), valid]
+    case = trace(lambda w, x, valid: filled.by_hand(w, name, spelling, x, valid, 1), inputs)
     assert_loads_no_empty_page(case, valid)
 
 
@@ -114,6 +131,7 @@ ONE_PASS = {
     "log_softmax": lambda w, x: w.neg(w.log_softmax(x, axis=2)),
     "layer_norm": lambda w, x: w.layer_norm(x, weight=w.constant(np.ones(400, np.float32))),
     "instance_norm": lambda w, x: w.instance_norm(x),
+    "rms_norm": lambda w, x: w.rms_norm(x),
 }
 
 
@@ -176,3 +194,9 @@ def test_equal_values_have_no_variance(row, pattern):
     case = trace(lambda w, x: [w.var(x, axes=[1]), w.std(x, axes=[1]), w.layer_norm(x)], [x])
     for output in jit.outputs(jit.load(case.graph), [x]):
         assert get_mask(output).any() and not get_data(output).any()
+
+
+def test_log_softmax_keeps_the_digits_of_a_result_near_0():
+    x = np.float32([[0, -20, -np.inf], [5, -35, -45]])
+    (actual,) = jit.outputs(jit.load(trace(lambda w, x: w.log_softmax(x, axis=1), [x]).graph), [x])
+    np.testing.assert_allclose(actual[:, 0], [-2.0611536e-9, -4.2485471e-18], rtol=1e-6)

@@ -102,6 +102,24 @@ def test_resize_formula(method, coordinates):
     assert_matches(resize_by_formula(x, [0, 1], sizes, None, **how), expected, slack=1e-6)
 
 
+@pytest.mark.parametrize("coordinates", resize.COORDINATES)
+@pytest.mark.parametrize("kernel", resize.KERNELS)
+def test_resize_kernels(kernel, coordinates):
+    x, scales = Dice("kernels").array([11, 7], "f64"), [0.4, 1.6]
+    how = {"rounding": None, "roi": None, "fill": None} | resize.how(kernel, coordinates)
+    expected = by_onnx(
+        "Resize",
+        [x, how["roi"] and np.array(how["roi"]), np.array(scales)],
+        mode=how["mode"].removeprefix("bi"),
+        coordinate_transformation_mode=coordinates,
+        extrapolation_value=how["fill"] or 0.0,
+        cubic_coeff_a=how.get("cubic_a", -0.75),
+        exclude_outside=int("exclude_outside" in how),
+        antialias=int("antialias" in how),
+    )
+    assert_matches(resize_by_formula(x, [0, 1], [4, 11], scales, **how), expected, slack=1e-5)
+
+
 def rounded(value, dtype):
     """To nearest even, in rational arithmetic."""
     info, exact = ml_dtypes.finfo(dtype), Fraction(value)

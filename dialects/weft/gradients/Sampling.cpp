@@ -91,10 +91,10 @@ Expr ResizeOp::gradient(OpOperand &, Expr g) {
                    return shape[positiveAxis(axis, g.rank())];
                  }));
   return throughLinear(g, [&](Expr plain) {
-    return ops.make<ResizeGradOp>(plain.dtype(), plain.value(), from.values, getSizes(),
-                                  getScales(), from.numbers, getAxes(), getStaticSizesAttr(),
-                                  getStaticScalesAttr(), getMode(), getCoordinates(), getRounding(),
-                                  getRoiAttr());
+    return ops.make<ResizeGradOp>(
+        plain.dtype(), plain.value(), from.values, getSizes(), getScales(), from.numbers, getAxes(),
+        getStaticSizesAttr(), getStaticScalesAttr(), getMode(), getCoordinates(), getRounding(),
+        getRoiAttr(), getCubicAAttr(), getExcludeOutside(), getAntialias());
   });
 }
 
@@ -102,7 +102,8 @@ Expr ResizeGradOp::gradient(OpOperand &, Expr g) {
   return throughLinear(g, [&](Expr plain) {
     return g.ops().make<ResizeOp>(plain.dtype(), plain.value(), getSizes(), getScales(), getAxes(),
                                   getStaticSizesAttr(), getStaticScalesAttr(), getMode(),
-                                  getCoordinates(), getRounding(), getRoiAttr(), FloatAttr());
+                                  getCoordinates(), getRounding(), getRoiAttr(), FloatAttr(),
+                                  getCubicAAttr(), getExcludeOutside(), getAntialias());
   });
 }
 

@@ -1,3 +1,5 @@
+#include "dialects/weft/ops/Matmul.h"
+
 #include "dialects/weft/ops/Slices.h"
 
 using namespace mlir;
@@ -5,13 +7,11 @@ using namespace mlir;
 namespace weft::ir {
 
 FailureOr<Inferred> MatmulOp::infer(ShapeRule &rule) {
-  // A packed operand has three axes more.
-  constexpr int64_t maxRank = 9;
   ShapedType left = getX().getType(), right = getY().getType();
   Type dtype = left.getElementType();
   if (std::min(left.getRank(), right.getRank()) < 1 ||
-      std::max(left.getRank(), right.getRank()) > maxRank)
-    return emitOpError() << "operands must have rank 1 to " << maxRank << ", got " << left
+      std::max(left.getRank(), right.getRank()) > maxMatmulRank)
+    return emitOpError() << "operands must have rank 1 to " << maxMatmulRank << ", got " << left
                          << " and " << right;
   if (right.getElementType() != dtype || dtype.isInteger(1))
     return emitOpError() << "operands must have one dtype, and not i1, got " << left << " and "
@@ -35,6 +35,12 @@ FailureOr<Inferred> MatmulOp::infer(ShapeRule &rule) {
   return Inferred{dtype, shape};
 }
 
+Expr transposed(Expr matrices) {
+  SmallVector<int64_t> axes = Order::rowMajor(matrices.rank()).axes;
+  std::swap(axes.end()[-2], axes.back());
+  return matrices.transpose(axes);
+}
+
 /// Each term on its own. `x` and `y` have one rank.
 static Expr sumOfTerms(Parts x, Parts y, Expr needed = {}) {
   int64_t inner = x.data.rank() - 1;
@@ -47,8 +53,7 @@ static Expr sumOfTerms(Parts x, Parts y, Expr needed = {}) {
       .squeeze(inner);
 }
 
-/// Where `needed` is false, the result may be anything.
-static Expr productOf(Parts x, Parts y, Expr needed = {}) {
+Expr productOf(Parts x, Parts y, Expr needed) {
   Expander &ops = x.data.ops();
   Indices left = x.data.shape(), right = y.data.shape();
   // With a single row or column no element is used twice, and tiles gain nothing.
@@ -89,6 +94,11 @@ static Expr maskOf(Parts x, Parts y) {
   return counts.like(0) < counts;
 }
 
+Parts maskedProductOf(Parts x, Parts y) {
+  Expr mask = maskOf(x, y).withRank(x.data.rank());
+  return {productOf(x, y, mask), mask};
+}
+
 Parts MatmulOp::expand(Expander &ops) {
   Parts x = ops.partsOf(getX()), y = ops.partsOf(getY());
   int64_t rank = std::max<int64_t>({x.data.rank(), y.data.rank(), 2});
@@ -102,8 +112,8 @@ Parts MatmulOp::expand(Expander &ops) {
   auto withRank = [&](Expr part) { return part.withRank(rank); };
   x = x.changed(withRank);
   y = y.changed(withRank);
-  Expr mask = isMasked(getType()) ? withRank(maskOf(x, y)) : Expr();
-  Parts result{productOf(x, y, mask).to(getType().getElementType()), mask};
+  Parts result = isMasked(getType()) ? maskedProductOf(x, y) : Parts{productOf(x, y)};
+  result.data = result.data.to(getType().getElementType());
   return result.changed([&](Expr part) { return part.squeeze(added); });
 }
 

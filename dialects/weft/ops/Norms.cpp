@@ -1,5 +1,7 @@
 // softmax and the normalisations, in terms of `reduce`.
 
+#include "dialects/weft/ops/Norms.h"
+
 #include "dialects/weft/ops/Slices.h"
 
 using namespace mlir;
@@ -24,24 +26,34 @@ FailureOr<Inferred> LogSoftmaxOp::infer(ShapeRule &rule) {
   return inferLikeInput(*this, getAxisAttr().getInt(), rule);
 }
 
-static Parts expandSoftmax(Parts input, int64_t axis, bool isLog) {
+Parts softmaxOf(Parts input, int64_t axis, bool isLog) {
   Slices slices(input, positiveAxis(axis, input.data.rank()), Slices::Passes::Several);
   Expr values = toArithmetic(input.data);
-  Expr shifted = values - slices.reduce(Combiner::Max, values);
-  Expr powers = apply("exp", shifted);
-  Expr sum = slices.reduce(Combiner::Add, powers);
-  // Filled as the sum has them, so that both read one value.
-  Expr result = isLog ? shifted - apply("log", sum)
-                      : Parts{powers, input.mask}.filled(0) * (sum.like(1) / sum);
+  // What was filled by hand is left out of the sums. A slice of nothing else still gives NaN.
+  Parts given = input.mask ? Parts{values, input.mask} : recoverMask(values, -INFINITY);
+  auto sum = [&](Expr terms) {
+    return slices.reduce(Combiner::Add, input.mask ? terms : Parts{terms, given.mask}.filled(0));
+  };
+  Expr largest = slices.reduce(Combiner::Max, values), shifted = given.data - largest;
+  Expr powers = apply("exp", shifted), result;
+  if (isLog) {
+    // The 1 of the largest stays out of the sum, where it would round a result near 0 to 0.
+    Expr ones = (shifted == 0).to(values.dtype());
+    result = (input.mask ? values : given.filled(-INFINITY)) - largest -
+             apply("log1p", sum(powers - ones) + (sum(ones) - 1));
+  } else {
+    // Filled as the sum has them, so that both read one value.
+    result = Parts{powers, given.mask}.filled(0) * (values.like(1) / sum(powers));
+  }
   return {result.to(input.data.dtype()), input.mask};
 }
 
 Parts SoftmaxOp::expand(Expander &ops) {
-  return expandSoftmax(ops.partsOf(getInput()), getAxisAttr().getInt(), /*isLog=*/false);
+  return softmaxOf(ops.partsOf(getInput()), getAxisAttr().getInt(), /*isLog=*/false);
 }
 
 Parts LogSoftmaxOp::expand(Expander &ops) {
-  return expandSoftmax(ops.partsOf(getInput()), getAxisAttr().getInt(), /*isLog=*/true);
+  return softmaxOf(ops.partsOf(getInput()), getAxisAttr().getInt(), /*isLog=*/true);
 }
 
 template <typename Op>
@@ -52,55 +64,139 @@ static void requireParameters(Op op, ArrayRef<Index> expected, ShapeRule &rule) 
     rule.requireShape("bias", expected, rule.shapes.of(op.getBias()));
 }
 
-/// Over the axes from `first` on. The weight and the bias take `parameterShape` first.
 template <typename Op>
-static Parts normalize(Op op, int64_t first, ArrayRef<Index> parameterShape, Expander &ops) {
-  Parts input = ops.partsOf(op.getInput());
-  Slices slices(input, llvm::to_vector(llvm::seq(first, input.data.rank())),
+static FailureOr<Inferred> inferOverLastAxes(Op op, ShapeRule &rule) {
+  auto axis = static_cast<int64_t>(op.getAxis());
+  FailureOr<Inferred> inferred = inferLikeInput(op, axis, rule);
+  if (succeeded(inferred)) {
+    ArrayRef<Index> shape = inferred->shape;
+    requireParameters(op, shape.drop_front(positiveAxis(axis, std::ssize(shape))), rule);
+  }
+  return inferred;
+}
+
+template <typename Op>
+static FailureOr<Inferred> inferByChannel(Op op, int64_t leastRank, ShapeRule &rule) {
+  ShapedType input = op.getInput().getType();
+  if (input.getRank() < leastRank)
+    return op.emitOpError() << "input must have rank " << leastRank << " or more, got " << input;
+  FailureOr<Inferred> inferred = inferLikeInput(op, 1, rule);
+  if (succeeded(inferred))
+    requireParameters(op, inferred->shape[1], rule);
+  return inferred;
+}
+
+FailureOr<Inferred> LayerNormOp::infer(ShapeRule &rule) { return inferOverLastAxes(*this, rule); }
+FailureOr<Inferred> RmsNormOp::infer(ShapeRule &rule) { return inferOverLastAxes(*this, rule); }
+FailureOr<Inferred> InstanceNormOp::infer(ShapeRule &rule) {
+  return inferByChannel(*this, 3, rule);
+}
+
+FailureOr<Inferred> GroupNormOp::infer(ShapeRule &rule) {
+  int64_t groups = getGroupsAttr().getInt();
+  if (getInput().getType().getRank() > maxRankWithOneMore)
+    return emitOpError() << "input must have rank " << maxRankWithOneMore << " at most, got "
+                         << getInput().getType();
+  if (groups < 1 || groups > maxSize)
+    return emitOpError() << "groups must be from 1 to 2^40, got " << groups;
+  FailureOr<Inferred> inferred = inferByChannel(*this, 2, rule);
+  if (succeeded(inferred))
+    rule.require(inferred->shape[1] % groups == 0, "cannot split {} channels into {} groups",
+                 {inferred->shape[1], groups});
+  return inferred;
+}
+
+FailureOr<Inferred> BatchNormOp::infer(ShapeRule &rule) {
+  FailureOr<Inferred> inferred = inferByChannel(*this, 2, rule);
+  if (succeeded(inferred)) {
+    rule.requireShape("mean", inferred->shape[1], rule.shapes.of(getMean()));
+    rule.requireShape("variance", inferred->shape[1], rule.shapes.of(getVariance()));
+  }
+  return inferred;
+}
+
+NormShapes NormShapes::overLastAxes(ArrayRef<Index> shape, int64_t axis) {
+  int64_t first = positiveAxis(axis, std::ssize(shape));
+  return {Indices(shape), Indices(shape.drop_front(first)), first};
+}
+
+NormShapes NormShapes::byChannel(ArrayRef<Index> shape) {
+  Indices column(shape.size() - 1, 1);
+  column[0] = shape[1];
+  return {Indices(shape), column, 2};
+}
+
+NormShapes NormShapes::byGroup(ArrayRef<Index> shape, int64_t groups) {
+  NormShapes split = byChannel(shape);
+  split.input[1] = split.parameter[0] = floorDiv(shape[1], groups);
+  split.input.insert(split.input.begin() + 1, groups);
+  split.parameter.insert(split.parameter.begin(), groups);
+  return split;
+}
+
+template <typename Op>
+static Expr normalize(Op op, Parts input, const NormShapes &shapes) {
+  Slices slices(input, llvm::to_vector(llvm::seq(shapes.first, input.data.rank())),
                 Slices::Passes::Several);
-  auto [distances, squares] = slices.spread(toArithmetic(input.data));
+  Expr values = toArithmetic(input.data);
+  auto [distances, squares] =
+      isa<RmsNormOp>(op) ? Slices::Spread{values, slices.reduce(Combiner::Add, values * values)}
+                         : slices.spread(values);
   Expr variance = squares / slices.count().to(squares.dtype());
-  Expr deviation = apply("sqrt", variance + squares.like(numberOr(op.getEps(), 1e-5)));
+  Expr deviation = apply("sqrt", variance + numberOr(op.getEps(), defaultEps));
   Expr result = distances * (squares.like(1) / deviation);
   auto parameter = [&](Value value) {
-    return ops.of(value).to(squares.dtype()).reshape(parameterShape);
+    return values.ops().of(value).to(squares.dtype()).reshape(shapes.parameter);
   };
   if (op.getWeight())
     result = result * parameter(op.getWeight());
   if (op.getBias())
     result = result + parameter(op.getBias());
-  return {result.to(input.data.dtype()), input.mask};
+  return result.to(input.data.dtype());
 }
 
-FailureOr<Inferred> LayerNormOp::infer(ShapeRule &rule) {
-  auto axis = static_cast<int64_t>(getAxis());
-  FailureOr<Inferred> inferred = inferLikeInput(*this, axis, rule);
-  if (succeeded(inferred)) {
-    ArrayRef<Index> shape = inferred->shape;
-    requireParameters(*this, shape.drop_front(positiveAxis(axis, std::ssize(shape))), rule);
-  }
-  return inferred;
+template <typename Op>
+static Parts normalizeLastAxes(Op op, Expander &ops) {
+  Parts input = ops.partsOf(op.getInput());
+  auto axis = static_cast<int64_t>(op.getAxis());
+  return {normalize(op, input, NormShapes::overLastAxes(input.data.shape(), axis)), input.mask};
 }
 
-Parts LayerNormOp::expand(Expander &ops) {
-  Indices shape = ops.partsOf(getInput()).data.shape();
-  int64_t first = positiveAxis(static_cast<int64_t>(getAxis()), std::ssize(shape));
-  return normalize(*this, first, ArrayRef(shape).drop_front(first), ops);
-}
-
-FailureOr<Inferred> InstanceNormOp::infer(ShapeRule &rule) {
-  if (getInput().getType().getRank() < 3)
-    return emitOpError() << "input must have rank 3 or more, got " << getInput().getType();
-  FailureOr<Inferred> inferred = inferLikeInput(*this, 2, rule);
-  if (succeeded(inferred))
-    requireParameters(*this, inferred->shape[1], rule);
-  return inferred;
-}
+Parts LayerNormOp::expand(Expander &ops) { return normalizeLastAxes(*this, ops); }
+Parts RmsNormOp::expand(Expander &ops) { return normalizeLastAxes(*this, ops); }
 
 Parts InstanceNormOp::expand(Expander &ops) {
-  Indices shape = ops.partsOf(getInput()).data.shape(), column(shape.size() - 1, 1);
-  column[0] = shape[1];
-  return normalize(*this, 2, column, ops);
+  Parts input = ops.partsOf(getInput());
+  return {normalize(*this, input, NormShapes::byChannel(input.data.shape())), input.mask};
+}
+
+Parts GroupNormOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  int64_t groups = getGroupsAttr().getInt();
+  Parts split = input.changed([&](Expr part) {
+    Indices sizes = part.shape();
+    return part.reshape(NormShapes::byGroup(sizes, sizes[1].is(1) ? 1 : groups).input);
+  });
+  Indices shape = input.data.shape();
+  return {normalize(*this, split, NormShapes::byGroup(shape, groups)).reshape(shape), input.mask};
+}
+
+Expr factorOf(BatchNormOp op, Expander &ops) {
+  Type dtype = arithmeticType(op.getType().getElementType());
+  Expr deviation =
+      apply("sqrt", ops.of(op.getVariance()).to(dtype) + numberOr(op.getEps(), defaultEps));
+  return (op.getWeight() ? ops.of(op.getWeight()).to(dtype) : deviation.like(1)) / deviation;
+}
+
+Parts BatchNormOp::expand(Expander &ops) {
+  Parts input = ops.partsOf(getInput());
+  Expr values = toArithmetic(input.data);
+  Indices column = NormShapes::byChannel(values.shape()).parameter;
+  auto parameter = [&](Expr vector) { return vector.to(values.dtype()).reshape(column); };
+  Expr result = (values - parameter(ops.of(getMean()))) * parameter(factorOf(*this, ops));
+  if (getBias())
+    result = result + parameter(ops.of(getBias()));
+  return {result.to(input.data.dtype()), input.mask};
 }
 
 } // namespace weft::ir

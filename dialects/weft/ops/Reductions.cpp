@@ -208,7 +208,8 @@ Parts LogsumexpOp::expand(Expander &ops) {
   Expr values = toArithmetic(slices.input.data);
   Expr largest = slices.reduce(Combiner::Max, values);
   Expr shift = where(apply("abs", largest) < values.like(INFINITY), largest, values.like(0));
-  Expr sum = slices.reduce(Combiner::Add, apply("exp", values - shift));
+  auto [data, isGiven] = recoverMask(values, -INFINITY);
+  Expr sum = slices.reduce(Combiner::Add, Parts{apply("exp", data - shift), isGiven}.filled(0));
   return resultOf(*this, slices, apply("log", sum) + shift);
 }
 

@@ -1,4 +1,6 @@
-#include "dialects/weft/Ops.h"
+#include "dialects/weft/ops/Resize.h"
+
+#include "dialects/weft/ops/Slices.h"
 #include "dialects/weft/ops/Taps.h"
 
 #include "mlir/IR/Matchers.h"
@@ -8,14 +10,6 @@
 using namespace mlir;
 
 namespace weft::ir {
-
-namespace {
-/// A number, or a value that is known only at run time.
-struct Scale {
-  double number = NAN;
-  Value value;
-};
-} // namespace
 
 template <typename Op>
 static SmallVector<Scale> scalesOf(Op op) {
@@ -30,41 +24,48 @@ static SmallVector<Scale> scalesOf(Op op) {
   });
 }
 
-static Scalar realOf(Scale scale, Shapes &shapes) {
-  Builder &builder = *shapes.builder();
-  return scale.value ? shapes.real(scale.value)
-                     : Scalar::constant(builder, builder.getF64Type(), scale.number);
-}
-
-static Scalar realOf(Index size, Builder &builder) {
-  return Scalar::fromIndex(builder, size, builder.getF64Type(), /*isSmall=*/true);
-}
-
-/// floor(size * scale), saturated above the largest size that is allowed.
-static Index scaledSize(Index size, Scale scale, int64_t axis, ShapeRule &rule) {
+/// floor(size * scale + offset), saturated above the largest size that is allowed.
+static Index scaledSize(Index size, Scale scale, double offset, int64_t axis, ShapeRule &rule) {
   constexpr double tooLarge = 2.0 * maxSampledSize;
   if (!scale.value && size.constant())
     return static_cast<int64_t>(
-        std::min(static_cast<double>(*size.constant()) * scale.number, tooLarge));
+        std::min(static_cast<double>(*size.constant()) * scale.number + offset, tooLarge));
   Builder *builder = rule.shapes.builder();
   if (!builder)
     return Index::unknown();
-  Scalar factor = realOf(scale, rule.shapes);
+  Scalar factor = scale.real(rule.shapes);
   rule.require({*builder, (isFinite(factor) & (factor > 0)).value()},
                "scale for axis " + Twine(axis) + " must be positive and finite");
-  return saturate(realOf(size, *builder) * factor, factor.like(0), factor.like(tooLarge)).toIndex();
+  return saturate(realOf(size, *builder) * factor + offset, factor.like(0), factor.like(tooLarge))
+      .toIndex();
+}
+
+/// Whether the taps are too many to unroll, or their number depends on the sizes.
+template <typename Op>
+static bool goesByAxis(Op op) {
+  size_t count = op.getAxes().size();
+  return op.getAntialias() || (op.getMode() == ResizeMode::Bilinear && count > 5) ||
+         (op.getMode() == ResizeMode::Bicubic && count > 2);
 }
 
 template <typename Op>
 static LogicalResult verifyOptions(Op op) {
   size_t count = op.getAxes().size();
   Type dtype = getElementTypeOrSelf(op->getOperand(0));
-  if (op.getMode() == ResizeMode::Bilinear && count > 5)
-    return op.emitOpError() << "bilinear takes 5 axes at most, got " << count;
-  if (op.getMode() == ResizeMode::Bilinear && (dtype.isInteger(1) || isa<ComplexType>(dtype)))
-    return op.emitOpError() << "bilinear does not take dtype " << dtype;
-  if (op.getStaticSizes().has_value() == op.getStaticScales().has_value())
-    return op.emitOpError("needs either sizes or scales");
+  if (op.getMode() != ResizeMode::Nearest && (dtype.isInteger(1) || isa<ComplexType>(dtype)))
+    return op.emitOpError() << stringifyEnum(op.getMode()) << " does not take dtype " << dtype;
+  if (op.getMode() == ResizeMode::Nearest && op.getAntialias())
+    return op.emitOpError("nearest takes no antialias");
+  if (op.getMode() != ResizeMode::Bicubic && op.getCubicA())
+    return op.emitOpError("takes cubic_a only with mode bicubic");
+  if (double a = numberOr(op.getCubicA(), 0); !std::isfinite(a))
+    return op.emitOpError() << "cubic_a must be finite, got " << a;
+  if (auto input = cast<ShapedType>(op->getOperand(0).getType());
+      goesByAxis(op) && input.getRank() > maxRankWithOneMore)
+    return op.emitOpError() << "takes rank " << maxRankWithOneMore
+                            << " at most under antialias or on so many axes, got " << input;
+  if (!op.getStaticSizes() && !op.getStaticScales())
+    return op.emitOpError("needs sizes or scales");
   if (op.getCoordinates() != CoordinateMode::TfCropAndResize) {
     if (op.getRoi() || op->hasAttr("fill"))
       return op.emitOpError("takes roi and fill only with coordinates tf_crop_and_resize");
@@ -100,7 +101,13 @@ static FailureOr<Indices> resizedShape(Op op, Indices shape, ShapeRule &rule) {
   SmallVector<Scale> scales = scalesOf(op);
   for (auto [number, axis] : llvm::enumerate(*axes)) {
     Index from = shape[axis];
-    Index to = scales.empty() ? (*sizes)[number] : scaledSize(from, scales[number], axis, rule);
+    Index to = sizes->empty() ? scaledSize(from, scales[number], 0, axis, rule) : (*sizes)[number];
+    if (!sizes->empty() && !scales.empty()) {
+      Index most = scaledSize(from, scales[number], 0.5, axis, rule);
+      rule.require(to <= most,
+                   "the scale for axis " + Twine(axis) + " allows size {} at most, got {}",
+                   {most, to});
+    }
     rule.require((from <= maxSampledSize) & within(to, 0, maxSampledSize),
                  "sizes along axis " + Twine(axis) + " must be from 0 to 2^29, got {} and {}",
                  {from, to});
@@ -138,104 +145,82 @@ FailureOr<Inferred> ResizeGradOp::infer(ShapeRule &rule) {
   return Inferred{getDy().getType().getElementType(), shape};
 }
 
-/// The table in the op's description, for the `number`-th of its axes.
+/// For `op`, which takes a tensor of shape `from` to one of shape `to`.
 template <typename Op>
-static Scalar coordinateOf(Op op, Shapes &shapes, size_t number, Scalar i, Index from, Index to) {
-  Builder &builder = i.builder();
-  auto rounded = [&](Scalar exact) { return exact.to(i.dtype()); };
-  Scalar n = realOf(from, builder), m = realOf(to, builder);
-  Scalar steps = realOf(max(to - 1, 1), builder);
-  Scalar ratio = op.getStaticScales() ? n.like(1) / realOf(scalesOf(op)[number], shapes) : n / m;
-  Scalar halfPixel = (i + 0.5) * rounded(ratio) - 0.5;
-  switch (op.getCoordinates()) {
-  case CoordinateMode::HalfPixel:
-    return halfPixel;
-  case CoordinateMode::HalfPixelSymmetric:
-    return halfPixel + rounded((n - m * ratio) * 0.5);
-  case CoordinateMode::PytorchHalfPixel:
-    return select(to == 1, i.like(0), halfPixel);
-  case CoordinateMode::AlignCorners:
-    // Dividing last is exact at whole pixels, where `nearest` would show the least error.
-    if (op.getMode() == ResizeMode::Nearest)
-      return (i * rounded(n - 1)) / rounded(steps);
-    return i * rounded((n - 1) / steps);
-  case CoordinateMode::Asymmetric:
-    return i * rounded(ratio);
-  case CoordinateMode::TfCropAndResize:
-    ArrayRef<double> roi = op.getRoi().value();
-    double start = roi[number], end = roi[number + op.getAxes().size()];
-    return select(to == 1, rounded((n - 1) * (start + end) * 0.5),
-                  rounded((n - 1) * start) +
-                      (i * rounded((n - 1) * (end - start))) / rounded(steps));
-  }
-  llvm_unreachable("unknown coordinate mode");
-}
-
-static Scalar nearestTo(Scalar x, Rounding rounding) {
-  switch (rounding) {
-  case Rounding::RoundPreferFloor:
-    return ceil(x - 0.5);
-  case Rounding::RoundPreferCeil:
-    return floor(x + 0.5);
-  case Rounding::Floor:
-    return floor(x);
-  case Rounding::Ceil:
-    return ceil(x);
-  }
-  llvm_unreachable("unknown rounding");
-}
-
-/// The taps for the element at `at` of a tensor of shape `to`. Sets `isOutside` if it is to be
-/// filled.
-template <typename Op>
-static SmallVector<AxisTaps, 3> tapsFor(Op op, ElementSource &source, ArrayRef<Index> at,
-                                        ArrayRef<Index> from, ArrayRef<Index> to, Type type,
-                                        Scalar &isOutside) {
-  Builder &builder = source.builder;
-  bool isLinear = op.getMode() == ResizeMode::Bilinear;
-  isOutside = {builder, false};
-  SmallVector<AxisTaps, 3> axes;
+static SmallVector<ResizedAxis> axesOf(Op op, ArrayRef<Index> from, ArrayRef<Index> to) {
+  SmallVector<Scale> scales = scalesOf(op);
+  SmallVector<ResizedAxis> axes;
   for (auto [number, given] : llvm::enumerate(op.getAxes())) {
     int64_t axis = positiveAxis(given, std::ssize(from));
-    Index size = from[axis];
-    Scalar i = Scalar::fromIndex(builder, at[axis], type, /*isSmall=*/true);
-    Scalar x = coordinateOf(op, source.shapes, number, i, size, to[axis]);
-    Scalar last = Scalar::fromIndex(builder, size - 1, type, /*isSmall=*/true);
-    if (op.getRoi())
-      isOutside = isOutside | (x < 0) | (x > last);
-    x = saturate(x, x.like(0), last);
-    auto pixel = [&](Index index) { return source.fold(index, size, Edge::Clamp); };
-    if (isLinear) {
-      Index first = floor(x).toIndex();
-      Scalar t = x - floor(x);
-      axes.push_back({axis, {{pixel(first), true, 1 - t}, {pixel(first + 1), true, t}}});
-    } else {
-      axes.push_back({axis, {{pixel(nearestTo(x, op.getRounding()).toIndex())}}});
-    }
+    ResizedAxis &own = axes.emplace_back(ResizedAxis::of(op, from[axis], to[axis]));
+    own.axis = axis;
+    own.rounding = op.getRounding();
+    if (!scales.empty())
+      own.scale = scales[number];
+    if (std::optional<ArrayRef<double>> roi = op.getRoi())
+      own.roi = {(*roi)[number], (*roi)[number + op.getAxes().size()]};
   }
   return axes;
 }
 
+/// The dtype of coordinates and weights.
+template <typename Op>
+static Type precisionOf(Op op) {
+  Type dtype = op.getType().getElementType();
+  bool isWide =
+      dtype.isF64() || op.getAntialias() ||
+      (op.getMode() != ResizeMode::Nearest && (dtype.isInteger(32) || dtype.isInteger(64)));
+  mlir::Builder types(op.getContext());
+  return isWide ? types.getF64Type() : types.getF32Type();
+}
+
+/// The taps for the element at `at` of a tensor of shape `to`. Sets `isFilled` if it is outside the
+/// roi.
+template <typename Op>
+static SmallVector<AxisTaps, 3> tapsFor(Op op, ElementSource &source, ArrayRef<Index> at,
+                                        ArrayRef<Index> from, ArrayRef<Index> to,
+                                        Scalar &isFilled) {
+  isFilled = {source.builder, false};
+  return llvm::map_to_vector<3>(axesOf(op, from, to), [&](const ResizedAxis &axis) {
+    ResizedAxis::Point point = axis.pointAt(source.shapes, at[axis.axis], precisionOf(op));
+    isFilled = isFilled | point.isFilled;
+    return AxisTaps{axis.axis, axis.tapsAround(source, point.x)};
+  });
+}
+
 Scalar ResizeOp::element(ElementSource &source, ArrayRef<Index> at) {
-  Builder &builder = source.builder;
   Indices from = source.shapes.of(getInput()), to = source.shapes.of(getResult());
   Type dtype = getType().getElementType();
-  bool isLinear = getMode() == ResizeMode::Bilinear;
-  bool isWide = dtype.isF64() || (isLinear && (dtype.isInteger(32) || dtype.isInteger(64)));
-  Type type = isWide ? builder.getF64Type() : builder.getF32Type();
-
-  Scalar isOutside;
-  auto axes = tapsFor(*this, source, at, from, to, type, isOutside);
-  Scalar value = interpolate(source, getInput(), at, axes, isLinear ? type : dtype);
-  if (isLinear && isa<IntegerType>(dtype))
+  bool interpolates = getMode() != ResizeMode::Nearest;
+  Scalar isFilled;
+  auto axes = tapsFor(*this, source, at, from, to, isFilled);
+  Scalar value =
+      interpolate(source, getInput(), at, axes, interpolates ? precisionOf(*this) : dtype);
+  if (interpolates && isa<IntegerType>(dtype))
     value = roundEven(value);
-  double fill = getFill() ? getFill()->convertToDouble() : 0;
-  return select(isOutside, Scalar::constant(builder, dtype, fill), value.to(dtype));
+  return select(isFilled, Scalar::constant(source.builder, dtype, numberOr(getFill(), 0)),
+                value.to(dtype));
+}
+
+bool ResizeOp::isComposite() { return goesByAxis(*this); }
+bool ResizeGradOp::isComposite() { return goesByAxis(*this); }
+
+Parts ResizeOp::expand(Expander &ops) {
+  Expr input = ops.of(getInput());
+  auto axes = axesOf(*this, input.shape(), ops.shapes.of(getResult()));
+  return {resizeByAxis(input, axes, precisionOf(*this), numberOr(getFill(), 0))};
+}
+
+Parts ResizeGradOp::expand(Expander &ops) {
+  Expr dy = ops.of(getDy());
+  auto axes = axesOf(*this, ops.shapes.of(getResult()), dy.shape());
+  return {resizeGradByAxis(dy, axes, precisionOf(*this))};
 }
 
 template <typename Op>
 static int countTaps(Op op) {
-  return op.getMode() == ResizeMode::Bilinear ? 1 << op.getAxes().size() : 1;
+  int bitsPerAxis = op.getMode() == ResizeMode::Nearest ? 0 : reachOf(op.getMode());
+  return goesByAxis(op) ? 1 : 1 << (bitsPerAxis * op.getAxes().size());
 }
 
 Footprint ResizeOp::footprint(OpOperand &, Shapes &shapes) {
@@ -245,19 +230,19 @@ Footprint ResizeOp::footprint(OpOperand &, Shapes &shapes) {
 int ResizeOp::cost() { return 4 + 5 * countTaps(*this); }
 
 OpFoldResult ResizeOp::fold(FoldAdaptor) {
-  // Not for bilinear: a weight of 0 still carries a NaN to its neighbour.
+  // Not for the other modes: a weight of 0 still carries a NaN to its neighbour.
   bool keepsPixels = getMode() == ResizeMode::Nearest && !getRoi() && getType().hasStaticShape() &&
                      llvm::all_of(scalesOf(*this), [](Scale scale) { return scale.number == 1; });
   return keepsPixels ? inputIfSameType(*this) : nullptr;
 }
 
 SmallVector<AxisTaps, 3> ResizeGradOp::taps(ElementSource &source, ArrayRef<Index> at) {
-  Scalar isOutside;
+  Scalar isFilled;
   auto axes = tapsFor(*this, source, at, source.shapes.of(getResult()), source.shapes.of(getDy()),
-                      arithmeticType(getType().getElementType()), isOutside);
+                      isFilled);
   for (AxisTaps &axis : axes)
     for (Tap &tap : axis.taps)
-      tap.isKept = !Condition(source.builder, isOutside.value());
+      tap.isKept = tap.isKept & !Condition(source.builder, isFilled.value());
   return axes;
 }
 

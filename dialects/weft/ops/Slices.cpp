@@ -1,5 +1,7 @@
 #include "dialects/weft/ops/Slices.h"
 
+#include "mlir/IR/Matchers.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -27,6 +29,57 @@ Expr squaredMagnitude(Expr values) {
   return values * values;
 }
 
+static bool isNamed(Operation *op, StringRef name) {
+  return op && op->getName().stripDialect() == name;
+}
+
+/// Whether `fill` in one dtype is converted to `fill` in the other.
+static bool survives(double fill, Type from, Type to) {
+  return from == to || std::isfinite(fill) || (isa<FloatType>(from) && isa<FloatType>(to));
+}
+
+/// The operand, if `values` only has it in another dtype.
+static Expr beforeConversion(Expr values, double fill) {
+  auto to = values.value().getDefiningOp<ToOp>();
+  if (!to || to.getDevice() || to.getMemoryFormat() != MemoryFormat::Preserve)
+    return {};
+  Expr source = values.ops().of(to.getInput());
+  return survives(fill, source.dtype(), values.dtype()) ? source : Expr();
+}
+
+static bool isFilledWith(double fill, Expr values) {
+  Operation *op = values.value().getDefiningOp();
+  if (op && op->hasTrait<View>())
+    return isFilledWith(fill, values.ops().of(op->getOperand(0)));
+  if (Expr source = beforeConversion(values, fill))
+    return isFilledWith(fill, source);
+  SplatElementsAttr own, wanted;
+  return matchPattern(values.value(), m_Constant(&own)) && !own.empty() &&
+         matchPattern(values.like(fill).value(), m_Constant(&wanted)) &&
+         own.getSplatValue<Attribute>() == wanted.getSplatValue<Attribute>();
+}
+
+static Expr negated(Expr mask) {
+  Operation *op = mask.value().getDefiningOp();
+  return isNamed(op, "bitwise_not") ? mask.ops().of(op->getOperand(0)) : ~mask;
+}
+
+Parts recoverMask(Expr values, double fill) {
+  Expander &ops = values.ops();
+  if (Expr source = beforeConversion(values, fill)) {
+    Parts parts = recoverMask(source, fill);
+    return parts.mask ? Parts{parts.data.to(values.dtype()), parts.mask} : Parts{values};
+  }
+  Operation *op = values.value().getDefiningOp();
+  for (int side = 2; isNamed(op, "where") && side > 0; --side) {
+    Expr condition = ops.of(op->getOperand(0)), other = ops.of(op->getOperand(side));
+    if (survives(fill, other.dtype(), values.dtype()) && isFilledWith(fill, other))
+      return {ops.of(op->getOperand(3 - side)).to(values.dtype()).broadcastTo(values.shape()),
+              ops.align(side == 2 ? condition : negated(condition), values.shape())};
+  }
+  return {values};
+}
+
 Slices::Slices(Parts input, ArrayRef<int64_t> axes, Passes passes)
     : input(input), axes(axes), passes(passes) {
   llvm::sort(this->axes);
@@ -51,9 +104,13 @@ Expr Slices::reduce(Combiner combiner, Expr values, Expr needed) const {
     values = values.to(types.getI32Type());
     dtype = types.getI64Type();
   }
-  if (input.mask && productAlong(input.mask.shape(), axes).is(1))
-    needed = both(needed, input.mask);
-  return combine(combiner, Parts{values, input.mask}.filled(identityOf(combiner)), needed, dtype);
+  double identity = identityOf(combiner);
+  Parts terms = input.mask ? Parts{values, input.mask} : recoverMask(values, identity);
+  bool skipsRows = terms.mask && productAlong(terms.mask.shape(), axes).is(1);
+  Expr totals = combine(combiner, terms.filled(identity),
+                        skipsRows ? both(needed, terms.mask) : needed, dtype);
+  // No mask hides the result of a row that was filled by hand.
+  return skipsRows && !input.mask ? Parts{totals, terms.mask}.filled(identity) : totals;
 }
 
 Expr Slices::countTrue(Expr bools) const {

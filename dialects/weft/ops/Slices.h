@@ -5,6 +5,9 @@
 
 namespace weft::ir {
 
+/// For an op whose expansion adds an axis.
+inline constexpr int64_t maxRankWithOneMore = 11;
+
 /// Every result keeps the axes, with size 1, or broadcasts to such a shape.
 class Slices {
 public:
@@ -43,6 +46,9 @@ private:
 
 /// `values` in the float or complex dtype in which statistics of it are computed.
 Expr toArithmetic(Expr values);
+/// The data and the mask, if `values` is a `where` that puts `fill` in the place of some data, or
+/// one that was converted. Otherwise there is no mask.
+Parts recoverMask(Expr values, double fill);
 /// In a dtype that `reduce` can compare.
 Expr comparable(Expr values);
 /// abs(values) squared, in a real dtype.

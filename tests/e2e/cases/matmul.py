@@ -77,3 +77,65 @@ def matmul_among_maps(dice, dynamic):
     weights = dice.array([21, 5])
     x, y = operands(dice, ([2, 9, 17], [21, 17]), "left", pattern="planes")
     return trace(function, [x, y, dice.array([21]), dice.mask([9, 1])], dynamic=dynamic)
+
+
+# Each equation with the shapes of its operands. A dynamic graph also takes the later lists.
+EINSUMS = {
+    "products": {
+        "bhid,bhjd->bhij": [[(2, 3, 9, 8), (2, 1, 17, 8)], [(1, 2, 3, 0), (2, 2, 1, 0)]],
+        "abk, kcd -> dbca": [[(2, 3, 19), (19, 5, 2)], [(2, 2, 1), (7, 1, 3)]],
+        "ij,kl,jk": [[(5, 7), (3, 9), (7, 3)], [(2, 3), (1, 0), (3, 1)]],
+        "i,j": [[(3,), (17,)], [(1,), (2,)]],
+    },
+    "diagonals": {
+        "ii": [[(9, 9)], [(0, 0)]],
+        "iji->ji": [[(5, 17, 5)], [(1, 2, 1)]],
+        "iii,ij,->j": [[(3, 3, 3), (3, 9), ()], [(2, 2, 2), (1, 3), ()]],
+        "bA": [[(3, 5)], [(1, 2)]],
+    },
+    "ellipses": {
+        "...ij,...jk": [[(2, 1, 5, 9), (3, 9, 4)], [(1, 3, 2, 2), (1, 2, 1)]],
+        "i...j,jk->k": [[(3, 2, 4, 5), (5, 9)], [(1, 1, 2, 3), (3, 1)]],
+        "a...,...b->b...": [[(3, 4), (2, 1, 5)], [(2, 1), (1, 3, 1)]],
+        "...i,...i": [[(2, 1, 2, 1, 2, 1, 2, 2, 3), (3, 1, 1, 1, 1, 2, 1, 3)]] * 2,
+    },
+}
+
+
+def einsums(dice, equations, dtype, masked, count):
+    """The function of all the equations' operands, and `count` lists of them."""
+
+    def function(w, *tensors):
+        rest = iter(tensors)
+        return [
+            w.einsum(*[next(rest) for _ in calls[0]], equation=equation)
+            for equation, calls in equations.items()
+        ]
+
+    def draw(number):
+        return [
+            dice.masked(dice.array(shape, dtype), "most" if masked and place != 1 else None)
+            for calls in equations.values()
+            for place, shape in enumerate(calls[number])
+        ]
+
+    return function, list(map(draw, range(count)))
+
+
+@cases(group=EINSUMS, variant=["static", "masked", "dynamic"])
+def matmul_einsum(dice, group, variant):
+    masked = variant == "masked" or (variant, group) == ("dynamic", "diagonals")
+    function, calls = einsums(dice, EINSUMS[group], "f32", masked, 1 + (variant == "dynamic"))
+    return trace(function, *calls)
+
+
+@cases()
+def matmul_einsum_dtypes(dice):
+    """The mask of the last takes whole rows."""
+
+    def function(w, rows, *tensors):
+        tensors = [*tensors[:-1], w.masked_tensor(tensors[-1], rows)]
+        return [w.einsum(x, x, x, equation="aij,bjk,ckk->kia") for x in tensors]
+
+    tensors = [dice.array([2, 5, 5], dtype) for dtype in ("i8", "u64", "bf16", "c128", "f64")]
+    return trace(function, [dice.mask([2, 5, 1]), *tensors])

@@ -1,4 +1,4 @@
-"""softmax and the norms."""
+"""softmax, the norms and attention."""
 
 import numpy as np
 
@@ -81,3 +81,98 @@ def norm_attention(dice, dynamic):
 
     tensors = [dice.array([3, 19, 8]) for _ in "qkv"]
     return trace(function, [*tensors, np.int32([19, 0, 7])], dynamic=dynamic)
+
+
+def channel_norms(w, x, weight, bias, row):
+    return [
+        w.group_norm(x, groups=3, weight=weight, bias=bias),
+        w.group_norm(x, groups=1, eps=0.01),
+        w.rms_norm(x, weight=row),
+        w.rms_norm(x, axis=1, eps=0.5),
+        w.batch_norm(x, mean=bias, variance=w.abs(weight)),
+        w.batch_norm(x, mean=weight, variance=w.abs(bias), weight=bias, bias=weight, eps=0.1),
+    ]
+
+
+@cases(choice=[("f32", None), ("f16", "planes"), ("f64", "half")])
+def norm_channels(dice, choice):
+    dtype, pattern = choice
+    x = dice.pick([np.asarray, channels_last])(dice.array([2, 12, 3, 19], dtype))
+    vectors = [dice.array([n]) for n in (12, 12, 19)]
+    return trace(channel_norms, [dice.masked(x, pattern), *vectors])
+
+
+@cases()
+def norm_channels_dynamic(dice):
+    """The mask leaves the channels alone."""
+
+    def function(w, x, valid, *vectors):
+        return (
+            channel_norms(w, x, *vectors)[::2]
+            + channel_norms(w, w.masked_tensor(x, valid), *vectors)[:1]
+        )
+
+    shapes = [2, 6, 33], [1, 3, 1], [0, 9, 5], [3, 0, 4], [2, 3, 0], [1, 48, 67]
+    calls = [
+        [dice.array([n, c, m]), dice.mask([n, 1, m], "most"), *[dice.array([k]) for k in (c, c, m)]]
+        for n, c, m in shapes
+    ]
+    return trace(function, *calls)
+
+
+@cases(dynamic=[False, True])
+def norm_folded(dice, dynamic):
+    """A constant batch_norm after each op that takes it into its filter."""
+
+    def constant(w, *shape):
+        return w.constant(dice.array(shape))
+
+    def normalize(w, y):
+        mean, variance, weight, bias = (constant(w, 6) for _ in range(4))
+        parameters = {"weight": weight, "bias": bias} if dice.flip() else {}
+        return w.batch_norm(y, mean=mean, variance=w.exp(variance), **parameters)
+
+    def function(w, x, rows):
+        shared = w.conv(x, constant(w, 6, 4, 1, 1))
+        grown = w.conv_transpose(
+            x, constant(w, 4, 3, 2, 2), sizes=[10, 18], low=[0, 0], strides=[2, 2], groups=2
+        )
+        linear = [
+            w.conv(x, constant(w, 6, 2, 3, 3), constant(w, 6), padding="same", groups=2),
+            w.add(constant(w, 6, 1, 1), w.conv(x, constant(w, 6, 4, 1, 3))),
+            w.add(grown, constant(w, 6, 1, 1)),
+            w.matmul(rows, constant(w, 9, 6)),
+            shared,
+        ]
+        return [shared, *[normalize(w, y) for y in linear]]
+
+    return trace(function, [dice.array([2, 4, 5, 9]), dice.array([7, 9])], dynamic=dynamic)
+
+
+@cases(choice=[("f32", False), ("f16", False), ("f32", True)])
+def norm_scaled_attention(dice, choice):
+    dtype, dynamic = choice
+
+    def function(w, q, k, v, seen, added):
+        return [
+            w.attention(q, k, v, scale=0.5),
+            w.attention(q, k, v, mask=seen, causal=True),
+            w.attention(q, k, v, mask=added),
+        ]
+
+    def draw(heads, queries, keys, depth, width):
+        shapes = [2, heads, queries, depth], [2, 1, keys, depth], [heads, keys, width]
+        added = np.where(dice.mask([queries, keys], "planes"), dice.array([queries, keys]), -np.inf)
+        return [*[dice.array(shape, dtype) for shape in shapes], dice.mask([2, 1, 1, keys]), added]
+
+    more = [(1, 1, 1, 1, 1), (2, 5, 0, 3, 4), (2, 0, 5, 3, 4), (2, 9, 4, 0, 2)] * dynamic
+    return trace(function, *[draw(*sizes) for sizes in [(3, 19, 35, 8, 17), *more]])
+
+
+@cases()
+def norm_attention_unseen_junk(dice):
+    """What a query does not see may hold anything, and one that sees nothing gives zeros."""
+    q, k, v = (dice.array([2, 19, 8]) for _ in "qkv")
+    seen = np.arange(19) < np.array([11, 0])[:, None, None]
+    k[0, 11:], v[0, 11:], k[1], v[1], v[0, 7, 3] = np.nan, np.inf, np.inf, np.nan, np.inf
+    return trace(lambda w, *xs: w.attention(*xs[:3], mask=xs[3], causal=True), [q, k, v, seen])

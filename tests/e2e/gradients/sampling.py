@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cases.resize import KERNELS
 from gradients.problem import Problem, doubles, problems
 from harness.memory import channels_last
 
@@ -129,3 +130,11 @@ def resize_other_forms(dice, mode):
 def resize_adjoint(dice, mode):
     how = {"from": [5, 19], "axes": [1, 2], "sizes": [8, 16], "mode": mode}
     return Problem(lambda w, dy: w.resize_grad(dy, **how), [doubles(dice, [2, 8, 16])])
+
+
+@problems(2, kernel=KERNELS)
+def resize_kernels(dice, kernel):
+    def function(w, x):
+        return w.resize(x, axes=[2, 3], sizes=[8, 4], **KERNELS[kernel])
+
+    return Problem(function, [doubles(dice, shape) for shape in ([2, 3, 5, 19], [1, 2, 9, 1])])

@@ -1,7 +1,8 @@
-"""The reductions, cumsum, softmax, the norms and matmul."""
+"""The reductions, cumsum, softmax, the norms and the matrix products."""
 
 import numpy as np
 
+from cases.matmul import EINSUMS, einsums
 from gradients.problem import Problem, doubles, problems
 
 AXES = {"last": [-1], "outer": [0, 1], "apart": [2, 0], "all": None}
@@ -122,6 +123,22 @@ def instance_norm(dice, masked):
     return Problem(function, calls)
 
 
+@problems(1, masked=[False, True])
+def channel_norms(dice, masked):
+    def function(w, x, weight, bias, mean, variance, row):
+        return [
+            w.group_norm(x, groups=2, weight=weight, bias=bias, eps=0.01),
+            w.rms_norm(x, weight=row, eps=0.01),
+            w.batch_norm(x, mean=mean, variance=variance, weight=weight, bias=bias),
+        ]
+
+    def draw(shape):
+        *first, row = doubles(dice, shape, *[shape[1:2]] * 3, shape[2:], masked=masked and "planes")
+        return [*first, dice.uniform(shape[1:2], 0.5, 2, "f64"), row]
+
+    return Problem(function, [draw([2, 6, 19]), draw([1, 2, 3])])
+
+
 # In the later calls of a dynamic graph, other batch axes broadcast.
 PRODUCTS = {
     "dot": [([19], [19]), ([1], [1])],
@@ -138,3 +155,22 @@ def matmul(dice, shapes, sides):
     patterns = {"neither": [None, None], "left": ["half", None], "both": ["half", "half"]}[sides]
     calls = [list(map(dice.masked, doubles(dice, *pair), patterns)) for pair in PRODUCTS[shapes]]
     return Problem(lambda w, x, y: w.matmul(x, y), calls, is_dense=True)
+
+
+@problems(2, group=EINSUMS, number=range(4), masked=[False, True])
+def einsum(dice, group, number, masked):
+    equation = dict([list(EINSUMS[group].items())[number]])
+    return Problem(*einsums(dice, equation, "f64", masked, count=2))
+
+
+@problems(1, mask=["none", "bool", "float"])
+def attention(dice, mask):
+    def function(w, q, k, v, added, seen):
+        how = {"none": {"scale": 0.7}, "bool": {"mask": seen, "causal": True}}
+        return w.attention(q, k, v, **how.get(mask, {"mask": added}))
+
+    def draw(heads, queries, keys, depth):
+        shapes = [2, heads, queries, depth], [heads, keys, depth], [2, 1, keys, 3], [queries, keys]
+        return [*doubles(dice, *shapes), dice.mask([2, 1, queries, keys], "planes")]
+
+    return Problem(function, [draw(2, 5, 19, 4), draw(1, 3, 2, 1)])

@@ -137,7 +137,7 @@ def _softmax(function, x, axis):
 
 
 @np.errstate(all="ignore")
-def layer_norm(x, weight=1, bias=0, axis=-1, eps=1e-5):
+def _normalize(norm, x, weight=1, bias=0, axis=-1, eps=1e-5):
     axes = range(axis % x.ndim, x.ndim)
     scale, shift = (
         _Rows(np.broadcast_to(np.asarray(p).astype(np.float64), x.shape), axes).data
@@ -145,15 +145,30 @@ def layer_norm(x, weight=1, bias=0, axis=-1, eps=1e-5):
     )
 
     def function(values, at):
-        normal = F.layer_norm(_widened(values), values.shape[1:], eps=eps)
+        normal = norm(_widened(values), values.shape[1:], eps=eps)
         return normal.numpy() * scale[at] + shift[at]
 
     return _map_slices(x, axes, x.dtype, function)
 
 
-def instance_norm(x, eps=1e-5, **parameters):
-    spread = {key: p.reshape(-1, *[1] * (x.ndim - 2)) for key, p in parameters.items()}
-    return layer_norm(x, **spread, axis=2, eps=eps)
+def group_norm(x, groups, eps=1e-5, **parameters):
+    split = groups, x.shape[1] // max(groups, 1)
+    spread = {key: p.reshape(*split, *[1] * (x.ndim - 2)) for key, p in parameters.items()}
+    grouped = x.reshape(len(x), *split, *x.shape[2:])
+    return _normalize(F.layer_norm, grouped, **spread, axis=2, eps=eps).reshape(x.shape)
+
+
+def instance_norm(x, **rest):
+    return group_norm(x, x.shape[1], **rest)
+
+
+def batch_norm(x, mean, variance, weight=None, bias=None, eps=1e-5):
+    y = _widened(get_data(x))
+    if x.size:
+        vectors = [p if p is None else _widened(p) for p in (mean, variance, weight, bias)]
+        y = F.batch_norm(y, *vectors, eps=eps)
+    y = convert(y.numpy(), x.dtype)
+    return join(y, get_mask(x)) if is_masked(x) else y
 
 
 @np.errstate(all="ignore")
@@ -172,6 +187,32 @@ def matmul(x, y):
     return join(data, valid.any(-2).reshape(shape)) if is_masked(x) or is_masked(y) else data
 
 
+def einsum(*operands, equation):
+    """A masked element counts as 0, so no valid NaN or infinity may meet one."""
+    dtype = operands[0].dtype
+
+    def wide(x):
+        return torch.from_numpy(x.astype(np.int64)) if x.dtype.kind in "biu" else _widened(x)
+
+    data = convert(torch.einsum(equation, *[wide(get_data(x)) for x in operands]).numpy(), dtype)
+    if not any(map(is_masked, operands)):
+        return data
+    return join(data, torch.einsum(equation, *[wide(get_mask(x)) for x in operands]).numpy() > 0)
+
+
+@np.errstate(all="ignore")
+def attention(query, key, value, mask=np.True_, causal=False, scale=None):
+    q, k, v = (x.astype(np.float64) for x in (query, key, value))
+    scores = q @ k.swapaxes(-1, -2) * (max(q.shape[-1], 1) ** -0.5 if scale is None else scale)
+    added, seen = (
+        (0, mask) if mask.dtype == np.bool_ else (mask.astype(np.float64), mask != -np.inf)
+    )
+    scores, seen = np.broadcast_arrays(scores + added, seen)
+    seen = np.tril(seen) if causal else seen
+    weights = _softmax(torch.softmax, join(scores.copy(), seen.copy()), -1)
+    return convert(get_data(matmul(weights, v)), query.dtype)
+
+
 _RESULT_DTYPES = {
     **dict.fromkeys(["sum", "prod"], _wide),
     **dict.fromkeys(["amin", "amax", "median"], np.dtype),
@@ -188,7 +229,10 @@ REDUCTIONS = {
 }
 OVER_SLICES = {
     **REDUCTIONS,
-    **{op.__name__: op for op in (cumsum, instance_norm, layer_norm, matmul, matrix_norm)},
+    **{op.__name__: op for op in (cumsum, matmul, matrix_norm, einsum, attention)},
+    **{op.__name__: op for op in (batch_norm, group_norm, instance_norm)},
+    "layer_norm": functools.partial(_normalize, F.layer_norm),
+    "rms_norm": functools.partial(_normalize, F.rms_norm),
     "softmax": functools.partial(_softmax, torch.softmax),
     "log_softmax": functools.partial(_softmax, torch.log_softmax),
 }

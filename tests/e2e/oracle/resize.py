@@ -37,11 +37,30 @@ def _coordinates(real, n, m, r, mode, coordinates, a, b):
     return half_pixel
 
 
-def resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, fill):
+@np.errstate(all="ignore")
+def _interpolate(x, axis, at, r, mode, cubic_a=-0.75, exclude_outside=False, antialias=False):
+    n, reach, stretch = x.shape[axis], 1 + (mode == "bicubic"), max(r, 1) if antialias else 1
+    at = np.clip(at, *((-1, n) if antialias or mode == "bicubic" else (0, n - 1)))[:, None]
+    half = math.ceil(reach * stretch)
+    pixels = np.floor(at).astype(int) + np.arange(1 - half, half + 1)
+    d = np.abs(pixels - at) / stretch
+    weights = 1 - d
+    if mode == "bicubic":
+        inner = np.polyval([cubic_a + 2, -cubic_a - 3, 0, 1], d)
+        weights = np.where(d < 1, inner, cubic_a * np.polyval([1, -5, 8, -4], d))
+    kept = (d < reach) & (weights != 0) if antialias else np.ones(d.shape, bool)
+    if exclude_outside:
+        kept &= (pixels >= 0) & (pixels < n)
+    weights = weights / np.sum(weights, 1, where=kept, keepdims=True)
+    terms = np.moveaxis(x, axis, -1)[..., pixels.clip(0, n - 1)] * weights
+    return np.moveaxis(terms.sum(-1, where=kept), -1, axis)
+
+
+def resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, fill, **kernel):
     """The op's description, one axis after another."""
-    wide = x.dtype == np.float64 or (mode == "bilinear" and x.dtype.kind in "iu" and x.itemsize > 2)
-    real = np.float64 if wide else np.float32
-    y = x.astype(np.float64) if mode == "bilinear" else x
+    wide = x.dtype == np.float64 or (mode != "nearest" and x.dtype.kind in "iu" and x.itemsize > 2)
+    real = np.float64 if wide or kernel.get("antialias") else np.float32
+    y = x if mode == "nearest" else x.astype(np.float64)
     outside = False
     for k, axis in enumerate(axes):
         n, m = x.shape[axis], sizes[k]
@@ -51,14 +70,11 @@ def resize_by_formula(x, axes, sizes, scales, mode, coordinates, rounding, roi, 
         along = [m if other == axis % x.ndim else 1 for other in range(x.ndim)]
         if roi:
             outside = outside | ((at < 0) | (at > n - 1)).reshape(along)
-        at = np.clip(at, 0, n - 1)
         if mode == "nearest":
-            y = y.take(_ROUNDINGS[rounding](at).astype(int), axis)
+            y = y.take(_ROUNDINGS[rounding](at.clip(0, n - 1)).astype(int), axis)
         else:
-            first = np.floor(at).astype(int)
-            t = (at - first).reshape(along)
-            y = y.take(first, axis) * (1 - t) + y.take(np.minimum(first + 1, n - 1), axis) * t
-    if mode == "bilinear":
+            y = _interpolate(y, axis, at, r, mode, **kernel)
+    if mode != "nearest":
         y = convert(np.rint(y) if x.dtype.kind in "iu" else y, x.dtype)
     return np.where(outside, convert(fill or 0.0, x.dtype), y)
 
@@ -83,23 +99,29 @@ def _by_torch(x, axes, sizes, scales, mode, coordinates, rounding):
     return None
 
 
-def _method(mode="nearest", coordinates="half_pixel", rounding="round_prefer_floor"):
-    return mode, coordinates, rounding
+def _method(mode="nearest", coordinates="half_pixel", rounding="round_prefer_floor", **kernel):
+    return (mode, coordinates, rounding), kernel
 
 
-def resize(x, axes, sizes=None, scales=None, roi=None, fill=None, **method):
+def resize(x, axes, sizes=None, scales=None, roi=None, fill=None, **rest):
+    method, kernel = _method(**rest)
+    is_torchs = not kernel and not (sizes and scales)
     sizes = sizes or [math.floor(x.shape[a] * s) for a, s in zip(axes, scales, strict=True)]
-    how = axes, sizes, scales, *_method(**method)
-    if tensors := _by_torch(x, *how):
+    how = axes, sizes, scales, *method
+    if is_torchs and (tensors := _by_torch(x, *how)):
         return convert(tensors[1].detach().numpy(), x.dtype)
-    return resize_by_formula(x, *how, roi, fill)
+    return resize_by_formula(x, *how, roi, fill, **kernel)
 
 
 def resize_grad(dy, axes, sizes=None, scales=None, roi=None, **rest):
     shape = np.array(dy.shape)
     shape[axes] = rest.pop("from")
-    method, sizes = _method(**rest), [dy.shape[axis] for axis in axes]
-    if tensors := _by_torch(np.zeros(shape, dy.dtype), axes, sizes, scales, *method):
+    method, kernel = _method(**rest)
+    is_torchs = not kernel and not (sizes and scales)
+    sizes = [dy.shape[axis] for axis in axes]
+    if is_torchs and (
+        tensors := _by_torch(np.zeros(shape, dy.dtype), axes, sizes, scales, *method)
+    ):
         x, y = tensors
         return convert(torch.autograd.grad(y, x, to_torch(dy).to(y.dtype))[0].numpy(), dy.dtype)
     # Along each axis a resize is a matrix, which is what it makes of the identity.
@@ -107,6 +129,8 @@ def resize_grad(dy, axes, sizes=None, scales=None, roi=None, **rest):
     for k, axis in enumerate(axes):
         identity = np.eye(shape[axis], dtype=np.float64 if dy.dtype == np.float64 else np.float32)
         target = [sizes[k]], scales and [scales[k]]
-        matrix = resize_by_formula(identity, [0], *target, *method, roi and roi[k :: len(axes)], 0)
+        matrix = resize_by_formula(
+            identity, [0], *target, *method, roi and roi[k :: len(axes)], 0, **kernel
+        )
         dx = np.moveaxis(np.moveaxis(dx, axis, -1) @ matrix, -1, axis)
     return convert(dx, dy.dtype)

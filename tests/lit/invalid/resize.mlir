@@ -16,17 +16,8 @@ func.func @resize_c1_twice(%x: tensor<4x4xf32>) {
 
 // -----
 
-func.func @resize_c1_count(%x: tensor<1x1x1x1x1x1xf32>) {
-  // expected-error @+1 {{bilinear takes 5 axes at most, got 6}}
-  %r = weft.resize %x axes = [0, 1, 2, 3, 4, 5] sizes = [2, 2, 2, 2, 2, 2] mode = bilinear
-      : (tensor<1x1x1x1x1x1xf32>) -> tensor<2x2x2x2x2x2xf32>
-  return
-}
-
-// -----
-
 func.func @resize_c2_neither(%x: tensor<4x4xf32>) {
-  // expected-error @+1 {{needs either sizes or scales}}
+  // expected-error @+1 {{needs sizes or scales}}
   %r = weft.resize %x axes = [1] : (tensor<4x4xf32>) -> tensor<?x?xf32>
   return
 }
@@ -34,8 +25,8 @@ func.func @resize_c2_neither(%x: tensor<4x4xf32>) {
 // -----
 
 func.func @resize_c2_both(%x: tensor<4x4xf32>) {
-  // expected-error @+1 {{needs either sizes or scales}}
-  %r = weft.resize %x axes = [1] sizes = [8] scales = [2.0] : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  // expected-error @+1 {{the scale for axis 1 allows size 8 at most, got 9}}
+  %r = weft.resize %x axes = [1] sizes = [9] scales = [2.0] : (tensor<4x4xf32>) -> tensor<?x?xf32>
   return
 }
 
@@ -164,5 +155,47 @@ func.func @resize_c6_roi(%x: tensor<4x4xf32>) {
 func.func @resize_c6_fill(%x: tensor<4x4xf32>) {
   // expected-error @+1 {{takes roi and fill only with coordinates tf_crop_and_resize}}
   %r = weft.resize %x axes = [1] sizes = [3] fill = 1.0 : (tensor<4x4xf32>) -> tensor<?x?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c5_bicubic(%x: tensor<4xi1>) {
+  // expected-error @+1 {{bicubic does not take dtype 'i1'}}
+  %r = weft.resize %x axes = [0] sizes = [3] mode = bicubic : (tensor<4xi1>) -> tensor<?xi1>
+  return
+}
+
+// -----
+
+func.func @resize_c7_mode(%x: tensor<4xf32>) {
+  // expected-error @+1 {{takes cubic_a only with mode bicubic}}
+  %r = weft.resize %x axes = [0] sizes = [3] cubic_a = -0.5 : (tensor<4xf32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c7_finite(%x: tensor<4xf32>) {
+  // expected-error @+1 {{cubic_a must be finite, got INF}}
+  %r = weft.resize %x axes = [0] sizes = [3] mode = bicubic cubic_a = inf
+      : (tensor<4xf32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c7_nearest(%x: tensor<4xf32>) {
+  // expected-error @+1 {{nearest takes no antialias}}
+  %r = weft.resize %x axes = [0] sizes = [3] antialias : (tensor<4xf32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @resize_c8(%x: tensor<1x1x1x1x1x1x1x1x1x1x1x1xf32>) {
+  // expected-error @+1 {{takes rank 11 at most under antialias or on so many axes}}
+  %r = weft.resize %x axes = [0] sizes = [1] mode = bilinear antialias
+      : (tensor<1x1x1x1x1x1x1x1x1x1x1x1xf32>) -> tensor<1x1x1x1x1x1x1x1x1x1x1x1xf32>
   return
 }

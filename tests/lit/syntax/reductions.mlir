@@ -70,6 +70,14 @@ func.func @norms(%x: !weft.masked<2x3x4xf16>, %row: tensor<4xf32>, %channels: te
   // CHECK-NEXT: weft.instance_norm %arg0 bias = %arg2 eps = 0.5 :
   %4 = weft.instance_norm %x bias = %channels eps = 0.5
       : (!weft.masked<2x3x4xf16>, tensor<3xf16>) -> !weft.masked<2x3x4xf16>
+  // CHECK-NEXT: weft.group_norm %arg0 groups = 3 weight = %arg2 eps = 0.5 :
+  %5 = weft.group_norm %x groups = 3 weight = %channels eps = 0.5
+      : (!weft.masked<2x3x4xf16>, tensor<3xf16>) -> !weft.masked<2x3x4xf16>
+  // CHECK-NEXT: weft.rms_norm %arg0 axis = 1 :
+  %6 = weft.rms_norm %x axis = 1 : (!weft.masked<2x3x4xf16>) -> !weft.masked<2x3x4xf16>
+  // CHECK-NEXT: weft.batch_norm %arg0 mean = %arg2 variance = %arg2 bias = %arg2 eps = 0.5 :
+  %7 = weft.batch_norm %x mean = %channels variance = %channels bias = %channels eps = 0.5
+      : (!weft.masked<2x3x4xf16>, tensor<3xf16>, tensor<3xf16>, tensor<3xf16>) -> !weft.masked<2x3x4xf16>
   return
 }
 
@@ -81,5 +89,16 @@ func.func @matmul(%x: !weft.masked<5x2x3xi32>, %y: tensor<3x?xi32>, %v: tensor<3
   %1 = weft.matmul %x, %v : (!weft.masked<5x2x3xi32>, tensor<3xi32>) -> !weft.masked<5x2xi32>
   // CHECK-NEXT: weft.matmul %arg2, %arg2 :
   %2 = weft.matmul %v, %v : (tensor<3xi32>, tensor<3xi32>) -> tensor<i32>
+  // CHECK-NEXT: weft.einsum "...i, ij" %arg0, %arg1 :
+  %3 = weft.einsum "...i, ij" %x, %y
+      : (!weft.masked<5x2x3xi32>, tensor<3x?xi32>) -> !weft.masked<5x2x?xi32>
+  return
+}
+
+// CHECK-LABEL: @attention
+func.func @attention(%x: tensor<?x4xf32>, %m: tensor<?xi1>) {
+  // CHECK-NEXT: weft.attention %arg0, %arg0, %arg0 mask = %arg1 causal scale = 0.5 :
+  %0 = weft.attention %x, %x, %x mask = %m scale = 0.5 causal
+      : (tensor<?x4xf32>, tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xi1>) -> tensor<?x4xf32>
   return
 }

@@ -86,5 +86,9 @@ func.func @resize(%x: tensor<4x4xf32>, %n: index, %s: f64) {
   %12 = weft.resize %x axes = [1] sizes = [8] coordinates = tf_crop_and_resize
       roi = [0.25, 1.0] fill = 2.0
       : (tensor<4x4xf32>) -> tensor<4x8xf32>
+  // CHECK-NEXT: weft.resize %arg0 axes = [1] sizes = [3] scales = [6.250000e-01] mode = bicubic
+  // CHECK-SAME: cubic_a = -0.5 exclude_outside antialias :
+  %13 = weft.resize %x axes = [1] sizes = [3] scales = [0.625] mode = bicubic antialias
+      exclude_outside cubic_a = -0.5 : (tensor<4x4xf32>) -> tensor<4x3xf32>
   return
 }

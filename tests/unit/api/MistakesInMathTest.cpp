@@ -72,6 +72,10 @@ TEST_F(Mistakes, InReductionsNormsAndProducts) {
   expect(layerNorm(x, {2}), "layerNorm: the size of axis 1 must be 2, got 3");
   expect(layerNorm(x, {2, 3}, {.bias = fromNans(x)}), "the bias must be a plain tensor");
   expect(instanceNorm(x), "weft.instance_norm");
+  expect(groupNorm(x, 2), "cannot split 3 channels into 2 groups");
+  expect(batchNorm(x, fromNans(x), x), "the mean must be a plain tensor");
+  expect(einsum("ij,jk", {x, x}), "sizes of 'j' [3] and [2] do not broadcast");
+  expect(scaledDotProductAttention(x, fromNans(x), x), "the key must be a plain tensor");
   expect(matmul(x, x), "weft.matmul");
   expect(dot(x, bytes), "dot: expected two vectors, got shapes [2, 3] and [4]");
   expect(dot(bytes, cat({bytes, bytes})), "dot: 'weft.matmul' op");

@@ -25,7 +25,8 @@ struct AttentionOptions {
 };
 
 /// `query` (batch..., L, E), `key` (batch..., S, E) and `value` (batch..., S, Ev) give
-/// (batch..., L, Ev). The batch axes broadcast. A query that sees no key gives zeros.
+/// (batch..., L, Ev). The batch axes broadcast. A query that sees no key gives zeros. No operand
+/// may be a masked tensor.
 WEFT_EXPORT Tensor scaledDotProductAttention(const Tensor &query, const Tensor &key,
                                              const Tensor &value,
                                              const AttentionOptions &options = {},

@@ -1,4 +1,4 @@
-// Ops that normalise each slice by the mean and variance of its valid elements. They keep the mask.
+// Ops that normalise each slice by statistics of its valid elements. They keep the mask.
 #pragma once
 
 #include "weft/Graph.h"

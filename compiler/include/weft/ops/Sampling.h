@@ -58,7 +58,7 @@ enum class CoordinateMode {
 enum class Rounding { RoundPreferFloor, RoundPreferCeil, Floor, Ceil };
 
 struct ResizeOptions {
-  /// Give sizes or scales, one for each of the axes.
+  /// Give sizes or scales, one for each of the axes. With both, the scales place the samples.
   List<Size> sizes = {};
   List<Scale> scales = {};
   ResizeMode mode = ResizeMode::Nearest;
