@@ -39,9 +39,8 @@ static void transposedConv(Node &node) {
   // Some exporters write N and C too.
   if (given.size() == image.size() + 2)
     given.erase(given.begin(), given.begin() + 2);
-  node.require(given.empty() || given.size() == image.size(),
-               "output_shape must have " + Twine(image.size()) + " entries, got " +
-                   Twine(given.size()));
+  if (!given.empty())
+    requireLength(node, "output_shape", given.size(), image.size());
   for (auto [axis, size, stride] : llvm::enumerate(image, sliding.strides)) {
     Size whole = size * stride + (sliding.reach(axis) + extra[axis] - stride);
     if (given.empty() && !sliding.isSame()) {

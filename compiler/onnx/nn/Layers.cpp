@@ -65,6 +65,11 @@ int64_t countAttr(Node &node, llvm::StringRef name, std::optional<int64_t> other
   return count;
 }
 
+void requireLength(Node &node, llvm::StringRef name, size_t length, size_t wanted) {
+  node.require(length == wanted,
+               name + " must have " + Twine(wanted) + " entries, got " + Twine(length));
+}
+
 Tensor widened(const Tensor &x) {
   return x.dtype() == DType::F16 || x.dtype() == DType::BF16 ? to(x, DType::F32) : x;
 }
@@ -113,8 +118,7 @@ Sizes joined(Sizes front, llvm::ArrayRef<Size> back) {
 
 Ints Sliding::list(Node &node, llvm::StringRef name, size_t count, int64_t least) {
   Ints entries = node.intsAttr(name, Ints(count, least));
-  node.require(entries.size() == count,
-               name + " must have " + Twine(count) + " entries, got " + Twine(entries.size()));
+  requireLength(node, name, entries.size(), count);
   for (int64_t entry : entries)
     node.require(entry >= least && entry <= largestCount, name + " must be from " + Twine(least) +
                                                               " to " + Twine(largestCount) +

@@ -32,6 +32,7 @@ inline Sizes shapeOfRank(Node &node, size_t i, int64_t rank) {
 Tensor shapedInput(Node &node, size_t i, const Sizes &shape);
 /// An input whose sizes, aligned from the last, must each be 1 or that of `shape`.
 Tensor broadcastInput(Node &node, size_t i, const Sizes &shape);
+void requireLength(Node &node, llvm::StringRef name, size_t length, size_t wanted);
 /// An attribute from 1 to 2^20.
 int64_t countAttr(Node &node, llvm::StringRef name, std::optional<int64_t> otherwise = {});
 

@@ -1,12 +1,10 @@
 // Ops that combine or rearrange the elements of windows.
 #include "compiler/onnx/nn/Layers.h"
 
-using llvm::Twine;
-
 namespace weft::onnx {
 
 static Sliding slidingOf(Node &node) {
-  Sizes image = spatial(shapeOfRank(node, 0, 3, 5));
+  Sizes image = spatial(shapeOfRank(node, 0, 3, INT64_MAX));
   node.require(node.hasAttr("kernel_shape"), "kernel_shape is missing");
   Sliding sliding(node, Sliding::list(node, "kernel_shape", image.size(), 1));
   sliding.fit(node, image);
@@ -116,8 +114,7 @@ static void maxUnpool(Node &node) {
                       sliding.high[axis];
   if (node.has(2))
     shape = node.sizes(2);
-  node.require(std::ssize(shape) == node.rank(0), "output_shape must have " + Twine(node.rank(0)) +
-                                                      " entries, got " + Twine(shape.size()));
+  requireLength(node, "output_shape", shape.size(), node.rank(0));
   Tensor zeros = node.full({node.product(shape)}, 0, node.dtype(0));
   node.output(node.reshape(scatter(zeros, 0, ravel(indices), ravel(node.input(0))), shape));
 }

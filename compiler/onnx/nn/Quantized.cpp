@@ -9,12 +9,10 @@ static bool isSingle(Node &node, size_t i) {
   return llvm::all_of(node.shape(i), [](const Size &size) { return size.known() == 1; });
 }
 
-static Tensor single(Node &node, size_t i) { return node.reshape(node.input(i), {}); }
-
 /// A scale or zero point: one for all of `x`, or one for each index of `axis`.
 static Tensor perAxis(Node &node, size_t i, const Tensor &x, int64_t axis) {
   if (isSingle(node, i))
-    return single(node, i);
+    return node.scalarInput(i);
   axis = node.axis(axis, rankOf(x));
   return along(node, shapedInput(node, i, {node.shapeOf(x)[axis]}), axis, rankOf(x));
 }
@@ -38,7 +36,7 @@ static Tensor quantized(Node &node, const Tensor &x, const Tensor &zero) {
   return to(round(widened(x)) + zero, zero.dtype());
 }
 
-/// Its number is 0 where it is left out.
+/// The number 0 also leaves it out.
 static std::optional<DType> optionalDtype(Node &node, llvm::StringRef name) {
   return node.intAttr(name, 0) == 0 ? std::nullopt : std::optional(node.dtypeAttr(name));
 }
@@ -75,7 +73,7 @@ static void dynamicQuantizeLinear(Node &node) {
 
 using Parameter = Tensor (*)(Node &, size_t i, size_t operand);
 
-static Tensor forAll(Node &node, size_t i, size_t) { return single(node, i); }
+static Tensor forAll(Node &node, size_t i, size_t) { return node.scalarInput(i); }
 static Tensor forFilters(Node &node, size_t i, size_t operand) {
   return perAxis(node, i, node.input(operand), 0);
 }
@@ -97,7 +95,7 @@ static void outputSums(Node &node, const Tensor &sums) {
 }
 
 static void requantize(Node &node, const Tensor &sums, const Tensor &scale) {
-  node.output(quantized(node, sums * (scale / single(node, 6)), single(node, 7)));
+  node.output(quantized(node, sums * (scale / node.scalarInput(6)), node.scalarInput(7)));
 }
 
 static void matMulInteger(Node &node) {
@@ -118,7 +116,7 @@ static void linearConv(Node &node) {
   if (node.has(8))
     bias = to(integerInput(node, 8), DType::F64);
   Tensor sums = convolve(node, centred(node, 0, 2, forAll), centred(node, 3, 5, forFilters), bias);
-  requantize(node, sums, single(node, 1) * perAxis(node, 4, sums, 1));
+  requantize(node, sums, node.scalarInput(1) * perAxis(node, 4, sums, 1));
 }
 
 Translations quantizedTranslations() {

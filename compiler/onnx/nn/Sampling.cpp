@@ -10,11 +10,6 @@ static std::optional<double> known(const Scale &scale) {
   return detail::Access::node(scale) ? std::nullopt : std::optional(detail::Access::number(scale));
 }
 
-static void requireLength(Node &node, llvm::StringRef name, size_t length, size_t wanted) {
-  node.require(length == wanted,
-               name + " must have " + Twine(wanted) + " entries, got " + Twine(length));
-}
-
 /// Leaves out the axes that stay as they are, since each would double the taps.
 static Tensor resizeChanged(Node &node, const Tensor &x, const Ints &axes,
                             const ResizeOptions &options) {
@@ -111,11 +106,7 @@ static void readInterpolation(Node &node, ResizeOptions &options) {
 static void resize(Node &node) {
   if (node.opset() < 11)
     return upsample(node);
-  Ints axes = node.intsAttr("axes", axesFrom(0, node.rank(0)));
-  for (int64_t &axis : axes)
-    axis = node.axis(axis, node.rank(0));
-  for (int64_t axis : axes)
-    node.require(llvm::count(axes, axis) == 1, "axes holds " + Twine(axis) + " twice");
+  Ints axes = node.axes(node.intsAttr("axes", axesFrom(0, node.rank(0))), node.rank(0));
   ResizeOptions options;
   readInterpolation(node, options);
   double fill = node.floatAttr("extrapolation_value", 0);

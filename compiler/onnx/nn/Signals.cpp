@@ -9,20 +9,13 @@ using std::numbers::pi;
 
 namespace weft::onnx {
 
-static Size scalarSize(Node &node, size_t i) {
-  Sizes sizes = node.sizes(i);
-  node.require(sizes.size() == 1,
-               "input " + Twine(i) + " must have one element, got " + Twine(sizes.size()));
-  return sizes[0];
-}
-
 static void outputTable(Node &node, const Tensor &table) {
   node.output(to(table, node.dtypeAttr("output_datatype", DType::F32)));
 }
 
 /// The sum of each weight times the cosine of its own multiple of the angle.
 static void cosineWindow(Node &node, const Floats &weights) {
-  Size size = scalarSize(node, 0);
+  Size size = node.size(0);
   Tensor period = node.fromSize(node.flagAttr("periodic", true) ? size : size - 1, DType::F64);
   Tensor angles = node.graph().arange(size, DType::F64) * (2 * pi) / period;
   Tensor window = node.scalar(weights[0], DType::F64);
@@ -41,11 +34,11 @@ static void hammingWindow(Node &node) {
 
 /// A triangle for each band, from the centre of the band before to that of the band after.
 static void melWeightMatrix(Node &node) {
-  Size bands = scalarSize(node, 0), length = scalarSize(node, 1);
-  auto mel = [&](size_t i) { return log1p(to(node.reshape(node.input(i), {}), DType::F64) / 700); };
+  Size bands = node.size(0), length = node.size(1);
+  auto mel = [&](size_t i) { return log1p(to(node.scalarInput(i), DType::F64) / 700); };
   Tensor step = (mel(4) - mel(3)) / node.fromSize(bands + 2);
   Tensor hertz = expm1(node.graph().arange(bands + 2, DType::F64) * step + mel(3)) * 700;
-  Tensor edges = floor(hertz * node.fromSize(length + 1) / node.fromSize(scalarSize(node, 2)));
+  Tensor edges = floor(hertz * node.fromSize(length + 1) / node.fromSize(node.size(2)));
   Tensor low = narrow(edges, 0, 0, bands), centre = narrow(edges, 0, 1, bands),
          high = narrow(edges, 0, 2, bands);
   Tensor bins = node.graph().iota({floorDiv(length, 2) + 1, 1}, 0, DType::F64);
