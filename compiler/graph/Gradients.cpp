@@ -12,10 +12,7 @@ namespace weft {
 
 static Result<Graph> differentiated(const Call &call, const Graph &graph, ir::GradientKind kind,
                                     ArrayRef<std::string> inputs) {
-  Result<std::string> bytes = snapshot(graph);
-  if (!bytes)
-    return bytes.error();
-  Result<Graph> copy = Graph::parse(*bytes);
+  Result<Graph> copy = copyOf(graph);
   if (!copy)
     return copy;
   GraphState &state = *Access::state(*copy);

@@ -3,6 +3,7 @@
 #include "compiler/graph/DenseCopy.h"
 #include "compiler/graph/ListText.h"
 #include "compiler/graph/Site.h"
+#include "dialects/weft/Constants.h"
 #include "dialects/weft/Devices.h"
 #include "dialects/weft/ShapeRule.h"
 
@@ -111,25 +112,31 @@ Tensor Graph::maskedInput(const std::string &name, DType dtype, const List<Dim> 
   return addInput(state, name, /*isMasked=*/true, dtype, shape, options, caller);
 }
 
-static DenseElementsAttr toAttribute(const Array &array, Type element) {
-  auto type = RankedTensorType::get(array.shape(), element);
-  ArrayRef<char> bytes(static_cast<const char *>(array.data()),
-                       array.elementCount() * bytesOf(array.dtype()));
-  // MLIR keeps a bool in one bit, and a host's may be any byte.
-  if (array.dtype() == DType::Bool)
-    return DenseElementsAttr::get(type, ArrayRef(SmallVector<bool>(bytes.begin(), bytes.end())));
-  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+/// A large array becomes a resource, which no later step copies or hashes.
+static ElementsAttr toAttribute(Site &site, const Array &array) {
+  constexpr size_t leastResource = 1024;
+  auto type = RankedTensorType::get(array.shape(), site.element(array.dtype()));
+  size_t step = bytesOf(array.dtype());
+  ArrayRef<char> bytes(static_cast<const char *>(array.data()), array.elementCount() * step);
+  if (bytes.size() < leastResource || bytes.drop_front(step) == bytes.drop_back(step))
+    return ir::denseAttribute(type, bytes);
+  size_t number = site.builder.getBlock()->getOperations().size();
+  DenseResourceElementsAttr resource = ir::resourceAttribute(type, "constant" + Twine(number));
+  ir::setBlob(resource, {bytes, std::make_shared<Array>(array)});
+  return resource;
 }
 
 Tensor Graph::constant(const ArrayView &value, Caller caller) {
   Result<Array> array = denseCopy(value);
   Site site(state, "constant", caller);
   Value result;
-  if (array)
-    result = site.constant(toAttribute(*array, site.element(value.dtype)));
-  else
+  if (array) {
+    ElementsAttr elements = toAttribute(site, *array);
+    result = ir::ConstantOp::create(site.builder, site.location, elements.getType(), elements);
+  } else {
     site.fail(Error{detail::errorAt(caller, "constant: " + array.error().message).message,
                     array.error().kind});
+  }
   return Access::wrap(site.finish(result), Tensor());
 }
 

@@ -1,4 +1,4 @@
-// Reading a graph, and writing it as text or bytecode.
+// Reading a graph, and writing it as text or as a snapshot.
 #include "compiler/graph/GraphState.h"
 #include "compiler/graph/Snapshot.h"
 #include "dialects/weft/Devices.h"
@@ -10,24 +10,31 @@ using namespace mlir;
 
 namespace weft {
 
+/// A graph of the module that `read` gives.
+static Result<Graph> graphOf(function_ref<Result<OwningOpRef<ModuleOp>>(Workspace &)> read) {
+  Graph graph;
+  detail::GraphState &state = *detail::Access::state(graph);
+  auto module = read(state.workspace);
+  if (!module)
+    return module.error();
+  state.module = *std::move(module);
+  state.function = *state.module->getOps<func::FuncOp>().begin();
+  return graph;
+}
+
 Result<Graph> Graph::parse(std::string_view text, const std::string &name) {
   StringRef source = text;
   source.consume_front("\xEF\xBB\xBF");
   if (source.trim().empty())
     return Error{name + ":1:1: expected a graph (one func.func), got no text"};
-  Graph graph;
-  auto module = graph.state->workspace.parse(source, name);
-  if (!module)
-    return module.error();
-  graph.state->module = *std::move(module);
-  graph.state->function = *graph.state->module->getOps<func::FuncOp>().begin();
-  return graph;
+  return graphOf([&](Workspace &workspace) { return workspace.parse(source, name); });
 }
 
 /// Writes a copy of the module that holds only what the outputs need. The graph itself keeps every
 /// op, since the host may still hold its Tensor.
-static Result<std::string> write(detail::GraphState &graph,
-                                 function_ref<std::string(ModuleOp)> writer) {
+template <typename Writer>
+static Result<std::invoke_result_t<Writer, ModuleOp>> write(detail::GraphState &graph,
+                                                            Writer writer) {
   std::lock_guard lock(graph.mutex);
   if (graph.firstMistake)
     return *graph.firstMistake;
@@ -50,23 +57,31 @@ Result<std::string> Graph::text() const {
   });
 }
 
-Result<Graph> Graph::withoutDevices() const {
-  Result<std::string> bytes = write(*state, [](ModuleOp module) {
-    func::FuncOp function = *module.getOps<func::FuncOp>().begin();
-    auto attribute = StringAttr::get(module.getContext(), ir::deviceAttribute);
-    for (unsigned number : llvm::seq(function.getNumArguments()))
-      function.removeArgAttr(number, attribute);
-    for (unsigned number : llvm::seq(function.getNumResults()))
-      function.removeResultAttr(number, attribute);
-    for (ir::ToOp to : function.getOps<ir::ToOp>())
-      to.removeDeviceAttr();
-    return toBytecode(module);
-  });
-  return bytes ? parse(*bytes) : bytes.error();
+Result<Snapshot> snapshot(const Graph &graph) {
+  const auto &state = detail::Access::state(graph);
+  return write(*state, [&](ModuleOp module) { return Snapshot(module, state); });
 }
 
-Result<std::string> snapshot(const Graph &graph) {
-  return write(*detail::Access::state(graph), toBytecode);
+Result<Graph> copyOf(const Graph &graph) {
+  Result<Snapshot> taken = snapshot(graph);
+  if (!taken)
+    return taken.error();
+  return graphOf([&](Workspace &workspace) { return taken->restore(workspace); });
+}
+
+Result<Graph> Graph::withoutDevices() const {
+  Result<Graph> copy = copyOf(*this);
+  if (!copy)
+    return copy;
+  func::FuncOp function = copy->state->function;
+  auto attribute = StringAttr::get(function.getContext(), ir::deviceAttribute);
+  for (unsigned number : llvm::seq(function.getNumArguments()))
+    function.removeArgAttr(number, attribute);
+  for (unsigned number : llvm::seq(function.getNumResults()))
+    function.removeResultAttr(number, attribute);
+  for (ir::ToOp to : function.getOps<ir::ToOp>())
+    to.removeDeviceAttr();
+  return copy;
 }
 
 } // namespace weft

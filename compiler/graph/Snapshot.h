@@ -1,19 +1,19 @@
 // What the rest of the compiler takes from a Graph.
 #pragma once
 
-#include "weft/Result.h"
-
-#include <string>
+#include "compiler/support/Snapshot.h"
 
 namespace weft {
 
 class Graph;
 
-/// The graph as bytecode for Workspace::parse, or the first mistake made in building it.
-Result<std::string> snapshot(const Graph &graph);
+/// The graph as it stands, or the first mistake made in building it.
+Result<Snapshot> snapshot(const Graph &graph);
+/// A copy, which shares the graph's resources.
+Result<Graph> copyOf(const Graph &graph);
 
 /// The snapshot from which an Executable was compiled.
-const std::string &snapshot(const class Executable &executable);
+const Snapshot &snapshot(const class Executable &executable);
 
 /// What an Executable's arithmetic may do that a CPU's may not.
 struct Leeway {

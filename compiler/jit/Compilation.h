@@ -1,48 +1,31 @@
-// One graph on its way through the passes to optimised LLVM IR.
+// One graph on its way through the passes to the LLVM dialect.
 #pragma once
 
 #include "compiler/jit/Layouts.h"
 #include "compiler/jit/Ptx.h"
-#include "compiler/support/Workspace.h"
+#include "compiler/support/Snapshot.h"
 #include "passes/Pipelines.h"
 #include "passes/cpu/Target.h"
 #include "weft/Executable.h"
-
-#include "llvm/IR/Module.h"
 
 namespace weft {
 
 class Compilation {
 public:
-  enum class Stage { Fusion, Schedule, Llvm };
+  enum class Stage { Graph, Fusion, Schedule, Llvm };
 
-  /// Runs the stages up to and including `last` on a graph's snapshot.
-  static Result<std::unique_ptr<Compilation>> run(const std::string &snapshot,
-                                                  const CompileOptions &options,
-                                                  const Layouts &layouts, Stage last);
+  /// Runs the stages up to and including `last` on a graph.
+  static Result<std::unique_ptr<Compilation>>
+  run(const Snapshot &snapshot, const CompileOptions &options, const Layouts &layouts, Stage last);
+  /// For a module that has been through the stage `done`.
+  static Result<std::unique_ptr<Compilation>> resume(const Snapshot &snapshot,
+                                                     const CompileOptions &options, Stage done);
+  Status advanceTo(Stage last);
 
   mlir::ModuleOp module() { return *current; }
-  const ir::CpuTarget &target() const { return cpu; }
-
-  /// After Stage::Llvm. The module defines the weft_program `programSymbol`, and nothing else.
-  Result<std::unique_ptr<llvm::Module>> toLlvm(llvm::LLVMContext &context);
-  /// After Stage::Llvm: an object file, or assembly.
-  Result<llvm::SmallString<0>> generateCode(llvm::CodeGenFileType kind);
-  /// After Stage::Llvm. Empty if no kernel runs on a GPU.
-  Result<std::string> generatePtx();
-
-  /// If set, the weft_program has this name, and is hidden.
-  std::string symbol;
-
-private:
-  Status chooseTargets(const CompileOptions &options);
-  Status runPasses(Stage last);
-  using Translate = llvm::function_ref<Result<std::unique_ptr<llvm::Module>>(llvm::LLVMContext &)>;
-  Result<std::unique_ptr<llvm::Module>>
-  translate(mlir::Operation *source, llvm::LLVMContext &context, llvm::TargetMachine &machine);
-  Status verifyAndOptimize(llvm::Module &module, llvm::TargetMachine &machine);
-  Result<llvm::SmallString<0>> generate(Translate makeModule, llvm::TargetMachine &machine,
-                                        llvm::CodeGenFileType kind);
+  /// Before Stage::Llvm.
+  mlir::func::FuncOp graph() { return *current->getOps<mlir::func::FuncOp>().begin(); }
+  /// Also saves a reproducer, and says how to run it.
   Error internalError(const std::string &cause);
 
   Workspace workspace;
@@ -50,12 +33,17 @@ private:
   GpuTarget gpu;
   /// Whether the PTX is to carry its IR, for the stand-in driver.
   bool emulated = false;
+  /// The bytes for each symbol of a resource. They live as long as the snapshot's owner.
+  llvm::StringMap<llvm::ArrayRef<char>> resources;
+
+private:
+  Status chooseTargets(const CompileOptions &options);
+
+  Stage done = Stage::Graph;
   ir::PipelineOptions pipeline;
   /// What a reproducer needs.
   mlir::OwningOpRef<mlir::ModuleOp> original;
   mlir::OwningOpRef<mlir::ModuleOp> current;
 };
-
-inline constexpr llvm::StringLiteral programSymbol = "weft_program_main";
 
 } // namespace weft

@@ -1,14 +1,14 @@
 #include "compiler/graph/Snapshot.h"
-#include "compiler/jit/Compilation.h"
+#include "compiler/jit/CodeGenerator.h"
 
 namespace weft {
 
 Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptions &options) {
-  Result<std::string> bytes = snapshot(graph);
-  if (!bytes)
-    return bytes.error();
+  Result<Snapshot> taken = snapshot(graph);
+  if (!taken)
+    return taken.error();
   using Stage = Compilation::Stage;
-  auto compilation = Compilation::run(*bytes, options, {},
+  auto compilation = Compilation::run(*taken, options, {},
                                       listing == Listing::Mlir ? Stage::Schedule : Stage::Llvm);
   if (!compilation)
     return compilation.error();
@@ -19,25 +19,15 @@ Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptio
     return text;
   }
 
+  CodeGenerator code(**compilation);
   if (listing == Listing::Ptx) {
-    Result<std::string> ptx = (*compilation)->generatePtx();
+    Result<std::string> ptx = code.ptx();
     if (ptx && ptx->empty())
       return Error{"there is no PTX, since no kernel runs on a GPU: choose a GPU as the device or "
                    "the target"};
     return ptx;
   }
-  if (listing == Listing::Llvm) {
-    llvm::LLVMContext context;
-    auto module = (*compilation)->toLlvm(context);
-    if (!module)
-      return module.error();
-    stream << **module;
-    return text;
-  }
-  auto assembly = (*compilation)->generateCode(llvm::CodeGenFileType::AssemblyFile);
-  if (!assembly)
-    return assembly.error();
-  return std::string(*assembly);
+  return listing == Listing::Llvm ? code.llvmText() : code.assembly();
 }
 
 } // namespace weft

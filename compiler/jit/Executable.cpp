@@ -22,15 +22,15 @@ static std::vector<Parameter> describe(const Variant &variant, const weft_parame
 Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
   if (options.threads < 0)
     return Error{"threads must be 0 or more, got " + std::to_string(options.threads)};
-  Result<std::string> bytes = snapshot(graph);
-  if (!bytes)
-    return bytes.error();
-  auto variant = Variant::compile(*bytes, options, {});
+  Result<Snapshot> taken = snapshot(graph);
+  if (!taken)
+    return taken.error();
+  auto variant = Variant::compile(*taken, options, {});
   if (!variant)
     return variant.error();
   auto impl = std::make_shared<Executable::Impl>();
   const weft_program &program = (*variant)->program();
-  impl->snapshot = std::move(*bytes);
+  impl->snapshot = std::move(*taken);
   impl->options = options;
   impl->inputs = describe(**variant, program.inputs, program.input_count);
   impl->outputs = describe(**variant, program.outputs, program.output_count);
@@ -38,7 +38,7 @@ Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
   return Executable(impl);
 }
 
-const std::string &snapshot(const Executable &executable) { return executable.state().snapshot; }
+const Snapshot &snapshot(const Executable &executable) { return executable.state().snapshot; }
 
 Leeway leewayOf(const Executable &executable) {
   const Executable::Impl &impl = executable.state();
@@ -185,21 +185,11 @@ Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
   Result<Impl::Call> call = impl->prepare(inputs);
   if (!call)
     return call.error();
-  std::vector<Array> arrays;
-  for (auto [number, tensor] : llvm::enumerate(call->outputs)) {
-    const weft_parameter &own = call->variant->program().outputs[number];
-    Result<Array> array =
-        Array::allocate(static_cast<DType>(tensor.dtype), shapeOf(tensor),
-                        {own.order, own.order + own.rank}, impl->outputs[number].device);
-    if (!array)
-      return Error{"output '" + std::string(own.name) + "': " + array.error().message,
-                   array.error().kind};
-    tensor.data = array->data();
-    arrays.push_back(std::move(*array));
-  }
-  if (Status status = impl->execute(*call, stream); !status)
-    return status.error();
-  return arrays;
+  Result<std::vector<Array>> arrays = call->variant->allocate(call->outputs);
+  if (!arrays)
+    return arrays;
+  Status status = impl->execute(*call, stream);
+  return status ? arrays : status.error();
 }
 
 } // namespace weft

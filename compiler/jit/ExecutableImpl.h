@@ -24,7 +24,7 @@ struct Executable::Impl {
                        const std::vector<MutableArrayView> *outputs = nullptr) const;
   Status execute(const Call &call, Stream stream) const;
 
-  std::string snapshot;
+  Snapshot snapshot;
   CompileOptions options;
   std::vector<Parameter> inputs, outputs;
   /// For the layouts that the graph declares.

@@ -207,7 +207,7 @@ static Result<Executable::Impl::Call> checkOnCpu(const Graph &graph, func::FuncO
 
 Result<std::string> explain(const Graph &graph, const CompileOptions &options,
                             const std::vector<ArrayView> &inputs) {
-  Result<std::string> bytes = snapshot(graph);
+  auto bytes = snapshot(graph);
   if (!bytes)
     return bytes.error();
   auto compilation = Compilation::run(*bytes, options, {}, Compilation::Stage::Fusion);

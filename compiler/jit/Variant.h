@@ -3,6 +3,7 @@
 
 #include "compiler/graph/Driver.h"
 #include "compiler/jit/Layouts.h"
+#include "compiler/support/Snapshot.h"
 #include "weft/Executable.h"
 
 namespace llvm::orc {
@@ -14,7 +15,9 @@ namespace weft {
 class Variant {
 public:
   static Result<std::shared_ptr<const Variant>>
-  compile(const std::string &snapshot, const CompileOptions &options, const Layouts &layouts);
+  compile(const Snapshot &snapshot, const CompileOptions &options, const Layouts &layouts);
+  /// The result must not outlive the owner of the compilation's resources.
+  static Result<std::shared_ptr<const Variant>> load(class Compilation &compilation);
 
   Variant();
   ~Variant();
@@ -25,6 +28,8 @@ public:
   const weft_module *module() const { return prepared; }
   /// Of one of the program's parameters.
   Device deviceOf(const weft_parameter &parameter) const;
+  /// Gives memory to the outputs that weft_module_plan has described.
+  Result<std::vector<Array>> allocate(llvm::MutableArrayRef<weft_tensor> outputs) const;
 
 private:
   Status createModule();

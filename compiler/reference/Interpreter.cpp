@@ -3,6 +3,7 @@
 
 #include "compiler/graph/ListText.h"
 #include "compiler/reference/Masks.h"
+#include "dialects/weft/Constants.h"
 #include "dialects/weft/DTypes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -46,7 +47,9 @@ std::string faultOf(Operation *op, StringRef what, ArrayRef<const Tensor *> tens
 }
 
 Tensor run(ir::ConstantOp op, const Frame &) {
-  auto value = cast<DenseElementsAttr>(op.getValue());
+  DenseElementsAttr value = op.resource()
+                                ? ir::denseAttribute(op.getType(), op.resource().getData())
+                                : cast<DenseElementsAttr>(op.getValue());
   Tensor result(resultDType(op), value.getType().getShape());
   int64_t offset = 0;
   if (isInteger(result.dtype()))

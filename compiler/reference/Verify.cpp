@@ -98,7 +98,7 @@ Result<std::vector<Comparison>> verify(const Executable &executable,
     return arguments.error();
 
   Workspace workspace;
-  auto module = workspace.parse(snapshot(executable), "<snapshot>");
+  auto module = snapshot(executable).restore(workspace);
   if (!module)
     return module.error();
   auto expected = reference::interpret(*(*module)->getOps<mlir::func::FuncOp>().begin(),

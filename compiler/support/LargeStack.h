@@ -8,4 +8,7 @@ namespace weft {
 /// deep as a kernel's expressions go, and a host's own threads may have little stack.
 void runOnLargeStack(llvm::function_ref<void()> work);
 
+/// The same for `work(0)` to `work(count - 1)`, in any order, on up to one thread for each core.
+void runInParallel(size_t count, llvm::function_ref<void(size_t)> work);
+
 } // namespace weft

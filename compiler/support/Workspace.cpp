@@ -4,7 +4,6 @@
 #include "dialects/weft/Graph.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Parser/Parser.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -52,7 +51,7 @@ static Status checkNesting(StringRef text, StringRef name) {
   return {};
 }
 
-Result<OwningOpRef<ModuleOp>> Workspace::parse(StringRef source, StringRef name) {
+Result<OwningOpRef<ModuleOp>> Workspace::read(StringRef source, StringRef name) {
   if (!isBytecode(llvm::MemoryBufferRef(source, name)))
     if (Status status = checkNesting(source, name); !status)
       return status.error();
@@ -60,17 +59,16 @@ Result<OwningOpRef<ModuleOp>> Workspace::parse(StringRef source, StringRef name)
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, ParserConfig(&mlirContext));
-  if (!module || failed(ir::verifyGraph(*module)))
+  if (!module)
     return takeError();
   return module;
 }
 
-std::string toBytecode(ModuleOp module) {
-  std::string bytes;
-  llvm::raw_string_ostream stream(bytes);
-  // Writing fails only for a bytecode version other than the current one.
-  (void)writeBytecodeToFile(module, stream);
-  return bytes;
+Result<OwningOpRef<ModuleOp>> Workspace::parse(StringRef source, StringRef name) {
+  auto module = read(source, name);
+  if (module && failed(ir::verifyGraph(**module)))
+    return takeError();
+  return module;
 }
 
 } // namespace weft

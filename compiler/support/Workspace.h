@@ -23,15 +23,14 @@ public:
   /// The first error since the last call, as "FILE:LINE:COLUMN: message".
   Error takeError();
 
-  /// Parses text or bytecode, and checks that it is a graph. `name` is the file in messages.
+  /// Reads text or bytecode. `name` is the file in messages.
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> read(llvm::StringRef source, llvm::StringRef name);
+  /// The same, and checks that it is a graph.
   Result<mlir::OwningOpRef<mlir::ModuleOp>> parse(llvm::StringRef source, llvm::StringRef name);
 
 private:
   mlir::MLIRContext mlirContext;
   std::string firstError;
 };
-
-/// The module as bytecode, locations included: the form in which a graph moves between workspaces.
-std::string toBytecode(mlir::ModuleOp module);
 
 } // namespace weft

@@ -1,5 +1,7 @@
 #include "dialects/weft/Graph.h"
 
+#include "dialects/weft/Constants.h"
+
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -28,6 +30,8 @@ LayoutAttr layoutOf(Value stored) {
     auto graph = cast<func::FuncOp>(argument.getOwner()->getParentOp());
     if (auto layout = graph.getArgAttrOfType<LayoutAttr>(argument.getArgNumber(), layoutAttribute))
       return layout;
+  } else if (auto layout = stored.getDefiningOp()->getAttrOfType<LayoutAttr>(layoutAttribute)) {
+    return layout;
   }
   int64_t rank = cast<ShapedType>(stored.getType()).getRank();
   return LayoutAttr::get(stored.getContext(), Order::rowMajor(rank).axes, Packing::Dense);
@@ -179,7 +183,8 @@ FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
     if (!isPublic && !isa<func::ReturnOp>(op) && !isSizeArithmetic(op))
       return op.emitOpError("cannot be part of a graph, which holds weft ops and arithmetic on "
                             "`index` values");
-    if (failed(verifyAttributesAreKnown(op)))
+    auto constant = dyn_cast<ConstantOp>(op);
+    if (failed(verifyAttributesAreKnown(op)) || (constant && failed(verifyBlob(constant))))
       return failure();
   }
   return graph;

@@ -5,7 +5,8 @@
 //   the table  where in the patch each pixel of the tile starts: the im2col lookup;
 //   the sums   the tile's results, from which the maps after the convolution read.
 //
-// So the micro-kernel sees no border, no layout and no dynamic stride.
+// So the micro-kernel sees no border and no layout. With one tap, an input that is stored
+// channels-last is its own patch.
 
 #include "passes/cpu/ConvEmitter.h"
 
@@ -27,13 +28,14 @@ public:
               const CpuTarget &target)
       : conv(conv), emitter(emitter), builder(emitter.builder),
         dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes),
-        registers(RegisterTile::forBlock(
-            conv.getLanes(), conv.getFilter().getType().getShape().back(), dtype, target)),
+        registers(RegisterTile::choose(conv.getLanes(), geometry.outputChannels,
+                                       geometry.output.back(), dtype, target)),
         tiling(geometry, registers, bytesOf(dtype)),
         isPlanar(conv.getLanes() == ConvLanes::Width ||
                  (conv.getLanes() == ConvLanes::Channels &&
                   !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
-        neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()) {}
+        neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()),
+        input(inputAsPatch()), filter(*emitter.buffers.find(conv.getFilter())) {}
 
   void emit();
 
@@ -49,17 +51,24 @@ private:
     Value patch, table, sums;
   };
 
+  std::optional<Buffer> inputAsPatch();
+  void trimRegisterTile();
   void layOutScratch();
   Task describeTask(ArrayRef<Index> at, Value scratch);
   void fillTable(const Task &task);
   void stagePatch(const Task &task, Index firstChannel, const Range &channels);
+  Value weightsAt(const Task &task, Index panel, Index channel);
+  SmallVector<Value> columnsOf(const Task &task, Index block, Index channel);
+  Value weightsAfter(const Task &task, Index block, const Range &chunk);
+  SmallVector<SumLoop> sumLoops(const Range &chunk);
   void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
   Box resultBox(const Task &task) const;
   Condition isNeeded(const Task &task);
   void computeSums(const Task &task);
   void storeResult(const Task &task);
 
-  int64_t taskChannels() const { return tiling.blocks * registers.block(); }
+  Index taskChannels() const { return tiling.blocks * registers.block(); }
+  Index panelStep() const { return filter.strides.end()[-3 - std::ssize(geometry.kernel)]; }
   bool isDepthwise() const { return registers.kind == ConvLanes::Groups; }
   Index window(size_t axis, Index pixels) const {
     return (pixels - 1) * geometry.strides[axis] +
@@ -79,6 +88,9 @@ private:
   /// The patch follows the input's order where it can, so that staging transposes nothing.
   bool isPlanar;
   Order neededOrder;
+  /// Set where nothing is staged.
+  std::optional<Buffer> input;
+  Buffer filter;
 
   /// In the patch, in elements: from one channel, pixel or tap to the next, and from one of the
   /// patch's own indices along each axis to the next.
@@ -92,9 +104,31 @@ private:
 
 } // namespace
 
+std::optional<Buffer> ConvEmitter::inputAsPatch() {
+  if (registers.kind != ConvLanes::Channels || !product(geometry.kernel).is(1))
+    return std::nullopt;
+  std::optional<Buffer> view = emitter.buffers.findView(conv.getInput());
+  bool suits = view && view->dtype == dtype && view->strides[conv.channelAxis()].is(1);
+  return suits ? view : std::nullopt;
+}
+
+/// A small image may be a whole number of register tiles that are a pixel shorter.
+void ConvEmitter::trimRegisterTile() {
+  constexpr int64_t leastSums = 10;
+  std::optional<int64_t> pixels = product(geometry.output).constant();
+  int64_t fewer = registers.pixels - 1;
+  if (!pixels || registers.pixelWidth() > 1 || !(product(tiling.tile) >= *pixels).isTrue())
+    return;
+  if (fewer * registers.columns >= leastSums &&
+      llvm::alignTo(*pixels, fewer) < llvm::alignTo(*pixels, registers.pixels))
+    registers.pixels = fewer;
+  registers.pixels = std::min(registers.pixels, *pixels);
+}
+
 void ConvEmitter::layOutScratch() {
   size_t rank = tiling.tile.size();
-  int64_t channels = isDepthwise() ? taskChannels() : tiling.chunk, bytes = bytesOf(dtype);
+  Index channels = isDepthwise() ? taskChannels() : tiling.chunk;
+  int64_t bytes = bytesOf(dtype);
   // An odd number of cache lines between planes spreads them over all the cache's sets.
   auto spread = [&](Index plane) {
     int64_t line = WEFT_ALIGNMENT / bytes;
@@ -104,22 +138,30 @@ void ConvEmitter::layOutScratch() {
   tapSteps.resize(rank);
   patchSteps.resize(rank);
   Index size = isPlanar ? 1 : channels;
-  int64_t pixels = 1;
   for (size_t axis = rank; axis-- > 0;) {
-    int64_t tile = tiling.tile[axis];
+    Index tile = tiling.tile[axis];
     bool isUnfolded = tiling.isUnfolded[axis];
     patchSteps[axis] = size;
     pixelSteps[axis] = size * (isUnfolded ? 1 : geometry.strides[axis]);
     tapSteps[axis] = size * (isUnfolded ? tile : geometry.dilations[axis]);
     size = size * (isUnfolded ? geometry.kernel[axis] * tile : window(axis, tile));
-    pixels *= tile;
   }
   channelStep = isPlanar ? spread(size) : 1;
   Index patchSize = isPlanar ? channelStep * channels : size;
 
-  int64_t entries = llvm::alignTo(pixels / registers.pixelWidth(), registers.pixels);
+  if (input) {
+    channelStep = 1;
+    patchSize = 0;
+    for (auto [step, own, stride] :
+         llvm::zip_equal(pixelSteps, ArrayRef(input->strides).take_back(rank), geometry.strides))
+      step = own * stride;
+  }
+
+  Index entries = roundUp(product(tiling.tile) / registers.pixelWidth(), registers.pixels);
   bool isWidth = registers.kind == ConvLanes::Width;
-  sumPixelStep = isWidth ? 1 : spread(taskChannels());
+  sumPixelStep =
+      isWidth ? 1
+              : spread(tiling.blocks.constant().value_or(tiling.usualBlocks) * registers.block());
   sumChannelStep = isWidth ? spread(entries * registers.lanes) : 1;
   Index sumsSize = isWidth ? sumChannelStep * taskChannels() : sumPixelStep * entries;
   tableStart = roundUp(patchSize * bytes, WEFT_ALIGNMENT);
@@ -127,20 +169,34 @@ void ConvEmitter::layOutScratch() {
   scratchBytes = sumsStart + sumsSize * bytes;
 }
 
+/// As `pieceOf`, for a step that may be dynamic, and is a multiple of `unit`.
+static Range pieceOf(Index size, Index step, Index number, int64_t usual, int64_t unit = 1) {
+  if (std::optional<int64_t> known = step.constant())
+    return pieceOf(size, *known, number);
+  Index start = number * step;
+  int64_t least = size.constant() ? (*size.constant() + unit - 1) % unit + 1 : 0;
+  return {start, min(size - start, step), least, usual};
+}
+
 ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
   Indices image(at.take_front(geometry.batch.size()));
   at = at.drop_front(image.size());
   Task task{.image = image,
             .group = at[0],
-            .blocks = pieceOf(geometry.blocks, tiling.blocks, at.back()),
-            .channels = pieceOf(geometry.outputChannels, taskChannels(), at.back()),
+            .blocks = pieceOf(tiling.allBlocks, tiling.blocks, at.back(), tiling.usualBlocks),
+            .channels = pieceOf(geometry.outputChannels, taskChannels(), at.back(),
+                                tiling.usualBlocks * registers.block(), registers.block()),
             .patch = scratch,
             .table = advance(builder, scratch, tableStart),
             .sums = advance(builder, scratch, sumsStart)};
+  image.push_back(task.group * geometry.inputChannels);
   for (auto [axis, size] : llvm::enumerate(geometry.output)) {
-    task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 1]));
+    task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 1], tiling.usualTile[axis]));
     task.steps.push_back(task.pixels.back().extent);
+    image.push_back(task.pixels.back().start * geometry.strides[axis]);
   }
+  if (input)
+    task.patch = skip(input->base, dot(image, input->strides));
   task.steps.back() = ceilDiv(task.steps.back(), registers.pixelWidth());
   return task;
 }
@@ -167,7 +223,8 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
       box.append({{0, geometry.kernel[axis]}, {0, pixels.extent, pixels.least, pixels.usual}});
     } else {
       int64_t least = window(axis, std::max<int64_t>(pixels.least, 1)).constant().value_or(1);
-      int64_t usual = window(axis, tiling.tile[axis]).constant().value_or(tiling.tile[axis]);
+      int64_t usual = tiling.tile[axis].constant().value_or(tiling.usualTile[axis]);
+      usual = window(axis, usual).constant().value_or(usual);
       box.append({{0, 1}, {0, window(axis, pixels.extent), least, usual}});
     }
     patch.strides.append({tapSteps[axis], patchSteps[axis]});
@@ -189,28 +246,77 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
   });
 }
 
-void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
-  Buffer filter = *emitter.buffers.find(conv.getFilter());
+/// The first weight for an input channel.
+Value ConvEmitter::weightsAt(const Task &task, Index panel, Index channel) {
   size_t batchRank = filter.strides.size() - geometry.kernel.size() - 4;
-  for (auto [index, size, stride] : llvm::zip(ArrayRef(task.image).take_front(batchRank),
-                                              emitter.shapes.of(conv.getFilter()), filter.strides))
-    filter.base = skip(filter.base, size.is(1) ? 0 : index * stride);
-  filter.strides.erase(filter.strides.begin(), filter.strides.begin() + batchRank);
-  SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filter.strides[2]}};
-  for (auto [axis, taps] : llvm::enumerate(geometry.kernel))
-    loops.push_back({taps, tapSteps[axis], filter.strides[axis + 3]});
+  Indices at(ArrayRef(task.image).take_front(batchRank));
+  for (auto [index, size] : llvm::zip(at, emitter.shapes.of(conv.getFilter())))
+    index = size.is(1) ? 0 : index;
+  at.append({task.group, panel, channel});
+  return skip(filter.base, dot(at, ArrayRef(filter.strides).take_front(at.size())));
+}
 
+SmallVector<Value> ConvEmitter::columnsOf(const Task &task, Index block, Index channel) {
+  int64_t width = geometry.panelWidth, size = registers.block();
+  bool isWhole = size % width == 0 && (size == width || (geometry.panels % (size / width)).is(0));
+  return llvm::map_to_vector(llvm::seq(registers.columns), [&](int64_t column) {
+    int64_t first = column * registers.channelsPerColumn();
+    if (isWhole)
+      return skip(weightsAt(task, block * (size / width), channel),
+                  panelStep() * (first / width) + first % width);
+    // The last block may run past the last panel. Those sums are dropped.
+    Index output = block * size + first;
+    return skip(weightsAt(task, min(output / width, geometry.panels - 1), channel), output % width);
+  });
+}
+
+/// The first panel of the weights that come next: in this task, or most likely in the next. Null
+/// for a filter that stays in the L2 cache.
+Value ConvEmitter::weightsAfter(const Task &task, Index block, const Range &chunk) {
+  constexpr int64_t cachedBytes = int64_t{128} << 10;
+  Index bytes = product(emitter.shapes.of(conv.getFilter())) * bytesOf(dtype);
+  if (registers.kind != ConvLanes::Channels || !(bytes > cachedBytes).isTrue())
+    return {};
+  Index next = block + 1, end = chunk.start + chunk.extent;
+  Condition isLastBlock = next == task.blocks.start + task.blocks.extent;
+  Condition isLastChunk = end == geometry.inputChannels;
+  next = select(isLastBlock & !isLastChunk, task.blocks.start,
+                select(next == tiling.allBlocks, 0, next));
+  return weightsAt(task, next * registers.block() / geometry.panelWidth,
+                   select(isLastBlock, select(isLastChunk, 0, end), chunk.start));
+}
+
+SmallVector<SumLoop> ConvEmitter::sumLoops(const Range &chunk) {
+  auto filterSteps = ArrayRef(filter.strides).drop_back().take_back(geometry.kernel.size() + 1);
+  SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filterSteps[0]}};
+  for (auto [taps, inputStep, filterStep] :
+       llvm::zip_equal(geometry.kernel, tapSteps, filterSteps.drop_front()))
+    if (!taps.is(1))
+      loops.push_back({taps, inputStep, filterStep});
+  // Only loops with static steps are unrolled.
+  auto isStatic = [](const SumLoop &loop) { return loop.inputStep.constant().has_value(); };
+  auto ordered = llvm::filter_to_vector(loops, std::not_fn(isStatic));
+  ordered.append(llvm::filter_to_vector(loops, isStatic));
+  return ordered;
+}
+
+void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
   emitFor(builder, 0, task.blocks.extent, 1, [&](Index block) {
     Index channel = block * registers.block();
-    Value weights = skip(filter.base, dot({task.group, task.blocks.start + block, chunk.start},
-                                          ArrayRef(filter.strides).take_front(3)));
-    emitFor(builder, 0, product(task.steps), registers.pixels, [&](Index first) {
+    SmallVector<Value> columns = columnsOf(task, task.blocks.start + block, chunk.start);
+    Value next = weightsAfter(task, task.blocks.start + block, chunk);
+    emitFor(builder, 0, ceilDiv(product(task.steps), registers.pixels), 1, [&](Index number) {
+      Index first = number * registers.pixels;
       auto pixels = llvm::map_to_vector(llvm::seq(registers.pixels), [&](int64_t next) {
         Value entry = advance(builder, advance(builder, task.table, first * 8), next * 8);
         Value pixel = LLVM::LoadOp::create(builder, entry.getType(), entry);
-        return isDepthwise() ? skip(pixel, channel) : pixel;
+        return skip(pixel, isDepthwise() ? channel : input ? chunk.start : 0);
       });
-      SmallVector<Value> sums = emitMicroKernel(builder, registers, dtype, pixels, weights, loops);
+      // The register tiles take turns to fetch the next block's panels.
+      Index panel = number % llvm::divideCeil(registers.block(), geometry.panelWidth);
+      Value ahead = next ? skip(next, panel * panelStep()) : next;
+      SmallVector<Value> sums =
+          emitMicroKernel(builder, registers, dtype, pixels, columns, sumLoops(chunk), ahead);
 
       Index pixelStep = sumPixelStep * registers.pixelWidth();
       Index columnStep = sumChannelStep * registers.channelsPerColumn();
@@ -278,7 +384,7 @@ void ConvEmitter::computeSums(const Task &task) {
     Range chunk = pieceOf(geometry.inputChannels, tiling.chunk, number);
     if (isDepthwise())
       stagePatch(task, task.channels.start, task.channels);
-    else
+    else if (!input)
       stagePatch(task, task.group * geometry.inputChannels + chunk.start, chunk);
     multiply(task, chunk, number == 0);
   });
@@ -289,9 +395,10 @@ void ConvEmitter::emit() {
   counts.push_back(geometry.groups);
   for (auto [size, tile] : llvm::zip_equal(geometry.output, tiling.tile))
     counts.push_back(ceilDiv(size, tile));
-  counts.push_back(ceilDiv(geometry.blocks, tiling.blocks));
+  counts.push_back(ceilDiv(tiling.allBlocks, tiling.blocks));
   if (product(counts).is(0))
     return;
+  trimRegisterTile();
   layOutScratch();
   nest::ReserveOp::create(builder, nest::Memory::Scratch, 0, scratchBytes.value(builder));
 

@@ -8,17 +8,22 @@ namespace weft::ir {
 
 /// Each pixel of a register tile has its own pointer, and x86 has few registers for those.
 static constexpr int64_t maxPixels = 8;
+static constexpr int64_t usualKernel = 3;
 /// Two FMA units with a latency of four cycles need this many independent sums.
 static constexpr double sumsForFullRate = 8;
 
-/// A chunk of the filter stays in the L1 cache while the tile's pixels pass by.
-static constexpr int64_t filterBytes = int64_t{20} << 10;
-/// The patch and the sums share the L2 cache.
-static constexpr int64_t patchBytes = int64_t{128} << 10;
+/// Channels times taps in a chunk: enough to hide the trip of the sums to scratch, and few enough
+/// for a block's weights to stay in cache while the tile's pixels pass by.
+static constexpr double termsInChunk = 288;
+/// The patch and the sums share the L2 cache. A depthwise conv does little with each element, and
+/// gains by a patch that is nearer.
+static constexpr int64_t patchBytes = int64_t{128} << 10, depthwisePatchBytes = int64_t{32} << 10;
 static constexpr int64_t sumBytes = int64_t{128} << 10;
 /// Tasks are cut smaller until there are this many, while each stays worth waking a thread for.
-static constexpr double wantedTasks = 32;
-static constexpr double leastProductsPerTask = 1 << 21;
+static constexpr int64_t wantedTasks = 32;
+static constexpr int64_t leastProductsPerTask = 1 << 19;
+/// To stage and store an element takes as long as this many products.
+static constexpr int64_t productsPerElement = 32;
 
 static int64_t lanesOf(Type dtype, const CpuTarget &target) {
   return target.vectorBits / (8 * bytesOf(dtype));
@@ -52,35 +57,62 @@ static double efficiency(const RegisterTile &tile, Index outputs, Index width) {
   return sums / cycles * usefulShare(outputs, tile.block()) * usefulShare(width, tile.pixelWidth());
 }
 
-RegisterTile RegisterTile::choose(Index outputs, Index width, bool isDepthwiseChannelsLast,
-                                  Type dtype, const CpuTarget &target) {
-  int64_t lanes = lanesOf(dtype, target), maxColumns = target.vectorRegisters > 16 ? 4 : 3;
+RegisterTile RegisterTile::choose(ConvLanes kind, Index outputs, Index width, Type dtype,
+                                  const CpuTarget &target) {
+  int64_t step = kind == ConvLanes::Width ? 1 : lanesOf(dtype, target);
   SmallVector<RegisterTile> candidates;
-  for (int64_t columns = 1; columns <= maxColumns; ++columns) {
-    ConvLanes kind = isDepthwiseChannelsLast ? ConvLanes::Groups : ConvLanes::Channels;
+  for (int64_t columns = 1; columns <= (target.vectorRegisters > 16 ? 4 : 3); ++columns)
     if (outputs.constant() || columns == 2)
-      candidates.push_back(forBlock(kind, columns * lanes, dtype, target));
-    if (!isDepthwiseChannelsLast && (outputs < 2 * lanes).isTrue())
-      candidates.push_back(forBlock(ConvLanes::Width, columns, dtype, target));
-  }
+      candidates.push_back(forBlock(kind, columns * step, dtype, target));
   return *llvm::max_element(candidates, [&](const RegisterTile &a, const RegisterTile &b) {
     return efficiency(a, outputs, width) < efficiency(b, outputs, width);
   });
+}
+
+static int64_t guess(Index size, int64_t usual) {
+  return std::max<int64_t>(size.constant().value_or(usual), 1);
+}
+
+static double tapsOf(ArrayRef<Index> kernel) {
+  double taps = 1;
+  for (Index size : kernel)
+    taps *= static_cast<double>(guess(size, usualKernel));
+  return taps;
+}
+
+/// The tile whose lanes hold pixels, if that is the better one.
+static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dtype,
+                                                  const CpuTarget &target) {
+  Index outputs = conv.outputs() / conv.groups, width = conv.result.back();
+  if (!(outputs < 2 * lanesOf(dtype, target)).isTrue())
+    return std::nullopt;
+  RegisterTile own = RegisterTile::choose(ConvLanes::Width, outputs, width, dtype, target);
+  RegisterTile other = RegisterTile::choose(ConvLanes::Channels, outputs, width, dtype, target);
+  // Its patch is planar, and to transpose a vector takes as long as this many products.
+  double transposing = conv.isChannelsLast ? 12 : 0;
+  double products = tapsOf(conv.kernel()) * static_cast<double>(guess(outputs, 1));
+  if (1 / efficiency(own, outputs, width) + transposing / products >=
+      1 / efficiency(other, outputs, width))
+    return std::nullopt;
+  return own;
 }
 
 Expr packForCpu(const BareConv &conv, const CpuTarget &target) {
   Expander &ops = conv.input.ops();
   Type sumType = arithmeticType(conv.input.dtype());
   bool isDepthwise = conv.isChannelsLast && conv.groups > 4 && conv.isDepthwise();
+  std::optional<RegisterTile> alongWidth =
+      isDepthwise ? std::nullopt : tileAlongWidth(conv, sumType, target);
+  ConvLanes lanes = isDepthwise  ? ConvLanes::Groups
+                    : alongWidth ? ConvLanes::Width
+                                 : ConvLanes::Channels;
   // With one channel in each lane, the groups are as the output channels of a single group.
-  int64_t groups = isDepthwise ? 1 : conv.groups;
-  RegisterTile tile = RegisterTile::choose(conv.outputs() / groups, conv.result.back(), isDepthwise,
-                                           sumType, target);
-  Expr packed =
-      ops.make<PackFilterOp>(sumType, conv.filter.value(), groups, tile.block(), conv.batch);
+  Expr packed = ops.make<PackFilterOp>(
+      sumType, conv.filter.value(), isDepthwise ? 1 : conv.groups,
+      alongWidth ? alongWidth->block() : WEFT_ALIGNMENT / bytesOf(sumType), conv.batch);
   return ops.of(PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(),
                                      packed.value(), conv.outputs().value(ops.builder), conv.needed,
-                                     conv.strides, conv.dilations, tile.kind));
+                                     conv.strides, conv.dilations, lanes));
 }
 
 ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
@@ -90,88 +122,116 @@ ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
   auto *channels = result.begin() + conv.channelAxis();
   batch.assign(result.begin(), channels);
   groups = filter[0];
-  blocks = filter[1];
+  panels = filter[1];
+  panelWidth = filter.back().constant().value();
   inputChannels = filter[2];
   outputChannels = *channels / groups;
   output.assign(channels + 1, result.end());
   kernel.assign(filter.begin() + 3, filter.end() - 1);
 }
 
-static int64_t guess(Index size, int64_t usual) {
-  return std::max<int64_t>(size.constant().value_or(usual), 1);
-}
-
 /// The multiple of `step`, about `limit` at most, that cuts `size` into the most even parts.
-static int64_t evenPart(Index size, int64_t limit, int64_t step = 1) {
-  limit = std::max(limit / step * step, step);
-  int64_t whole = guess(size, limit);
-  return llvm::alignTo(llvm::divideCeil(whole, llvm::divideCeil(whole, limit)), step);
+static Index evenPart(Index size, Index limit, Index step = 1) {
+  size = max(size, 1);
+  return roundUp(ceilDiv(size, ceilDiv(size, max(limit / step * step, step))), step);
 }
 
-/// A tile of about `pixels`, in rows long enough to stream and with little halo around it.
-static SmallVector<int64_t, 3> shapeTile(ArrayRef<Index> output, int64_t pixels, int64_t step) {
-  constexpr int64_t rowLength = 32, anySize = 1 << 12;
-  int64_t rows = 1;
-  for (Index size : output.drop_back())
-    rows = std::min(rows * std::min(guess(size, anySize), anySize), pixels);
-  SmallVector<int64_t, 3> tile(output.size());
-  tile.back() = evenPart(output.back(), std::max(std::min(rowLength, pixels), pixels / rows), step);
-  int64_t left = std::max<int64_t>(pixels / tile.back(), 1);
+static int64_t usualPart(Index size, int64_t limit, int64_t step = 1) {
+  return evenPart(guess(size, limit), limit, step).constant().value();
+}
+
+/// A tile of about `pixels`, in rows long enough to stream and with little halo around it. Where it
+/// can, it is a whole number of register tiles.
+static Indices shapeTile(ArrayRef<Index> output, Index pixels, const RegisterTile &registers) {
+  constexpr int64_t rowLength = 32;
+  int64_t width = registers.pixelWidth();
+  Index rows = clamp(product(output.drop_back()), 1, pixels);
+  Indices tile(output.size());
+  tile.back() = evenPart(output.back(), max(min(rowLength, pixels), pixels / rows),
+                         select(rows == 1, width * registers.pixels, width));
+  Index left = max(pixels / tile.back(), 1);
   if (output.size() == 3) {
-    tile[0] = evenPart(output[0], static_cast<int64_t>(std::sqrt(left)));
-    left /= tile[0];
+    tile[0] = evenPart(output[0], select(left < 4, 1, select(left < 16, 2, 4)));
+    left = max(left / tile[0], 1);
   }
-  if (output.size() > 1)
-    tile[output.size() - 2] = evenPart(output[output.size() - 2], left);
+  if (output.size() > 1) {
+    Index step = 1, height = max(output.end()[-2], 1);
+    for (int64_t count : {3, 2, 1})
+      step = select((tile.back() / width * count % registers.pixels == 0) & (left * 3 >= 2 * count),
+                    count, step);
+    Index parts = max((height + left / 2) / left, 1);
+    tile.end()[-2] = min(roundUp(ceilDiv(height, parts), step), height);
+  }
   return tile;
 }
 
-ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
-                       int64_t elementBytes) {
-  constexpr int64_t usualKernel = 3, usualSize = 256, leastChunk = 16, leastChannels = 64;
-  double taps = 1;
-  for (Index size : geometry.kernel)
-    taps *= static_cast<double>(guess(size, usualKernel));
-  auto fitting = static_cast<int64_t>(filterBytes / (taps * registers.block() * elementBytes));
-  chunk = evenPart(geometry.inputChannels, std::clamp<int64_t>(fitting, leastChunk, 128));
-  if ((geometry.inputChannels > chunk).isTrue())
-    chunk = evenPart(geometry.inputChannels, std::clamp<int64_t>(fitting, leastChunk, 128), 8);
+int64_t ConvTiling::fitCaches(const ConvGeometry &geometry, const RegisterTile &registers,
+                              int64_t elementBytes) {
+  constexpr int64_t usualSize = 256, leastChunk = 16, maxChunk = 256;
+  int64_t fitting = std::clamp(static_cast<int64_t>(termsInChunk / tapsOf(geometry.kernel)),
+                               leastChunk, maxChunk);
+  chunk = usualPart(geometry.inputChannels, fitting,
+                    (geometry.inputChannels > fitting).isTrue() ? 8 : 1);
   bool isDepthwise = registers.kind == ConvLanes::Groups;
-  blocks = evenPart(geometry.blocks, (isDepthwise ? 64 : 256) / registers.block());
+  usualBlocks = usualPart(allBlocks, (isDepthwise ? 64 : 256) / registers.block());
+  auto channels = static_cast<double>(usualBlocks * registers.block());
+  auto output = llvm::map_to_vector<5>(geometry.output,
+                                       [](Index size) { return Index(guess(size, usualSize)); });
 
   for (int64_t pixels = 4096;;) {
-    tile = shapeTile(geometry.output, pixels, registers.pixelWidth());
+    usualTile = llvm::map_to_vector<3>(shapeTile(output, pixels, registers),
+                                       [](Index size) { return size.constant().value(); });
     isUnfolded.clear();
-    double patch = 1, area = 1;
-    auto tasks = static_cast<double>(guess(product(geometry.batch), 1) * guess(geometry.groups, 1) *
-                                     llvm::divideCeil(guess(geometry.blocks, 1), blocks));
-    for (auto [axis, size] : llvm::enumerate(tile)) {
+    auto patch = static_cast<double>(elementBytes), sums = patch * channels;
+    for (auto [axis, size] : llvm::enumerate(usualTile)) {
       int64_t kernel = guess(geometry.kernel[axis], usualKernel), stride = geometry.strides[axis];
       int64_t window = (size - 1) * stride + (kernel - 1) * geometry.dilations[axis] + 1;
-      bool needsNeighbours = registers.kind == ConvLanes::Width && axis + 1 == tile.size();
+      bool needsNeighbours = registers.kind == ConvLanes::Width && axis + 1 == usualTile.size();
       isUnfolded.push_back(kernel * size < window || (needsNeighbours && stride > 1));
       patch *= static_cast<double>(isUnfolded.back() ? kernel * size : window);
-      area *= static_cast<double>(size);
-      tasks *= static_cast<double>(llvm::divideCeil(guess(geometry.output[axis], usualSize), size));
+      sums *= static_cast<double>(size);
     }
-    auto channels = static_cast<double>(blocks * registers.block());
-    double products =
-        area * channels * taps * static_cast<double>(guess(geometry.inputChannels, 64));
-    double staged = isDepthwise ? channels : static_cast<double>(chunk);
-    bool fits = patch * staged * static_cast<double>(elementBytes) <= patchBytes &&
-                area * channels * static_cast<double>(elementBytes) <= sumBytes;
-    bool wantsMoreTasks = tasks < wantedTasks && products > 2 * leastProductsPerTask;
-    // Below a few register tiles, reading the filter would take longer than using it.
-    int64_t leastPixels = (fits ? 8 : 1) * registers.pixels * registers.pixelWidth();
-    if (fits && wantsMoreTasks && area < 256 && channels > leastChannels && blocks > 1)
-      blocks = evenPart(geometry.blocks, blocks / 2);
-    else if ((!fits || wantsMoreTasks) && pixels > leastPixels)
+    if (patch * (isDepthwise ? channels : static_cast<double>(chunk)) <=
+            (isDepthwise ? depthwisePatchBytes : patchBytes) &&
+        sums <= sumBytes)
+      return pixels;
+    if (pixels > registers.pixels * registers.pixelWidth())
       pixels = pixels * 7 / 8;
-    else if (!fits && chunk > 1)
-      chunk = evenPart(geometry.inputChannels, chunk / 2);
+    else if (chunk > 1)
+      chunk = usualPart(geometry.inputChannels, chunk / 2);
     else
-      break;
+      return pixels;
   }
+}
+
+void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers,
+                              int64_t maxPixels) {
+  // Below these, reading the filter or the input would take longer than using it.
+  int64_t leastPixels = std::min(8 * registers.pixels * registers.pixelWidth(), maxPixels);
+  int64_t leastBlocks = llvm::divideCeil(64, registers.block());
+
+  Index images = max(product(geometry.batch) * geometry.groups, 1);
+  Index pixels = images * product(geometry.output);
+  Index products = pixels * geometry.outputChannels *
+                   (geometry.inputChannels * product(geometry.kernel) + productsPerElement);
+  Index tasks = powerOfTwo(max(products, 0) / leastProductsPerTask, wantedTasks);
+  Index parts = max(ceilDiv(allBlocks, usualBlocks), 1);
+  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, leastPixels, maxPixels),
+                   registers);
+  Index tiles = images;
+  for (auto [size, extent] : llvm::zip_equal(geometry.output, tile))
+    tiles = tiles * ceilDiv(size, extent);
+  blocks = usualBlocks;
+  if (usualBlocks > leastBlocks) {
+    parts = max(min(ceilDiv(tasks, max(tiles, 1)), allBlocks / leastBlocks), parts);
+    blocks = max(ceilDiv(allBlocks, parts), 1);
+  }
+}
+
+ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
+                       int64_t elementBytes)
+    : allBlocks(ceilDiv(geometry.outputChannels, registers.block())) {
+  cutIntoTasks(geometry, registers, fitCaches(geometry, registers, elementBytes));
 }
 
 } // namespace weft::ir

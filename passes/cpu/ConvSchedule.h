@@ -16,12 +16,12 @@ struct RegisterTile {
   /// Vectors of output channels, or for ConvLanes::Width, single channels.
   int64_t columns;
 
-  /// The tile for a filter packed in blocks of `block` output channels.
+  /// The tile for `block` output channels.
   static RegisterTile forBlock(ConvLanes kind, int64_t block, mlir::Type dtype,
                                const CpuTarget &target);
-  /// The best tile for `outputs` channels in each group and rows of `width` pixels.
-  static RegisterTile choose(Index outputs, Index width, bool isDepthwiseChannelsLast,
-                             mlir::Type dtype, const CpuTarget &target);
+  /// The best tile of a kind, for `outputs` channels in each group and rows of `width` pixels.
+  static RegisterTile choose(ConvLanes kind, Index outputs, Index width, mlir::Type dtype,
+                             const CpuTarget &target);
 
   int64_t channelsPerColumn() const { return kind == ConvLanes::Width ? 1 : lanes; }
   int64_t block() const { return columns * channelsPerColumn(); }
@@ -29,7 +29,8 @@ struct RegisterTile {
   int64_t pixelWidth() const { return kind == ConvLanes::Width ? lanes : 1; }
 };
 
-/// As a weft.packed_conv, with its filter packed for the best register tile.
+/// As a weft.packed_conv. Unless the lanes hold pixels, the filter is packed in panels of one cache
+/// line of output channels, which suit the register tiles of every CPU.
 Expr packForCpu(const BareConv &conv, const CpuTarget &target);
 
 /// The sizes of a weft.packed_conv.
@@ -39,23 +40,34 @@ struct ConvGeometry {
   Indices batch;
   Index groups;
   /// In each group.
-  Index inputChannels, outputChannels, blocks;
+  Index inputChannels, outputChannels, panels;
+  int64_t panelWidth;
   Indices output, kernel;
   llvm::ArrayRef<int64_t> strides, dilations;
 };
 
-/// One task computes a tile of the output, for some blocks of channels. It stages the input under
-/// the tile, its patch, `chunk` channels at a time.
+/// One task computes a tile of the output, for some blocks of channels. It takes the input under
+/// the tile, its patch, `chunk` channels at a time. Dynamic sizes are cut as static ones would be.
 struct ConvTiling {
   ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers, int64_t elementBytes);
 
-  llvm::SmallVector<int64_t, 3> tile;
+  Indices tile;
+  /// In each group, and in a task.
+  Index allBlocks, blocks;
+  /// The same where sizes are large.
+  llvm::SmallVector<int64_t, 3> usualTile;
+  int64_t usualBlocks;
   /// For each spatial axis: whether the patch holds a copy of the input for each tap, rather than
   /// one window that all taps share. That is smaller under a wide stride or dilation, and makes the
   /// lanes of ConvLanes::Width neighbours in memory under any stride.
   llvm::SmallVector<bool, 3> isUnfolded;
-  int64_t blocks;
   int64_t chunk;
+
+private:
+  /// Gives the most pixels of a tile.
+  int64_t fitCaches(const ConvGeometry &geometry, const RegisterTile &registers,
+                    int64_t elementBytes);
+  void cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers, int64_t maxPixels);
 };
 
 } // namespace weft::ir

@@ -114,6 +114,9 @@ void CorrelateEmitter::multiply(const Task &task, ArrayRef<Range> points, Index 
     rowSteps.push_back(patchStrides[axis + 2] * op.getDilations()[axis]);
   }
   Index rows = product(rowShape);
+  auto columns = llvm::map_to_vector(llvm::seq(registers.columns), [&](int64_t column) {
+    return advance(builder, task.block, column * registers.lanes * bytesOf(dtype));
+  });
   emitFor(builder, 0, rows, registers.pixels, [&](Index first) {
     // The last register tile may run past the end. It computes the last row again.
     auto starts = llvm::map_to_vector(llvm::seq(registers.pixels), [&](int64_t next) {
@@ -121,7 +124,7 @@ void CorrelateEmitter::multiply(const Task &task, ArrayRef<Range> points, Index 
       return advance(builder, task.patch, offset * bytesOf(dtype));
     });
     for (auto [number, sum] :
-         llvm::enumerate(emitMicroKernel(builder, registers, dtype, starts, task.block, loops))) {
+         llvm::enumerate(emitMicroKernel(builder, registers, dtype, starts, columns, loops))) {
       auto [row, column] = std::div(static_cast<int64_t>(number), registers.columns);
       Index offset =
           (first + row) * sumStride + block * registers.block() + column * registers.lanes;

@@ -22,10 +22,11 @@ struct MicroKernel {
   }
 
   void step(Index input, Index weight, Sums &sums) {
-    auto weights = llvm::map_to_vector(llvm::seq(tile.columns), [&](int64_t column) {
-      return load(filter, weight + column * tile.channelsPerColumn(),
-                  tile.kind != ConvLanes::Width);
-    });
+    auto weights = llvm::map_to_vector(
+        columns, [&](Value column) { return load(column, weight, tile.kind != ConvLanes::Width); });
+    if (ahead)
+      LLVM::Prefetch::create(builder, elementAt(builder, type, ahead, weight), /*rw=*/0,
+                             /*hint=*/2, /*cache=*/1);
     auto *sum = sums.begin();
     for (Value pixel : pixels) {
       Value value;
@@ -45,6 +46,9 @@ struct MicroKernel {
       inner *= std::clamp<int64_t>(loop.count.constant().value_or(maxUnrolledSteps + 1), 1,
                                    maxUnrolledSteps + 1);
     int64_t count = loops.front().count.constant().value_or(1);
+    // Each copy would need registers for its own addresses.
+    if (!loops.front().inputStep.constant())
+      return 1;
     int64_t factor = std::max<int64_t>(std::min(count, maxUnrolledSteps / inner), 1);
     while (count % factor != 0)
       --factor;
@@ -76,16 +80,17 @@ struct MicroKernel {
   Builder &builder;
   const RegisterTile &tile;
   VectorType type;
-  ValueRange pixels;
-  Value filter;
+  ValueRange pixels, columns;
+  Value ahead;
 };
 } // namespace
 
 SmallVector<Value> emitMicroKernel(Builder &builder, const RegisterTile &tile, Type dtype,
-                                   ValueRange pixels, Value filter, ArrayRef<SumLoop> loops) {
+                                   ValueRange pixels, ValueRange columns, ArrayRef<SumLoop> loops,
+                                   Value ahead) {
   auto type = VectorType::get({tile.lanes}, dtype);
   SmallVector<Value> sums(tile.pixels * tile.columns, builder.real(type, 0));
-  MicroKernel{builder, tile, type, pixels, filter}.emit(loops, 0, 0, sums);
+  MicroKernel{builder, tile, type, pixels, columns, ahead}.emit(loops, 0, 0, sums);
   return sums;
 }
 

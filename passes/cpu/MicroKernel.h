@@ -11,9 +11,12 @@ struct SumLoop {
 };
 
 /// Returns the tile's sums, pixel by pixel. `pixels` points to each pixel's first input, and
-/// `filter` to the first weight. `loops` are listed outermost first.
+/// `columns` to each column's first weight. `loops` are listed outermost first. Weights that lie
+/// from `ahead`, if given, as a column's do are prefetched.
 llvm::SmallVector<mlir::Value> emitMicroKernel(Builder &builder, const RegisterTile &tile,
                                                mlir::Type dtype, mlir::ValueRange pixels,
-                                               mlir::Value filter, llvm::ArrayRef<SumLoop> loops);
+                                               mlir::ValueRange columns,
+                                               llvm::ArrayRef<SumLoop> loops,
+                                               mlir::Value ahead = {});
 
 } // namespace weft::ir

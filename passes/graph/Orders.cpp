@@ -4,12 +4,26 @@ using namespace mlir;
 
 namespace weft::ir {
 
+/// Whether the value is better row-major: a reshape of it would else have to move elements, and the
+/// innermost axis stays.
+static bool suitsReshape(Value value, const Order &order) {
+  auto type = cast<ShapedType>(value.getType());
+  if (order.isRequested || order.axes.empty() || order.axes.back() != type.getRank() - 1)
+    return false;
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    auto reshape = dyn_cast<ReshapeOp>(user);
+    return reshape && llvm::is_sorted(reshape.preferredOrder([&](Value) { return order; }).axes);
+  });
+}
+
 Orders::Orders(func::FuncOp graph) {
   graph.walk([&](TensorOp op) {
     if (isa<ConstantOp>(op))
       return;
     Order order = op.preferredOrder([&](Value operand) { return of(operand); });
-    preferred[op->getResult(0)] = order;
+    Value result = op->getResult(0);
+    preferred[result] =
+        suitsReshape(result, order) ? Order::rowMajor(std::ssize(order.axes)) : order;
   });
 }
 

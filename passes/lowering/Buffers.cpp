@@ -1,6 +1,7 @@
 #include "passes/lowering/Buffers.h"
 
 #include "dialects/nest/Ops.h"
+#include "dialects/weft/Constants.h"
 #include "dialects/weft/DTypes.h"
 #include "passes/graph/Places.h"
 
@@ -149,6 +150,29 @@ const Buffer *Buffers::find(Value tensor) const {
   return found == buffers.end() ? nullptr : &found->second;
 }
 
+std::optional<Buffer> Buffers::findView(Value tensor) const {
+  if (const Buffer *buffer = find(tensor))
+    return *buffer;
+  Operation *op = tensor.getDefiningOp();
+  std::optional<Buffer> view =
+      isa<TransposeOp, ReshapeOp>(op) ? findView(op->getOperand(0)) : std::nullopt;
+  if (!view)
+    return std::nullopt;
+  Indices from = shapes.of(op->getOperand(0)), to = shapes.of(tensor), strides(to.size());
+  if (auto axes = cast<MapOp>(op).footprint(op->getOpOperand(0), shapes).axes) {
+    for (auto [axis, stride] : llvm::zip_equal(*axes, view->strides))
+      if (axis >= 0)
+        strides[axis] = stride;
+  } else {
+    for (auto [size, own, dense] : llvm::zip_equal(from, view->strides, rowMajorStrides(from)))
+      if (!size.is(1) && !own.sameAs(dense))
+        return std::nullopt;
+    strides = rowMajorStrides(to);
+  }
+  view->strides = strides;
+  return view;
+}
+
 void Buffers::add(Value tensor, Value base, Indices strides) {
   buffers[tensor] = {base, getElementTypeOrSelf(tensor), std::move(strides)};
 }
@@ -156,18 +180,29 @@ void Buffers::add(Value tensor, Value base, Indices strides) {
 void Buffers::addConstant(ConstantOp constant, int64_t number) {
   if (!constant.isInMemory())
     return;
-  auto elements = cast<DenseElementsAttr>(constant.getValue());
-  std::string bytes;
-  if (elements.getElementType().isInteger(1))
-    llvm::append_range(bytes, elements.getValues<bool>());
-  else
-    llvm::append_range(bytes, elements.getRawData());
+  auto module = constant->getParentOfType<ModuleOp>();
   OpBuilder atModule(constant->getParentOp());
-  auto global = LLVM::GlobalOp::create(
-      atModule, constant.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
-      /*isConstant=*/true, LLVM::Linkage::Private, "constant" + std::to_string(number),
-      builder.getStringAttr(bytes), WEFT_ALIGNMENT);
-  add(constant, LLVM::AddressOfOp::create(builder, global), rowMajorStrides(shapes.of(constant)));
+  LLVM::GlobalOp global;
+  if (DenseResourceElementsAttr resource = constant.resource()) {
+    global = module.lookupSymbol<LLVM::GlobalOp>(symbolOf(resource));
+    if (!global)
+      global = LLVM::GlobalOp::create(atModule, constant.getLoc(), builder.getI8Type(),
+                                      /*isConstant=*/true, LLVM::Linkage::External,
+                                      symbolOf(resource), Attribute());
+  } else {
+    auto elements = cast<DenseElementsAttr>(constant.getValue());
+    std::string bytes;
+    if (elements.getElementType().isInteger(1))
+      llvm::append_range(bytes, elements.getValues<bool>());
+    else
+      llvm::append_range(bytes, elements.getRawData());
+    global = LLVM::GlobalOp::create(
+        atModule, constant.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private, "constant" + std::to_string(number),
+        builder.getStringAttr(bytes), WEFT_ALIGNMENT);
+  }
+  add(constant, LLVM::AddressOfOp::create(builder, global),
+      denseStrides(shapes.of(constant), layoutOf(constant).getOrder()));
 }
 
 Index Buffers::addSlots(func::FuncOp graph, Home home, Place place) {

@@ -42,6 +42,8 @@ public:
 
   /// Null for a value that is computed inside a kernel, and for a constant with one value.
   const Buffer *find(mlir::Value tensor) const;
+  /// The same, but also for a transpose or a reshape of a buffer, where strides can express it.
+  std::optional<Buffer> findView(mlir::Value tensor) const;
   /// For a result whose home is a tile, which its group's schedule places.
   void bind(mlir::Value tensor, Buffer buffer) { buffers[tensor] = std::move(buffer); }
 

@@ -25,12 +25,22 @@ static constexpr int64_t slotBytes = 8;
 
 namespace {
 
+/// The functions for tasks, of which no two are equal.
+class Tasks {
+public:
+  /// Gives `task`, or erases it and gives an earlier one that is equal.
+  func::FuncOp intern(func::FuncOp task);
+
+private:
+  DenseMap<size_t, SmallVector<func::FuncOp, 1>> byHash;
+};
+
 /// One of the program's entry functions, as it is being filled.
 class Entry {
 public:
-  Entry(func::FuncOp graph, StringRef name);
+  Entry(func::FuncOp graph, StringRef name, Tasks &tasks);
 
-  /// Copies the graph's scalar arithmetic, and the other ops for which `takes` holds.
+  /// Copies the graph's scalar arithmetic, and takes the other ops for which `takes` holds.
   void fill(func::FuncOp graph, function_ref<bool(Operation *)> takes);
   /// Replaces each op that speaks to the runtime.
   void lower();
@@ -60,11 +70,30 @@ private:
   func::FuncOp function;
   Value call;
   Builder builder;
+  Tasks &tasks;
   int symbols = 0;
   Index scratchBytes = 0;
 };
 
 } // namespace
+
+func::FuncOp Tasks::intern(func::FuncOp task) {
+  auto flags = OperationEquivalence::IgnoreLocations;
+  llvm::hash_code hash(0);
+  task.getBody().walk([&](Operation *op) {
+    hash = llvm::hash_combine(
+        hash, OperationEquivalence::computeHash(op, OperationEquivalence::ignoreHashValue,
+                                                OperationEquivalence::ignoreHashValue, flags));
+  });
+  auto &candidates = byHash[hash >> 1]; // DenseMap reserves the two largest keys.
+  for (func::FuncOp other : candidates) {
+    if (OperationEquivalence::isRegionEquivalentTo(&task.getBody(), &other.getBody(), flags)) {
+      task.erase();
+      return other;
+    }
+  }
+  return candidates.emplace_back(task);
+}
 
 static void store(Builder &builder, Value value, Value address) {
   if (value.getType().isIndex())
@@ -87,20 +116,30 @@ func::FuncOp Entry::declare(func::FuncOp before, const Twine &name, TypeRange ar
   return function;
 }
 
-Entry::Entry(func::FuncOp graph, StringRef name)
+Entry::Entry(func::FuncOp graph, StringRef name, Tasks &tasks)
     : pointer(LLVM::LLVMPointerType::get(graph.getContext())),
       function(declare(graph, name, pointer, IntegerType::get(graph.getContext(), 32))),
-      call(function.getArgument(0)), builder(graph.getLoc(), function.front()) {}
+      call(function.getArgument(0)), builder(graph.getLoc(), function.front()), tasks(tasks) {}
 
 void Entry::fill(func::FuncOp graph, function_ref<bool(Operation *)> takes) {
   builder.setInsertionPointToEnd(&function.front());
   IRMapping mapping;
-  for (Operation &op : graph.front().without_terminator()) {
+  auto move = [&](Operation &op) {
+    op.moveBefore(&function.front(), function.front().end());
+    op.walk([&](Operation *inner) {
+      for (OpOperand &operand : inner->getOpOperands())
+        if (Value copy = mapping.lookupOrNull(operand.get()))
+          operand.set(copy);
+    });
+  };
+  for (Operation &op : llvm::make_early_inc_range(graph.front().without_terminator())) {
     if (op.getNumResults() == 0 && !takes(&op))
       continue;
     if (auto prepare = dyn_cast<nest::PrepareOp>(op))
-      for (Operation &inner : *prepare.getBody())
-        builder.clone(inner, mapping);
+      for (Operation &inner : llvm::make_early_inc_range(*prepare.getBody()))
+        move(inner);
+    else if (op.getNumResults() == 0)
+      move(op);
     else
       builder.clone(op, mapping);
   }
@@ -216,7 +255,8 @@ void Entry::lowerLaunch(nest::LaunchOp launch) {
   SmallVector<Value> captured;
   for (Value value : used) {
     Value own;
-    if (matchPattern(value, m_Constant())) {
+    // An address is passed, so that kernels which differ only in their weights are equal.
+    if (matchPattern(value, m_Constant()) && value.getType() != pointer) {
       own = inside.clone(*value.getDefiningOp())->getResult(0);
     } else {
       own = load(inside, value.getType(),
@@ -230,6 +270,7 @@ void Entry::lowerLaunch(nest::LaunchOp launch) {
   body.getArgument(1).replaceAllUsesWith(task.getArgument(2));
   task.front().getOperations().splice(task.front().end(), body.getOperations());
   func::ReturnOp::create(inside);
+  task = tasks.intern(task);
 
   Value address = func::ConstantOp::create(builder, task.getFunctionType(), task.getName());
   address = UnrealizedConversionCastOp::create(builder, pointer, address).getResult(0);
@@ -296,10 +337,11 @@ struct SplitEntries : impl::SplitEntriesBase<SplitEntries> {
       graph->emitOpError("must go through weft-lower-kernels first");
       return signalPassFailure();
     }
+    Tasks tasks;
     for (auto [name, takes] :
          {std::pair(prepareFunction, &isForPrepare), std::pair(planFunction, &isForPlan),
           std::pair(runFunction, &isForRun)}) {
-      Entry entry(*graph, name);
+      Entry entry(*graph, name, tasks);
       entry.fill(*graph, takes);
       entry.lower();
     }

@@ -96,6 +96,18 @@ static int64_t partsForGpu(ArrayRef<Index> result, Index depth) {
   return parts < leastParts ? 1 : static_cast<int64_t>(llvm::bit_floor<uint64_t>(parts));
 }
 
+/// For one tap in one dimension: the last batch axis becomes a second spatial one.
+static Expr withBatchAsRows(BareConv conv, Pack pack) {
+  SmallVector<int64_t> axes = Order::rowMajor(conv.input.rank() + 1).axes;
+  std::swap(axes[conv.batch], axes[conv.batch + 1]);
+  conv.input = conv.input.unsqueeze(conv.batch - 1).transpose(axes);
+  conv.filter = conv.filter.unsqueeze(conv.filter.rank());
+  conv.result.insert(conv.result.begin() + conv.batch - 1, 1);
+  applyPermutationToVector(conv.result, axes);
+  conv.strides = conv.dilations = {1, 1};
+  return pack(conv).transpose(axes).squeeze(conv.batch - 1);
+}
+
 /// The rows of `x` are the pixels of an image, and each matrix of `y` is a filter with one tap.
 static Expr expand(BatchMatmulOp product, Expander &ops, const Orders &orders, Place place,
                    Pack pack) {
@@ -114,11 +126,15 @@ static Expr expand(BatchMatmulOp product, Expander &ops, const Orders &orders, P
     rank = x.rank();
   }
   BareConv bare{.batch = rank - 2, .needed = needed, .strides = {1}, .dilations = {1}};
+  bare.isChannelsLast = place == host && orders.isChannelsLast(x.value(), x.rank() - 1);
   bare.filter = swapped(y.withRank(rank)).unsqueeze(rank);
   bare.input = swapped(x.withRank(rank));
   bare.result = bare.input.shape();
   bare.result[rank - 2] = y.shape().back();
-  Expr sums = swapped(pack(bare));
+  // Short matrices that share their `y` then share its trips from memory too.
+  bool joinsMatrices = place == host && !needed && rank < WEFT_MAX_RANK - 3 &&
+                       bare.filter.shape()[rank - 3].is(1) && !bare.result[rank - 3].is(1);
+  Expr sums = swapped(joinsMatrices ? withBatchAsRows(bare, pack) : pack(bare));
   if (parts > 1)
     sums = Slices({sums}, 0, Slices::Passes::One).reduce(Combiner::Add, sums);
   return sums.reshape(result);

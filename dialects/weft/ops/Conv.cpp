@@ -120,7 +120,18 @@ FailureOr<Inferred> ConvOp::infer(ShapeRule &rule) {
   return Inferred{getInput().getType().getElementType(), shape};
 }
 
-Order ConvOp::preferredOrder(OrderOf orderOf) { return orderOf(getInput()); }
+// With enough output channels to fill a vector, the schedules give them innermost.
+Order ConvOp::preferredOrder(OrderOf orderOf) {
+  constexpr int64_t manyChannels = 8;
+  Order order = orderOf(getInput());
+  SmallVector<int64_t> axes = inputAxes();
+  int64_t outputs = getType().getDimSize(axes[1]);
+  if (order.axes.back() == axes[1] ||
+      (ShapedType::isStatic(outputs) && outputs < manyChannels * static_cast<int64_t>(getGroups())))
+    return order;
+  std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
+  return {axes};
+}
 
 AnchorRead ConvOp::readOf(OpOperand &operand) {
   return operand == getInputMutable() ? AnchorRead::Staged : AnchorRead::Stored;

@@ -50,8 +50,6 @@ static SmallVector<int64_t> longAxes(ArrayRef<Index> shape) {
                                 [&](int64_t axis) { return !shape[axis].is(1); });
 }
 
-Order ReshapeOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
-
 namespace {
 /// Axes of the input and of the result, outermost first, that hold the same elements.
 struct Run {
@@ -80,6 +78,52 @@ static SmallVector<Run> runsOf(ArrayRef<Index> from, ArrayRef<Index> to) {
     } while (!fromCount.sameAs(toCount) && !(fromAxes.empty() && toAxes.empty()));
   }
   return runs;
+}
+
+/// A guess from the types alone: dynamic sizes in like places are taken to be equal.
+static SmallVector<Run> likelyRuns(ShapedType input, ShapedType result) {
+  auto sizesOf = [](ShapedType type) {
+    constexpr int64_t anySize = 1009;
+    return llvm::map_to_vector<5>(type.getShape(), [](int64_t size) {
+      return Index(ShapedType::isDynamic(size) ? anySize : size);
+    });
+  };
+  Indices from = sizesOf(input), to = sizesOf(result);
+  SmallVector<int64_t> fromAxes = longAxes(from), toAxes = longAxes(to);
+  SmallVector<Run> leading;
+  for (size_t i = 0;
+       i + 1 < std::min(fromAxes.size(), toAxes.size()) && from[fromAxes[i]].sameAs(to[toAxes[i]]);
+       ++i) {
+    leading.push_back({{fromAxes[i]}, {toAxes[i]}});
+    from[fromAxes[i]] = to[toAxes[i]] = 1;
+  }
+  leading.append(runsOf(from, to));
+  return leading;
+}
+
+// The elements stay where they are, if the axes of each run lie together and in order.
+Order ReshapeOp::preferredOrder(OrderOf orderOf) {
+  ShapedType input = getInput().getType();
+  Order rowMajor = Order::rowMajor(getType().getRank());
+  auto left = llvm::filter_to_vector(orderOf(getInput()).axes,
+                                     [&](int64_t axis) { return input.getDimSize(axis) != 1; });
+  if (llvm::is_sorted(left))
+    return rowMajor;
+  SmallVector<Run> runs = likelyRuns(input, getType());
+  SmallVector<int64_t> axes;
+  for (ArrayRef<int64_t> rest = left; !rest.empty();) {
+    auto *run = llvm::find_if(runs, [&](const Run &own) {
+      return rest.take_front(own.from.size()) == ArrayRef(own.from);
+    });
+    if (run == runs.end())
+      return rowMajor;
+    axes.append(run->to);
+    rest = rest.drop_front(run->from.size());
+  }
+  Order order{llvm::filter_to_vector(
+      rowMajor.axes, [&](int64_t axis) { return !llvm::is_contained(axes, axis); })};
+  order.axes.append(axes);
+  return order;
 }
 
 Scalar ReshapeOp::element(ElementSource &source, ArrayRef<Index> at) {

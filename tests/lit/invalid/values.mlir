@@ -1,7 +1,7 @@
 // RUN: weft-opt %s --split-input-file --verify-diagnostics
 
 func.func @constant_c1() {
-  // expected-error @+1 {{value must be a dense attribute}}
+  // expected-error @+1 {{value must be a dense or a dense_resource attribute}}
   %r = weft.constant sparse<[[0]], [1.0]> : tensor<3xf32>
   return
 }

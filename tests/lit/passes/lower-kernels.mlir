@@ -41,15 +41,14 @@ func.func @too_long_for_narrow_indices(%x: tensor<4294967296xi8>) -> tensor<?xi8
 
 // -----
 
-// The scratch is a constant, whatever the image's size, and there is no arena.
+// There is no arena. The rows of the patch have a dynamic length, so the loop over them stays.
 // CHECK-LABEL: weft.graph = "resize_pad_conv"
-// CHECK-DAG: %[[BYTES:c[12][0-9]{5}]] = arith.constant
 // CHECK-NOT: nest.reserve arena
 // CHECK: nest.prepare
-// CHECK: nest.reserve scratch 0 [%[[BYTES]]]
+// CHECK: nest.reserve scratch 0
 // CHECK: nest.launch
 // CHECK: nest.fold reflect
-// CHECK-COUNT-108: math.fma {{.*}} : vector<8xf32>
+// CHECK-COUNT-36: math.fma {{.*}} : vector<8xf32>
 // CHECK-NOT: math.fma
 func.func @resize_pad_conv(%x: tensor<1x32x?x?xf32>) -> tensor<1x32x?x?xf32> {
   %w = weft.constant dense<0.5> : tensor<32x32x3x3xf32>
@@ -72,4 +71,22 @@ func.func @concat(%x: tensor<5xf32>, %y: tensor<7xf32>) -> tensor<12xf32> {
   %c = weft.concat %x, %y axis = 0 : (tensor<5xf32>, tensor<7xf32>) -> tensor<12xf32>
   %z = weft.neg %c : (tensor<12xf32>) -> tensor<12xf32>
   return %z : tensor<12xf32>
+}
+
+// -----
+
+// A matrix that is stored is read in place: the only nest after the packing stores the result.
+// CHECK-LABEL: weft.graph = "unstaged"
+// CHECK: nest.launch
+// CHECK-NOT: nest.for_each
+// CHECK: llvm.intr.prefetch
+// CHECK: nest.for_each
+// CHECK-NOT: nest.for_each
+func.func @unstaged(%x: tensor<?x?x8x32xf32>) -> tensor<?x?x256xf32> {
+  %w = weft.constant dense<0.5> : tensor<256x256xf32>
+  %b = weft.size %x, 0 : tensor<?x?x8x32xf32>
+  %l = weft.size %x, 1 : tensor<?x?x8x32xf32>
+  %r = weft.reshape %x to [%b, %l, 256] : (tensor<?x?x8x32xf32>, index, index) -> tensor<?x?x256xf32>
+  %y = weft.matmul %r, %w : (tensor<?x?x256xf32>, tensor<256x256xf32>) -> tensor<?x?x256xf32>
+  return %y : tensor<?x?x256xf32>
 }
