@@ -6,7 +6,10 @@ namespace weft {
 Result<Graph> Graph::load(const std::string &path) {
   if (OnnxModel::hasExtension(path)) {
     Result<OnnxModel> model = OnnxModel::load(path);
-    return model ? model->graph() : model.error();
+    Result<Graph> graph = model ? model->graph() : model.error();
+    if (model && !graph && model->needs({}))
+      return Error{graph.error().message + ", through OnnxModel"};
+    return graph;
   }
   auto file = onnx::readFile(path);
   if (!file)

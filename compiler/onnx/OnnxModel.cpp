@@ -198,7 +198,7 @@ namespace {
 /// A Graph, or what it needs.
 struct Outcome {
   bool isComplete() const { return needs.sizes.empty() && needs.values.empty(); }
-  /// "node 'a' (Pad) needs the value of input 'axes'".
+  /// "the graph depends on the value of input 'axes', first in node 'a' (Pad)".
   std::string describeNeeds() const {
     std::vector<std::string> parts;
     for (const std::string &name : needs.values)
@@ -206,7 +206,7 @@ struct Outcome {
     for (const std::string &name : needs.sizes)
       parts.push_back("the size '" + name + "'");
     return "the graph depends on " + join(parts, " and ") +
-           (node.empty() ? "" : ", from " + node + " on");
+           (node.empty() ? "" : ", first in " + node);
   }
 
   Graph graph;

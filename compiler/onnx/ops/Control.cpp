@@ -158,6 +158,7 @@ static void scan(Node &node) {
 static const Sequence &sequenceOf(Node &node) { return node.value(0).asSequence("input 0"); }
 
 static void outputSequence(Node &node, Sequence items) {
+  requireFew(node, std::ssize(items), "tensors in a sequence");
   requireOneDType(node, items);
   node.output(0, Value(std::move(items)));
 }
@@ -218,8 +219,11 @@ static void splitToSequence(Node &node) {
   Tensor x = node.input(0);
   int64_t axis = node.axis(node.intAttr("axis", 0), rankOf(x));
   bool dropsAxis = !node.flagAttr("keepdims", true) && !node.has(1);
-  if (node.has(1) && node.rank(1) > 0)
-    return outputSequence(node, split(x, node.sizes(1), axis));
+  if (node.has(1) && node.rank(1) > 0) {
+    Sizes sizes = node.sizes(1);
+    requireFew(node, std::ssize(sizes), "parts");
+    return outputSequence(node, split(x, sizes, axis));
+  }
   int64_t length = node.has(1) ? node.integer(1) : 1, size = node.fixed(node.shape(0)[axis]);
   node.require(length > 0, "the split must be positive, got " + Twine(length));
   requireFew(node, size / length, "parts");

@@ -1,5 +1,6 @@
 // Ops that compute each element by itself. ONNX promotes no dtype, so neither may the builder.
-#include "compiler/onnx/Node.h"
+#include "compiler/onnx/Symbols.h"
+#include "dialects/weft/Ops.h"
 
 #include <cfloat>
 #include <cmath>
@@ -52,6 +53,21 @@ static void variadic(Node &node) {
 }
 
 static void average(Node &node) { node.output(foldInputs<add>(node, Reals) / node.inputCount()); }
+
+/// `x - log(sum(exp(x)))` is a log-softmax, which keeps the digits that a sum near 1 loses.
+static void subtractOrNormalize(Node &node) {
+  checkedDType(node, Numbers);
+  Tensor x = node.input(0), y = node.input(1);
+  auto operandOf = [](mlir::Value value, llvm::StringRef name) {
+    mlir::Operation *op = value.getDefiningOp();
+    return op && op->getName().stripDialect() == name ? op->getOperand(0) : nullptr;
+  };
+  mlir::Value sums = operandOf(valueOf(y), "log");
+  auto total = sums ? sums.getDefiningOp<ir::SumOp>() : nullptr;
+  bool matches = total && operandOf(total.getInput(), "exp") == valueOf(x) && total.getKeepdim() &&
+                 total.getAxes() && total.getAxes()->size() == 1;
+  node.output(matches ? logSoftmax(x, total.getAxes()->front()) : x - y);
+}
 
 static void divide(Node &node) {
   bool truncates = isInteger(checkedDType(node, Numbers));
@@ -199,7 +215,7 @@ Translations elementwiseTranslations() {
       {"Sin", 7, unary<Reals, sin>},
       {"Sinh", 9, unary<Reals, sinh>},
       {"Sqrt", 6, unary<Reals, sqrt>},
-      {"Sub", 7, binary<Numbers, sub>},
+      {"Sub", 7, subtractOrNormalize},
       {"Sum", 6, variadic<add>},
       {"Tan", 7, unary<Reals, tan>},
       {"Tanh", 6, unary<Reals, tanh>},
