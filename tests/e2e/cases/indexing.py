@@ -60,6 +60,18 @@ def index_scatter(dice, dtype, masked):
     return trace(function, *calls, dynamic=dynamic)
 
 
+@cases(shape=[(0, 3), (3, 0), (3, 2)])
+def index_empty(dice, shape):
+    """Static sizes, and no indices."""
+
+    def function(w, x, indices):
+        taken = w.gather(x, indices, axis=1)
+        sent = w.scatter(x, indices, taken, axis=1, reduce="prod")
+        return [taken, sent, w.topk_indices(x, axis=1, k=[0])]
+
+    return trace(function, [dice.masked(dice.array(shape)), indices_for(dice, shape, 1, 0)])
+
+
 @cases(axis=[0, 1])
 def index_scatter_many_tasks(dice, axis):
     def function(w, x, indices, values):
