@@ -78,11 +78,14 @@ Parts AttentionOp::expand(Expander &ops) {
   Parts scores = scoresOf(*this, ops, [](Expr query, Expr keys, Expr seen) {
     return productOf({query}, {keys}, seen);
   });
-  Parts weights = softmaxOf(scores, -1, /*isLog=*/false);
-  Parts values{ops.of(getValue()).to(weights.data.dtype()).withRank(weights.data.rank())};
-  Expr result =
-      weights.mask ? maskedProductOf(weights, values).filled(0) : productOf(weights, values);
-  return {result.to(getType().getElementType())};
+  // The scale comes last, where there are fewer elements.
+  auto [powers, scale] = softmaxOf(scores, -1);
+  Parts values{ops.of(getValue()).to(powers.dtype()).withRank(powers.rank())};
+  Parts sums = scores.mask ? maskedProductOf({powers, scores.mask}, values)
+                           : Parts{productOf({powers}, values)};
+  // With no key at all, the scale is infinite.
+  Expr hasKeys = sums.mask ? sums.mask : scale != INFINITY;
+  return {Parts{sums.data * scale, hasKeys}.filled(0).to(getType().getElementType())};
 }
 
 } // namespace weft::ir

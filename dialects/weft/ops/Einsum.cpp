@@ -1,5 +1,6 @@
 // einsum, as diagonals, sums and a matrix product for each pair of operands.
 
+#include "dialects/weft/DTypes.h"
 #include "dialects/weft/ops/Matmul.h"
 #include "dialects/weft/ops/Slices.h"
 
@@ -123,9 +124,9 @@ FailureOr<Inferred> EinsumOp::infer(ShapeRule &rule) {
     held.append(term);
     rule.requireCountable("the set of terms", shapeOf(distinct(held)));
     held = among(distinct(held), neededFrom(number + 1, *equation));
-    if (std::ssize(held) > maxRankWithOneMore + 1)
+    if (std::ssize(held) > WEFT_MAX_RANK)
       return emitOpError() << "the product up to operand " << number << " has " << held.size()
-                           << " axes, but " << maxRankWithOneMore + 1 << " is the most";
+                           << " axes, but " << WEFT_MAX_RANK << " is the most";
   }
   return Inferred{dtype, shapeOf(equation->result)};
 }

@@ -26,34 +26,52 @@ FailureOr<Inferred> LogSoftmaxOp::infer(ShapeRule &rule) {
   return inferLikeInput(*this, getAxisAttr().getInt(), rule);
 }
 
-Parts softmaxOf(Parts input, int64_t axis, bool isLog) {
-  Slices slices(input, positiveAxis(axis, input.data.rank()), Slices::Passes::Several);
-  Expr values = toArithmetic(input.data);
-  // What was filled by hand is left out of the sums. A slice of nothing else still gives NaN.
-  Parts given = input.mask ? Parts{values, input.mask} : recoverMask(values, -INFINITY);
-  auto sum = [&](Expr terms) {
-    return slices.reduce(Combiner::Add, input.mask ? terms : Parts{terms, given.mask}.filled(0));
-  };
-  Expr largest = slices.reduce(Combiner::Max, values), shifted = given.data - largest;
-  Expr powers = apply("exp", shifted), result;
-  if (isLog) {
-    // The 1 of the largest stays out of the sum, where it would round a result near 0 to 0.
-    Expr ones = (shifted == 0).to(values.dtype());
-    result = (input.mask ? values : given.filled(-INFINITY)) - largest -
-             apply("log1p", sum(powers - ones) + (sum(ones) - 1));
-  } else {
-    // Filled as the sum has them, so that both read one value.
-    result = Parts{powers, given.mask}.filled(0) * (values.like(1) / sum(powers));
+namespace {
+/// Each element's distance from the largest of its slice. What was filled by hand is left out of
+/// the sums, and a slice of nothing else still gives NaN.
+struct Shifted {
+  Shifted(Parts input, int64_t axis)
+      : slices(input, positiveAxis(axis, input.data.rank()), Slices::Passes::Several) {
+    Expr values = toArithmetic(input.data);
+    given = input.mask ? Parts{values, input.mask} : recoverMask(values, -INFINITY);
+    largest = slices.reduce(Combiner::Max, values);
+    distances = given.data - largest;
   }
-  return {result.to(input.data.dtype()), input.mask};
+
+  Expr sum(Expr terms) const {
+    return slices.reduce(Combiner::Add,
+                         slices.input.mask ? terms : Parts{terms, given.mask}.filled(0));
+  }
+
+  Slices slices;
+  Parts given;
+  Expr largest, distances;
+};
+} // namespace
+
+Softmax softmaxOf(Parts input, int64_t axis) {
+  Shifted shifted(input, axis);
+  Expr powers = apply("exp", shifted.distances), sum = shifted.sum(powers);
+  // Filled as the sum has them, so that both read one value.
+  return {Parts{powers, shifted.given.mask}.filled(0), sum.like(1) / sum};
 }
 
 Parts SoftmaxOp::expand(Expander &ops) {
-  return softmaxOf(ops.partsOf(getInput()), getAxisAttr().getInt(), /*isLog=*/false);
+  Parts input = ops.partsOf(getInput());
+  auto [powers, scale] = softmaxOf(input, getAxisAttr().getInt());
+  return {(powers * scale).to(input.data.dtype()), input.mask};
 }
 
 Parts LogSoftmaxOp::expand(Expander &ops) {
-  return softmaxOf(ops.partsOf(getInput()), getAxisAttr().getInt(), /*isLog=*/true);
+  Parts input = ops.partsOf(getInput());
+  Shifted shifted(input, getAxisAttr().getInt());
+  Expr distances = shifted.distances;
+  // The 1 of the largest stays out of the sum, where it would round a result near 0 to 0.
+  Expr ones = (distances == 0).to(distances.dtype());
+  Expr rest = shifted.sum(apply("exp", distances) - ones) + (shifted.sum(ones) - 1);
+  if (!input.mask)
+    distances = shifted.given.filled(-INFINITY) - shifted.largest;
+  return {(distances - apply("log1p", rest)).to(input.data.dtype()), input.mask};
 }
 
 template <typename Op>

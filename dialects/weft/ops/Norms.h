@@ -23,6 +23,13 @@ struct NormShapes {
 /// What multiplies each channel, in the dtype of the op's arithmetic.
 Expr factorOf(BatchNormOp op, Expander &ops);
 
-Parts softmaxOf(Parts input, int64_t axis, bool isLog);
+/// A softmax is the product of these two, which have the dtype of its arithmetic.
+struct Softmax {
+  /// 0 where the input is masked.
+  Expr powers;
+  /// One for each slice.
+  Expr scale;
+};
+Softmax softmaxOf(Parts input, int64_t axis);
 
 } // namespace weft::ir

@@ -254,9 +254,9 @@ Expr resizeByAxis(Expr input, MutableArrayRef<ResizedAxis> axes, Type precision,
     Expr taken =
         ops.make<TakeOp>(values.dtype(), values.value(), table.places().value(), axis.axis);
     Expr terms = table.weigh(taken.reshape(table.split(values.shape())));
-    values = Slices({terms}, axis.axis, Slices::Passes::One)
-                 .reduce(Combiner::Add, terms)
-                 .squeeze(axis.axis);
+    // Unrolled, a sum would be computed again for each tap of the next axis.
+    auto passes = &axis == &axes.back() ? Slices::Passes::One : Slices::Passes::Several;
+    values = Slices({terms}, axis.axis, passes).reduce(Combiner::Add, terms).squeeze(axis.axis);
     if (Expr own = table.isFilled())
       isFilled = either(isFilled, own);
   }

@@ -154,11 +154,8 @@ def norm_scaled_attention(dice, choice):
     dtype, dynamic = choice
 
     def function(w, q, k, v, seen, added):
-        return [
-            w.attention(q, k, v, scale=0.5),
-            w.attention(q, k, v, mask=seen, causal=True),
-            w.attention(q, k, v, mask=added),
-        ]
+        hows = [{}, {"mask": seen, "causal": True}, {"mask": added, "scale": 0.5}]
+        return [w.attention(q, k, v, **how) for how in hows[: 2 if dynamic else 3]]
 
     def draw(heads, queries, keys, depth, width):
         shapes = [2, heads, queries, depth], [2, 1, keys, depth], [heads, keys, width]

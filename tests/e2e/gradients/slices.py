@@ -158,13 +158,13 @@ def matmul(dice, shapes, sides):
 
 
 @problems(2, group=EINSUMS, number=range(4), masked=[False, True])
-def einsum(dice, group, number, masked):
+def einsum_equations(dice, group, number, masked):
     equation = dict([list(EINSUMS[group].items())[number]])
     return Problem(*einsums(dice, equation, "f64", masked, count=2))
 
 
 @problems(1, mask=["none", "bool", "float"])
-def attention(dice, mask):
+def attentions(dice, mask):
     def function(w, q, k, v, added, seen):
         how = {"none": {"scale": 0.7}, "bool": {"mask": seen, "causal": True}}
         return w.attention(q, k, v, **how.get(mask, {"mask": added}))
