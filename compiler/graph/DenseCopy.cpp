@@ -19,6 +19,10 @@ static Result<Array> gather(const ArrayView &view) {
   int64_t bytes = bytesOf(view.dtype);
   const char *from = static_cast<const char *>(view.data);
   char *to = static_cast<char *>(copy->data());
+  if (strides == copy->strides() && extent->bytes > 0) {
+    std::memcpy(to, from, extent->bytes);
+    return copy;
+  }
   Shape index(shape.size(), 0);
   for (int64_t left = copy->elementCount(); left > 0; --left, to += bytes) {
     std::memcpy(to, from, bytes);
