@@ -148,13 +148,18 @@ std::vector<Value> Importer::run(const Body &body, ArrayRef<Value> inputs, Scope
   if ((steps += std::ssize(body.nodes) + 1) > maxSteps)
     fail("a model may have " + Twine(maxSteps) +
          " nodes at most, once its loops and functions are written out");
-  if (inputs.size() != body.inputs.size())
-    fail(formatv("the subgraph must have {0} inputs, got {1}", inputs.size(), body.inputs.size()));
 
   for (const TensorProto &initializer : body.initializers)
     inner.initializers[initializer.name] = &initializer;
-  for (auto [input, value] : zip_equal(body.inputs, inputs))
-    if (value.kind != Value::Kind::Absent || !inner.initializers.contains(input.name))
+  // Old files list a subgraph's initializers after its inputs.
+  auto isInitialized = [&](const ValueInfo &input) {
+    return inner.initializers.contains(input.name);
+  };
+  if (inputs.size() > body.inputs.size() ||
+      !all_of(drop_begin(body.inputs, inputs.size()), isInitialized))
+    fail(formatv("the subgraph must have {0} inputs, got {1}", inputs.size(), body.inputs.size()));
+  for (auto [input, value] : zip(body.inputs, inputs))
+    if (value.kind != Value::Kind::Absent || !isInitialized(input))
       inner.values[input.name] = value;
   StringMap<const ValueInfo *> declared;
   for (const ValueInfo &info : body.values)
