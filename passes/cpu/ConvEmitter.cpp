@@ -12,7 +12,7 @@
 
 #include "dialects/nest/Ops.h"
 #include "dialects/weft/DTypes.h"
-#include "passes/cpu/MicroKernel.h"
+#include "passes/cpu/ConvWeights.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 
@@ -35,7 +35,7 @@ public:
                  (conv.getLanes() == ConvLanes::Channels &&
                   !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
         neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()),
-        input(inputAsPatch()), filter(*emitter.buffers.find(conv.getFilter())) {}
+        input(inputAsPatch()) {}
 
   void emit();
 
@@ -57,10 +57,7 @@ private:
   Task describeTask(ArrayRef<Index> at, Value scratch);
   void fillTable(const Task &task);
   void stagePatch(const Task &task, Index firstChannel, const Range &channels);
-  Value weightsAt(const Task &task, Index panel, Index channel);
-  SmallVector<Value> columnsOf(const Task &task, Index block, Index channel);
-  Value weightsAfter(const Task &task, Index block, const Range &chunk);
-  SmallVector<SumLoop> sumLoops(const Range &chunk);
+  SmallVector<SumLoop> sumLoops(const ConvWeights &weights, const Range &chunk);
   void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
   Box resultBox(const Task &task) const;
   Condition isNeeded(const Task &task);
@@ -68,7 +65,6 @@ private:
   void storeResult(const Task &task);
 
   Index taskChannels() const { return tiling.blocks * registers.block(); }
-  Index panelStep() const { return filter.strides.end()[-3 - std::ssize(geometry.kernel)]; }
   bool isDepthwise() const { return registers.kind == ConvLanes::Groups; }
   Index window(size_t axis, Index pixels) const {
     return (pixels - 1) * geometry.strides[axis] +
@@ -90,7 +86,6 @@ private:
   Order neededOrder;
   /// Set where nothing is staged.
   std::optional<Buffer> input;
-  Buffer filter;
 
   /// In the patch, in elements: from one channel, pixel or tap to the next, and from one of the
   /// patch's own indices along each axis to the next.
@@ -246,48 +241,8 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
   });
 }
 
-/// The first weight for an input channel.
-Value ConvEmitter::weightsAt(const Task &task, Index panel, Index channel) {
-  size_t batchRank = filter.strides.size() - geometry.kernel.size() - 4;
-  Indices at(ArrayRef(task.image).take_front(batchRank));
-  for (auto [index, size] : llvm::zip(at, emitter.shapes.of(conv.getFilter())))
-    index = size.is(1) ? 0 : index;
-  at.append({task.group, panel, channel});
-  return skip(filter.base, dot(at, ArrayRef(filter.strides).take_front(at.size())));
-}
-
-SmallVector<Value> ConvEmitter::columnsOf(const Task &task, Index block, Index channel) {
-  int64_t width = geometry.panelWidth, size = registers.block();
-  bool isWhole = size % width == 0 && (size == width || (geometry.panels % (size / width)).is(0));
-  return llvm::map_to_vector(llvm::seq(registers.columns), [&](int64_t column) {
-    int64_t first = column * registers.channelsPerColumn();
-    if (isWhole)
-      return skip(weightsAt(task, block * (size / width), channel),
-                  panelStep() * (first / width) + first % width);
-    // The last block may run past the last panel. Those sums are dropped.
-    Index output = block * size + first;
-    return skip(weightsAt(task, min(output / width, geometry.panels - 1), channel), output % width);
-  });
-}
-
-/// The first panel of the weights that come next: in this task, or most likely in the next. Null
-/// for a filter that stays in the L2 cache.
-Value ConvEmitter::weightsAfter(const Task &task, Index block, const Range &chunk) {
-  constexpr int64_t cachedBytes = int64_t{128} << 10;
-  Index bytes = product(emitter.shapes.of(conv.getFilter())) * bytesOf(dtype);
-  if (registers.kind != ConvLanes::Channels || !(bytes > cachedBytes).isTrue())
-    return {};
-  Index next = block + 1, end = chunk.start + chunk.extent;
-  Condition isLastBlock = next == task.blocks.start + task.blocks.extent;
-  Condition isLastChunk = end == geometry.inputChannels;
-  next = select(isLastBlock & !isLastChunk, task.blocks.start,
-                select(next == tiling.allBlocks, 0, next));
-  return weightsAt(task, next * registers.block() / geometry.panelWidth,
-                   select(isLastBlock, select(isLastChunk, 0, end), chunk.start));
-}
-
-SmallVector<SumLoop> ConvEmitter::sumLoops(const Range &chunk) {
-  auto filterSteps = ArrayRef(filter.strides).drop_back().take_back(geometry.kernel.size() + 1);
+SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Range &chunk) {
+  ArrayRef<Index> filterSteps = weights.steps();
   SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filterSteps[0]}};
   for (auto [taps, inputStep, filterStep] :
        llvm::zip_equal(geometry.kernel, tapSteps, filterSteps.drop_front()))
@@ -301,10 +256,11 @@ SmallVector<SumLoop> ConvEmitter::sumLoops(const Range &chunk) {
 }
 
 void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
+  ConvWeights weights(conv, emitter, geometry, registers, task.image, task.group);
   emitFor(builder, 0, task.blocks.extent, 1, [&](Index block) {
     Index channel = block * registers.block();
-    SmallVector<Value> columns = columnsOf(task, task.blocks.start + block, chunk.start);
-    Value next = weightsAfter(task, task.blocks.start + block, chunk);
+    SmallVector<Value> columns = weights.columnsOf(task.blocks.start + block, chunk.start);
+    Value next = weights.after(task.blocks.start + block, task.blocks, chunk);
     emitFor(builder, 0, ceilDiv(product(task.steps), registers.pixels), 1, [&](Index number) {
       Index first = number * registers.pixels;
       auto pixels = llvm::map_to_vector(llvm::seq(registers.pixels), [&](int64_t next) {
@@ -312,11 +268,9 @@ void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFir
         Value pixel = LLVM::LoadOp::create(builder, entry.getType(), entry);
         return skip(pixel, isDepthwise() ? channel : input ? chunk.start : 0);
       });
-      // The register tiles take turns to fetch the next block's panels.
-      Index panel = number % llvm::divideCeil(registers.block(), geometry.panelWidth);
-      Value ahead = next ? skip(next, panel * panelStep()) : next;
       SmallVector<Value> sums =
-          emitMicroKernel(builder, registers, dtype, pixels, columns, sumLoops(chunk), ahead);
+          emitMicroKernel(builder, registers, dtype, pixels, columns, sumLoops(weights, chunk),
+                          weights.shareOf(next, number));
 
       Index pixelStep = sumPixelStep * registers.pixelWidth();
       Index columnStep = sumChannelStep * registers.channelsPerColumn();

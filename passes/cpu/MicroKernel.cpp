@@ -24,8 +24,8 @@ struct MicroKernel {
   void step(Index input, Index weight, Sums &sums) {
     auto weights = llvm::map_to_vector(
         columns, [&](Value column) { return load(column, weight, tile.kind != ConvLanes::Width); });
-    if (ahead)
-      LLVM::Prefetch::create(builder, elementAt(builder, type, ahead, weight), /*rw=*/0,
+    if (ahead.first && steps++ % ahead.period == 0)
+      LLVM::Prefetch::create(builder, elementAt(builder, type, ahead.first, weight), /*rw=*/0,
                              /*hint=*/2, /*cache=*/1);
     auto *sum = sums.begin();
     for (Value pixel : pixels) {
@@ -81,13 +81,14 @@ struct MicroKernel {
   const RegisterTile &tile;
   VectorType type;
   ValueRange pixels, columns;
-  Value ahead;
+  Ahead ahead;
+  int64_t steps = 0;
 };
 } // namespace
 
 SmallVector<Value> emitMicroKernel(Builder &builder, const RegisterTile &tile, Type dtype,
                                    ValueRange pixels, ValueRange columns, ArrayRef<SumLoop> loops,
-                                   Value ahead) {
+                                   Ahead ahead) {
   auto type = VectorType::get({tile.lanes}, dtype);
   SmallVector<Value> sums(tile.pixels * tile.columns, builder.real(type, 0));
   MicroKernel{builder, tile, type, pixels, columns, ahead}.emit(loops, 0, 0, sums);

@@ -138,7 +138,7 @@ Facts Planner::factsOf(Operation *op) {
       Footprint footprint = map.footprint(operand, shapes);
       bool isEpilogue = theirs.canBeEpilogue && hasOnlyAlignedUses(operand.get());
       bool isStoredAnyway = theirs.canBeEpilogue
-                                ? !footprint.axes
+                                ? !isEpilogue
                                 : (footprint.repeats - 1) * theirs.cost > roundTripCost &&
                                       !isCheapMask(operand.get(), theirs);
       own.cost += isStoredAnyway ? 0 : theirs.cost * footprint.reads;

@@ -16,7 +16,7 @@ namespace weft::ir {
 #include "passes/Passes.h.inc"
 
 /// About the instructions in a task: enough to be worth handing to another thread.
-static constexpr int64_t taskCost = 200'000;
+static constexpr int64_t taskCost = 50'000;
 /// More planes at once than this evict each other from the L1 cache, and outrun the prefetcher.
 static constexpr int64_t reuseTile = 4;
 /// In a transpose each lane reads its own cache line, which must last until the next rows use it.

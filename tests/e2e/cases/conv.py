@@ -172,3 +172,17 @@ def conv_nan_stays_local(dice, layout, c_out, groups):
     weights = weights_of(dice, layout, 2 // groups, c_out, [3, 3])
     attributes = {"padding": "same", "groups": groups, "format": format_of(layout)}
     return trace(lambda w, x: w.conv(x, w.constant(weights), **attributes), [arrange(layout, x)])
+
+
+@cases(layout=LAYOUTS, side=[1, 3], c_out=[24, 72, 200, 328])
+def conv_dynamic_tiles(dice, layout, side, c_out):
+    """Each call cuts its own tiles and blocks of channels. With one tap, nothing is staged."""
+    shapes = [[n, 40, h, w] for n, h, w in [(1, 7, 7), (1, 1, 1), (2, 37, 5), (1, 9, 45)]]
+    how = {"strides": [dice.between(1, 2)] * 2, "groups": dice.pick([1, 1, 2])}
+    return conv_case(dice, layout, shapes, c_out, [side] * 2, padding="same", **how)
+
+
+@cases(layout=LAYOUTS[1:], side=[1, 3], size=[1, 2, 7])
+def conv_large_filter(dice, layout, side, size):
+    """Several chunks of channels, whose weights are prefetched, and a short register tile."""
+    return conv_case(dice, layout, [[1, 300, size, size]], 136, [side] * 2, padding="same")

@@ -139,3 +139,24 @@ def matmul_einsum_dtypes(dice):
 
     tensors = [dice.array([2, 5, 5], dtype) for dtype in ("i8", "u64", "bf16", "c128", "f64")]
     return trace(function, [dice.mask([2, 5, 1]), *tensors])
+
+
+@cases(view=["plain", "heads", "heads_first", "transposed"], columns=[20, 80])
+def matmul_shared_weights(dice, view, columns):
+    """Short matrices share their tiles, and a view that strides can express is read in place."""
+    weights = dice.array([24, columns])
+    shapes = {
+        "plain": lambda b, n: [b, n, 24],
+        "heads": lambda b, n: [b, n, 3, 8],
+        "heads_first": lambda b, n: [b, 3, n, 8],
+        "transposed": lambda b, n: [n, b, 24],
+    }
+
+    def function(w, x):
+        if view in ("heads_first", "transposed"):
+            x = w.transpose(x, permutation=[0, 2, 1, 3] if view == "heads_first" else [1, 0, 2])
+        x = w.reshape(x, to=[w.size(x, 0), w.size(x, 1), 24])
+        return w.matmul(x, w.constant(weights))
+
+    sizes = [(1, 1), (9, 5), (2, 67), (0, 3)]
+    return trace(function, *[[dice.array(shapes[view](b, n))] for b, n in sizes])

@@ -114,6 +114,42 @@ TEST(Lifetime, CopiesShareOneGraph) {
   EXPECT_THAT(elementsOf(runOn(graph, arrayOf({1}, {5}))), ElementsAre(-5));
 }
 
+/// x * [0, 1, 2, ...] where that is a multiple of 3, and else -x. Both constants are resources.
+Graph withLargeConstants() {
+  constexpr int size = 2000;
+  std::vector<float> factors(size);
+  std::vector<Flag> flags(size);
+  for (int i = 0; i < size; ++i) {
+    factors[i] = static_cast<float>(i);
+    flags[i] = static_cast<Flag>(i % 3 == 0 ? 2 + i % 200 : 0);
+  }
+  Graph graph;
+  Tensor x = graph.input("x", DType::F32, {1});
+  graph.output("y", sum(where(graph.constant(arrayOf<Flag>({size}, flags)),
+                              x * graph.constant(arrayOf({size}, factors)), -x)));
+  return graph;
+}
+
+constexpr float slope = 3 * 666 * 667 / 2.0F - 1333;
+
+TEST(Lifetime, LargeConstantsOutliveTheirGraph) {
+  Executable executable = valueOf(compile(withLargeConstants()));
+  Array x = arrayOf({1}, {2});
+  std::vector<Array> outputs = valueOf(executable.run({x}));
+  EXPECT_THAT(elementsOf(outputs[0]), ElementsAre(2 * slope));
+  EXPECT_TRUE(valueOf(verify(executable, {x}, viewsOf(outputs)))[0].passed);
+
+  Graph gradient = valueOf(grad(withLargeConstants()));
+  EXPECT_THAT(elementsOf(runOn(gradient, x)), ElementsAre(slope));
+}
+
+TEST(Text, HoldsLargeConstants) {
+  std::string text = valueOf(withLargeConstants().text());
+  EXPECT_THAT(text, testing::HasSubstr("dense_resource<"));
+  EXPECT_THAT(elementsOf(runOn(valueOf(Graph::parse(text)), arrayOf({1}, {1}))),
+              ElementsAre(slope));
+}
+
 TEST(Threads, BuildAndCompileOneGraphAtOnce) {
   Graph graph;
   Tensor x = graph.input("x", DType::F32, {1});
