@@ -4,8 +4,8 @@ include(GoogleTest)
 add_executable(weft_api_tests
   ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GradientsTest.cpp GraphTest.cpp
   Harness.cpp MasksTest.cpp MistakesInGradientsTest.cpp MistakesInMathTest.cpp
-  MistakesInViewsTest.cpp MistakesTest.cpp PoolsTest.cpp RandomGraphTest.cpp SamplingTest.cpp
-  VerifyTest.cpp ViewsTest.cpp)
+  MistakesInViewsTest.cpp MistakesTest.cpp OnnxTest.cpp PoolsTest.cpp RandomGraphTest.cpp
+  SamplingTest.cpp VerifyTest.cpp ViewsTest.cpp)
 target_link_libraries(weft_api_tests PRIVATE weft GTest::gmock GTest::gtest_main)
 if(TARGET weft_cuda_emulator)
   target_sources(weft_api_tests PRIVATE DevicesTest.cpp)
