@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initi
 include(GNUInstallDirs)
 include(cmake/Mlir.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/AddModel.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(emulator)

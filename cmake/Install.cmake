@@ -11,13 +11,18 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(weft-cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 set_target_properties(weft weft-cli weft-opt PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS weft weft_runtime EXPORT WeftTargets)
-install(TARGETS weft-cli weft-opt)
+install(TARGETS weft weft_runtime weft-cli EXPORT WeftTargets)
+install(TARGETS weft-opt)
 install(DIRECTORY compiler/include/weft runtime/include/weft TYPE INCLUDE)
 
-# The package depends on no other, so the exported targets are its whole configuration.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Weft)
-install(EXPORT WeftTargets NAMESPACE Weft:: FILE WeftConfig.cmake DESTINATION ${package_folder})
+install(EXPORT WeftTargets NAMESPACE Weft:: DESTINATION ${package_folder})
 # Before 1.0, a new minor version may change the API.
 write_basic_package_version_file(WeftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/WeftConfigVersion.cmake DESTINATION ${package_folder})
+install(FILES cmake/AddModel.cmake cmake/WeftConfig.cmake
+  ${PROJECT_BINARY_DIR}/WeftConfigVersion.cmake DESTINATION ${package_folder})
+
+# The build folder is such a package too, for -DWeft_DIR=build.
+export(EXPORT WeftTargets NAMESPACE Weft::)
+configure_file(cmake/AddModel.cmake AddModel.cmake COPYONLY)
+configure_file(cmake/WeftConfig.cmake WeftConfig.cmake COPYONLY)

@@ -277,12 +277,7 @@ weft_status weft_lay_out_outputs(const weft_program *program, weft_tensor *outpu
     weft_status status = check_sizes("output", &program->outputs[i], output);
     if (status)
       return status;
-    int64_t stride = 1;
-    for (int32_t place = output->rank - 1; place >= 0; --place) {
-      int32_t axis = program->outputs[i].order[place];
-      output->strides[axis] = stride;
-      stride *= output->sizes[axis] ? output->sizes[axis] : 1;
-    }
+    weft_tensor_make_dense(output, program->outputs[i].order);
   }
   return WEFT_OK;
 }
@@ -316,4 +311,23 @@ weft_status weft_check_outputs(const weft_program *program, const weft_tensor *i
                       program->outputs[j].name);
   }
   return WEFT_OK;
+}
+
+static weft_status check_apart(const char *side, const weft_parameter *parameters,
+                               const weft_tensor *tensors, int32_t count,
+                               const weft_tensor *arena) {
+  for (int32_t i = 0; i < count; ++i)
+    if (spans_meet(arena, &tensors[i]))
+      return weft_fail(WEFT_BAD_INPUT, "expected an arena of its own, but it overlaps %s '%s'",
+                       side, parameters[i].name);
+  return WEFT_OK;
+}
+
+weft_status weft_check_arena(const weft_program *program, const weft_tensor *inputs,
+                             const weft_tensor *outputs, void *arena, size_t bytes) {
+  weft_tensor whole = {
+      .data = arena, .dtype = WEFT_U8, .rank = 1, .sizes = {(int64_t)bytes}, .strides = {1}};
+  weft_status status = check_apart("input", program->inputs, inputs, program->input_count, &whole);
+  return status ? status
+                : check_apart("output", program->outputs, outputs, program->output_count, &whole);
 }

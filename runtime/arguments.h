@@ -26,4 +26,8 @@ WEFT_MUST_USE weft_status weft_check_outputs(const weft_program *program, const 
                                              const weft_tensor *outputs,
                                              const weft_tensor *planned);
 
+/* That the host's arena meets none of the checked tensors. */
+WEFT_MUST_USE weft_status weft_check_arena(const weft_program *program, const weft_tensor *inputs,
+                                           const weft_tensor *outputs, void *arena, size_t bytes);
+
 #endif

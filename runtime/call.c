@@ -34,6 +34,7 @@ void weft_call_begin(weft_call_state *state, const weft_program *program, void *
                             .fail = fail,
                             .gpus = state->gpus};
   state->team = (weft_team){.threads = 1};
+  state->block = NULL;
   for (int32_t gpu = 0; gpu < program->gpu_count; ++gpu)
     state->gpus[gpu] = (weft_gpu_memory){0};
   atomic_init(&state->status, WEFT_OK);
@@ -52,24 +53,40 @@ static size_t whole_lines(int64_t bytes) {
   return ((size_t)bytes + WEFT_SHARING_BYTES - 1) / WEFT_SHARING_BYTES * WEFT_SHARING_BYTES;
 }
 
+static size_t lane_bytes(const weft_call *call) {
+  return WEFT_LANE_HEADER_BYTES + whole_lines(call->scratch_bytes);
+}
+
+static weft_status lack_memory(const weft_call_state *state) {
+  return weft_fail(WEFT_OUT_OF_MEMORY,
+                   "out of memory: the call needs %" PRId64 " bytes for intermediates, and "
+                   "%" PRId64 " of scratch for each of %d threads",
+                   state->call.arena_bytes, state->call.scratch_bytes, state->team.threads);
+}
+
 /* One block holds the arena and then each thread's lane. */
-weft_status weft_call_enter_with_memory(weft_call_state *state, weft_entry_fn entry) {
-  weft_call *call = &state->call;
-  weft_team *team = &state->team;
-  size_t arena_bytes = whole_lines(call->arena_bytes), bytes;
-  team->lane_bytes = WEFT_LANE_HEADER_BYTES + whole_lines(call->scratch_bytes);
+weft_status weft_call_block_bytes(const weft_call_state *state, size_t *bytes) {
+  const weft_call *call = &state->call;
   bool fits = call->arena_bytes >= 0 && call->scratch_bytes >= 0 &&
-              !__builtin_mul_overflow(team->lane_bytes, team->threads, &bytes) &&
-              !__builtin_add_overflow(bytes, arena_bytes, &bytes);
-  char *block = fits ? weft_block_take(bytes) : NULL;
+              !__builtin_mul_overflow(lane_bytes(call), (size_t)state->team.threads, bytes) &&
+              !__builtin_add_overflow(*bytes, whole_lines(call->arena_bytes), bytes) &&
+              *bytes <= INT64_MAX;
+  return fits ? WEFT_OK : lack_memory(state);
+}
+
+weft_status weft_call_enter_with_memory(weft_call_state *state, weft_entry_fn entry) {
+  size_t bytes = 0;
+  weft_status status = weft_call_block_bytes(state, &bytes);
+  if (status)
+    return status;
+  char *block = state->block ? state->block : weft_block_take(bytes);
   if (!block)
-    return weft_fail(WEFT_OUT_OF_MEMORY,
-                     "out of memory: the call needs %" PRId64 " bytes for intermediates, and "
-                     "%" PRId64 " of scratch for each of %d threads",
-                     call->arena_bytes, call->scratch_bytes, team->threads);
-  call->arena = block;
-  team->lanes = block + arena_bytes;
-  weft_status status = weft_call_enter(state, entry);
-  weft_block_return(block);
+    return lack_memory(state);
+  state->call.arena = block;
+  state->team.lanes = block + whole_lines(state->call.arena_bytes);
+  state->team.lane_bytes = lane_bytes(&state->call);
+  status = weft_call_enter(state, entry);
+  if (!state->block)
+    weft_block_return(block);
   return status;
 }

@@ -50,6 +50,15 @@ bool weft_tensor_has_valid_sizes(const weft_tensor *tensor) {
   return true;
 }
 
+void weft_tensor_make_dense(weft_tensor *tensor, const int32_t *order) {
+  uint64_t stride = 1;
+  for (int32_t place = tensor->rank - 1; place >= 0; --place) {
+    int32_t axis = order[place];
+    tensor->strides[axis] = (int64_t)stride;
+    stride *= tensor->sizes[axis] ? (uint64_t)tensor->sizes[axis] : 1;
+  }
+}
+
 bool weft_tensor_span(const weft_tensor *tensor, weft_span *span) {
   *span = (weft_span){0, 0};
   if (weft_tensor_is_empty(tensor))

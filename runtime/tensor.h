@@ -15,6 +15,10 @@ bool weft_tensor_is_empty(const weft_tensor *tensor);
 /* Whether no size is negative, and the sizes that are not 0 multiply to a byte count that fits. */
 bool weft_tensor_has_valid_sizes(const weft_tensor *tensor);
 
+/* Sets strides with no gaps, for the axes in `order`. They mean nothing unless the sizes are valid.
+ */
+void weft_tensor_make_dense(weft_tensor *tensor, const int32_t *order);
+
 /* The addresses from a tensor's lowest byte to just past its highest. */
 typedef struct weft_span {
   uintptr_t begin, end;

@@ -1,2 +1,3 @@
 add_subdirectory(weft)
 add_subdirectory(weft-opt)
+add_subdirectory(weft-link)

@@ -30,12 +30,16 @@ struct Programs {
   /// starts with that of a request.
   std::vector<llvm::SmallString<0>> objects;
   std::vector<LinkedData> data;
+  /// The same in every program. An output is row-major unless the graph declares its layout.
+  std::vector<Parameter> inputs, outputs;
+  bool usesGpu = false;
 };
 
 /// Told, on any thread but one at a time, how much of the work is done.
 using ProgressReport = std::function<void(int64_t done, int64_t total)>;
 
-/// The same arguments give the same bytes. Each symbol of `data` starts with `dataPrefix`.
+/// The same arguments give the same bytes, wherever the graph's file was. Each symbol of `data`
+/// starts with `dataPrefix`.
 Result<Programs> compilePrograms(const Graph &graph, const CompileOptions &options,
                                  llvm::ArrayRef<ProgramRequest> requests,
                                  const std::string &dataPrefix, const ProgressReport &report);

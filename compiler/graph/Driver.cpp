@@ -27,19 +27,18 @@ Device DeviceId::device() const {
   return Device((isEmulated ? emulated : real).str() + ":" + std::to_string(ordinal));
 }
 
-/// Beside this library, wherever that has been installed.
-static std::string findEmulator() {
+std::string besideLibrary(std::string_view name) {
   Dl_info self{};
-  dladdr(reinterpret_cast<const void *>(&findEmulator), &self);
+  dladdr(reinterpret_cast<const void *>(&besideLibrary), &self);
   llvm::SmallString<128> path(self.dli_fname ? self.dli_fname : "");
   llvm::sys::path::remove_filename(path);
-  llvm::sys::path::append(path, "libweft_cuda_emulator.so");
+  llvm::sys::path::append(path, name);
   // dlopen would search for a name with no folder.
   return llvm::sys::path::has_parent_path(path) ? path.c_str() : "./" + std::string(path);
 }
 
 Result<weft_cuda *> DeviceId::driver() const {
-  static const std::string emulator = findEmulator();
+  static const std::string emulator = besideLibrary("libweft_cuda_emulator.so");
   if (isEmulated && !llvm::sys::fs::exists(emulator))
     return Error{"cuda-emulated needs " + emulator +
                      ", which is missing: it is built only where CMake finds cuda.h, ptxas and "

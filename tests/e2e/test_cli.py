@@ -45,8 +45,15 @@ def test_version_and_help(weft):
         ("explain pair.mlir --device cuda:-1", "got 'cuda:-1'"),
         ("run pair.mlir --channels middle", "expected first|last, got 'middle'"),
         ("bench blur.mlir --runs 0", "expected a whole number from 1, got '0'"),
-        ("compile blur.mlir", "--emit is required"),
-        ("compile blur.mlir --emit sass", "expected asm|llvm|mlir|ptx, got 'sass'"),
+        ("compile blur.mlir", "expected --emit, or -o with a name that ends in .so, .a, .o, "),
+        ("compile blur.mlir -o blur.txt", "expected --emit, or -o"),
+        ("compile blur.mlir --emit shared", "a library requires -o"),
+        ("compile blur.mlir --emit obj -o blur", "requires --header"),
+        ("compile blur.mlir -o blur.s --name x", "--name and --header are for libraries"),
+        ("run pair.mlir --size n", "expected NAME=N, got 'n'"),
+        ("run pair.mlir --size n=1 --size n=2", "expected one for 'n', got two"),
+        ("run pair.mlir --value a.npy", "expected NAME=FILE, got 'a.npy'"),
+        ("compile blur.mlir --emit sass", "expected asm|llvm|mlir|obj|ptx|shared|static, got 'sass'"),
     ],
 )
 def test_bad_usage_exits_with_2(weft, arguments, message):

@@ -21,7 +21,8 @@ std::string hintForMasked(const std::vector<Parameter> &parameters, std::string_
                                         "' is two files, its data and then its mask";
 }
 
-/// A name may itself hold '=' or '/', so the longest that matches wins.
+} // namespace
+
 const Parameter *parameterNamedIn(const std::string &argument,
                                   const std::vector<Parameter> &parameters) {
   const Parameter *best = nullptr;
@@ -32,7 +33,19 @@ const Parameter *parameterNamedIn(const std::string &argument,
   return best;
 }
 
-} // namespace
+std::vector<std::string> takeCotangents(std::vector<std::string> &arguments,
+                                        const std::vector<Parameter> &inputs) {
+  auto isNamed = [&](const std::string &argument) { return parameterNamedIn(argument, inputs); };
+  int64_t unnamed = std::ssize(inputs) - std::ranges::count_if(arguments, isNamed);
+  std::vector<std::string> own, cotangents;
+  for (const std::string &argument : arguments) {
+    bool isOwn =
+        isNamed(argument) || (argument.find(".grad=") == std::string::npos && unnamed-- > 0);
+    (isOwn ? own : cotangents).push_back(argument);
+  }
+  arguments = own;
+  return cotangents;
+}
 
 std::vector<std::string> bindFiles(const std::vector<std::string> &arguments,
                                    const std::vector<Parameter> &parameters, std::string_view side,

@@ -4,8 +4,11 @@
 #include "Elements.h"
 #include "Failure.h"
 #include "Formats.h"
+#include "LibraryFile.h"
+#include "Model.h"
 #include "OutputFiles.h"
 #include "Print.h"
+#include "Progress.h"
 #include "RandomInputs.h"
 #include "weft/Weft.h"
 
@@ -23,10 +26,17 @@ public:
   Arguments(const std::vector<Parameter> &parameters, std::string side)
       : parameters(parameters), side(std::move(side)) {}
 
-  void read(const std::vector<std::string> &arguments, const Options &options) {
-    paths = aboutFile(options.model, [&] { return bindFiles(arguments, parameters, side); });
-    for (size_t i = 0; i < paths.size(); ++i) {
+  void read(const InputFiles &files, const Options &options) {
+    std::vector<Parameter> unread = parameters;
+    std::erase_if(unread, [&](const Parameter &own) { return files.read.contains(own.name); });
+    paths = aboutFile(options.model, [&] { return bindFiles(files.unread, unread, side); });
+    for (size_t i = 0; i < parameters.size(); ++i) {
       Parameter parameter = parameters[i];
+      if (auto file = files.read.find(parameter.name); file != files.read.end()) {
+        paths.insert(paths.begin() + i, file->second.path);
+        add(file->second.array);
+        continue;
+      }
       // A picture of a mask is fitted to its data, whose sizes are all known.
       if (parameter.role == Parameter::Role::Mask)
         parameter.shape = arrays.back().shape();
@@ -68,33 +78,42 @@ private:
   std::vector<Array> arrays;
 };
 
-/// With no Caller, an error starts with the place in the model, not with a line of this file.
-Graph loadModel(const Options &options) {
-  Graph graph = orFail(Graph::load(options.model));
-  switch (options.derivative) {
-  case Derivative::Grad:
-    return orFail(grad(graph, options.withRespectTo, Caller{}));
-  case Derivative::ValueAndGrad:
-    return orFail(valueAndGrad(graph, options.withRespectTo, Caller{}));
-  case Derivative::Vjp:
-    return orFail(vjp(graph, options.withRespectTo, Caller{}));
-  case Derivative::None:
-    break;
-  }
-  return graph;
+struct Compiled {
+  Executable executable;
+  InputFiles files;
+};
+
+Compiled compileModel(const Options &options) {
+  Progress progress(options.model, Progress::Shown::OnTerminal);
+  Model model = loadModel(options);
+  return {orFail(compile(model.graph, options.compile)), model.inputs};
 }
 
-Executable compileModel(const Options &options) {
-  return orFail(compile(loadModel(options), options.compile));
+LibraryFile loadLibrary(const Options &options) {
+  return aboutFile(options.model, [&] {
+    for (auto [isGiven, option] :
+         {std::pair(options.hasTarget, "--target"),
+          {!options.compile.device.empty(), "--device"},
+          {!options.compile.fuse, "--no-fuse"},
+          {options.compile.tf32, "--tf32"},
+          {!options.sizes.empty(), "--size"},
+          {!options.values.empty(), "--value"},
+          {options.derivative != Derivative::None, "a choice of gradients"}})
+      if (isGiven)
+        fail("a library is compiled already, so give ", option, " to 'weft compile'");
+    return LibraryFile(options.model, options.compile.threads);
+  });
 }
 
-Arguments givenInputs(const Executable &executable, const Options &options) {
+// An `executable` below is an Executable or a LibraryFile.
+
+Arguments givenInputs(const auto &executable, const InputFiles &files, const Options &options) {
   Arguments inputs(executable.inputs(), "input");
-  inputs.read(options.inputs, options);
+  inputs.read(files, options);
   return inputs;
 }
 
-std::vector<Array> runToHost(const Executable &executable, const Arguments &inputs) {
+std::vector<Array> runToHost(const auto &executable, const Arguments &inputs) {
   std::vector<Array> results = inputs.orBlame(executable.run(inputs.views()));
   for (Array &result : results)
     result = orFail(result.to(Device()));
@@ -102,14 +121,15 @@ std::vector<Array> runToHost(const Executable &executable, const Arguments &inpu
 }
 
 /// Only a run can tell whether the graph takes them.
-Arguments acceptedRandomInputs(const Executable &executable, const Options &options) {
+Arguments acceptedRandomInputs(const auto &executable, const Options &options) {
   const std::vector<Parameter> &parameters = executable.inputs();
   bool hasFlags = std::ranges::count(parameters, DType::Bool, &Parameter::dtype) > 0;
+  bool isOnnx = OnnxModel::hasExtension(options.model);
   Error error;
   for (Flags flags : {Flags::Independent, Flags::OneForEachShape, Flags::AllTrue}) {
     Arguments inputs(parameters, "input");
     for (const Array &array :
-         aboutFile(options.model, [&] { return randomInputs(parameters, flags); }))
+         aboutFile(options.model, [&] { return randomInputs(parameters, flags, isOnnx); }))
       inputs.add(array);
     Result<std::vector<Array>> results = executable.run(inputs.views());
     if (results) {
@@ -127,9 +147,10 @@ Arguments acceptedRandomInputs(const Executable &executable, const Options &opti
   fail(error.message, "; the inputs were random, so give your own with -i");
 }
 
-Arguments givenOrRandomInputs(const Executable &executable, const Options &options) {
+Arguments givenOrRandomInputs(const auto &executable, const InputFiles &files,
+                              const Options &options) {
   return options.inputs.empty() ? acceptedRandomInputs(executable, options)
-                                : givenInputs(executable, options);
+                                : givenInputs(executable, files, options);
 }
 
 void printResults(const std::vector<Parameter> &parameters, const std::vector<Array> &results) {
@@ -194,10 +215,7 @@ void printComparison(const Comparison &comparison) {
               << comparison.undecided << " of its elements\n";
 }
 
-} // namespace
-
-void runCommand(const Options &options) {
-  Executable executable = compileModel(options);
+void runOnce(const auto &executable, const InputFiles &inputFiles, const Options &options) {
   const std::vector<Parameter> &parameters = executable.outputs();
   std::vector<std::string> paths = aboutFile(options.model, [&] {
     return bindFiles(options.outputs, parameters, "output", /*mayOmit=*/true);
@@ -209,27 +227,28 @@ void runCommand(const Options &options) {
       fail(path, ": expected a name that ends in .npy, .png, .jpg or .jpeg");
   OutputFiles files(wanted, options.model);
 
-  Arguments inputs = givenInputs(executable, options);
+  Arguments inputs = givenInputs(executable, inputFiles, options);
   std::vector<Array> results = runToHost(executable, inputs);
   if (wanted.empty())
     return printResults(parameters, results);
 
-  std::vector<std::string> contents;
+  std::vector<std::string> encoded(results.size());
+  std::vector<OutputFiles::Contents> contents;
   for (size_t i = 0; i < results.size(); ++i)
-    if (!paths[i].empty())
-      contents.push_back(encodeArray(paths[i], results[i], parameters[i], options.channels));
+    if (!paths[i].empty()) {
+      encoded[i] = encodeArray(paths[i], results[i], parameters[i], options.channels);
+      contents.push_back({{encoded[i]}});
+    }
   files.write(contents);
   for (size_t i = 0; i < results.size(); ++i)
     if (parameters[i].role == Parameter::Role::Mask && paths[i].empty() && !paths[i - 1].empty())
       warnOfZeros(paths[i - 1], parameters[i], results[i]);
 }
 
-void benchCommand(const Options &options) {
-  Stopwatch compiling;
-  Executable executable = compileModel(options);
-  double compileTime = compiling.milliseconds();
-
-  Arguments inputs = givenOrRandomInputs(executable, options);
+/// `step` is what took the milliseconds before the first call.
+void bench(const auto &executable, const InputFiles &files, const Options &options,
+           const char *step, double milliseconds) {
+  Arguments inputs = givenOrRandomInputs(executable, files, options);
   std::vector<ArrayView> views = inputs.views();
   std::vector<Array> results = inputs.orBlame(executable.run(views));
   std::vector<MutableArrayView> buffers(results.begin(), results.end());
@@ -247,23 +266,43 @@ void benchCommand(const Options &options) {
   std::vector<double> times =
       options.runs ? timeCalls(call, options.runs, 0) : timeCalls(call, 5, 1000);
   size_t count = times.size();
-  std::cout << std::setprecision(4) << "compile: " << compileTime << " ms\n"
+  std::cout << std::setprecision(4) << step << ": " << milliseconds << " ms\n"
             << "run: " << (times[(count - 1) / 2] + times[count / 2]) / 2 << " ms (median of "
             << count << "; fastest " << times.front() << ", slowest " << times.back() << ")\n";
-  if (options.compile.device.starts_with("cuda-emulated"))
+  auto isEmulated = [](const Device &device) { return device.name.starts_with("cuda-emulated"); };
+  if (isEmulated(Device(options.compile.device)) || std::ranges::any_of(gpus, isEmulated))
     std::cout << "the GPU was emulated, so these times say nothing about a real one\n";
 }
 
+} // namespace
+
+void runCommand(const Options &options) {
+  if (LibraryFile::isMeant(options.model))
+    return runOnce(loadLibrary(options), {.unread = options.inputs}, options);
+  auto [executable, files] = compileModel(options);
+  runOnce(executable, files, options);
+}
+
+void benchCommand(const Options &options) {
+  Stopwatch stopwatch;
+  if (LibraryFile::isMeant(options.model)) {
+    LibraryFile library = loadLibrary(options);
+    return bench(library, {.unread = options.inputs}, options, "load", stopwatch.milliseconds());
+  }
+  auto [executable, files] = compileModel(options);
+  bench(executable, files, options, "compile", stopwatch.milliseconds());
+}
+
 void verifyCommand(const Options &options) {
-  Executable executable = compileModel(options);
-  Arguments inputs = givenOrRandomInputs(executable, options);
+  auto [executable, files] = compileModel(options);
+  Arguments inputs = givenOrRandomInputs(executable, files, options);
   Arguments outputs(executable.outputs(), "output");
   if (options.outputs.empty()) {
     for (const Array &result : runToHost(executable, inputs))
       outputs.add(result);
   } else {
     inputs.orBlame(executable.outputShapes(inputs.views()));
-    outputs.read(options.outputs, options);
+    outputs.read({.unread = options.outputs}, options);
   }
   std::vector<Comparison> comparisons =
       outputs.orBlame(verify(executable, inputs.views(), outputs.views()));
@@ -274,24 +313,16 @@ void verifyCommand(const Options &options) {
 }
 
 void explainCommand(const Options &options) {
-  Graph graph = loadModel(options);
+  auto [graph, files] = loadModel(options);
   if (options.inputs.empty()) {
     std::cout << orFail(explain(graph, options.compile));
     return;
   }
   // For this machine's CPU, whatever the target and the devices: only its parameters are wanted.
   Executable executable = orFail(compile(orFail(graph.withoutDevices())));
-  Arguments inputs = givenInputs(executable, options);
+  Arguments inputs = givenInputs(executable, files, options);
   inputs.orBlame(executable.outputShapes(inputs.views()));
   std::cout << orFail(explain(graph, options.compile, inputs.views()));
-}
-
-void compileCommand(const Options &options) {
-  std::string text = orFail(emit(loadModel(options), options.listing, options.compile));
-  if (options.listingPath.empty())
-    std::cout << text;
-  else
-    OutputFiles({options.listingPath}, options.model).write({text});
 }
 
 } // namespace weft::cli

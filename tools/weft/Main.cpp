@@ -93,6 +93,33 @@ void addDevice(CLI::App &command, CompileOptions &options) {
       ->disable_flag_override();
 }
 
+void addBindings(CLI::App &command, Options &options) {
+  const std::string group = "ONNX models";
+  auto setSizes = [&options](const std::vector<std::string> &arguments) {
+    for (const std::string &argument : arguments) {
+      size_t equals = argument.rfind('=');
+      if (equals == std::string::npos || !isWholeNumber(argument.substr(equals + 1)))
+        throw CLI::ValidationError("--size", "expected NAME=N, got '" + argument + "'");
+      std::string name = argument.substr(0, equals);
+      if (!options.sizes.emplace(name, std::stoi(argument.substr(equals + 1))).second)
+        throw CLI::ValidationError("--size", "expected one for '" + name + "', got two");
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--size", setSizes, "Fix a dynamic size")
+      ->allow_extra_args(false)
+      ->type_name("NAME=N")
+      ->group(group);
+  auto checkValue = [](const std::string &text) {
+    bool hasFile = text.find('=') != std::string::npos && !text.ends_with('=');
+    return hasFile ? "" : "expected NAME=FILE, got '" + text + "'";
+  };
+  command.add_option("--value", options.values, "Make an input a constant")
+      ->allow_extra_args(false)
+      ->check(checkValue)
+      ->type_name("NAME=FILE")
+      ->group(group);
+}
+
 CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
                      void (*action)(const Options &), const std::string &help) {
   CLI::App &command = *app.add_subcommand(name, help);
@@ -101,15 +128,28 @@ CLI::App &addCommand(CLI::App &app, Options &options, const std::string &name,
       throw CLI::RequiresError("--wrt", "--grad, --value-and-grad or --vjp");
     action(options);
   });
-  command.add_option("MODEL", options.model, "A .mlir file")->required()->type_name("");
   command
-      .add_option("--target", options.compile.target,
-                  "host (the default), an LLVM CPU name, a triple, or a GPU such as sm_90")
+      .add_option("MODEL", options.model,
+                  name == "run" || name == "bench"
+                      ? "A .onnx or .mlir file, or a shared library from compile"
+                      : "A .onnx or .mlir file")
+      ->required()
+      ->type_name("");
+  auto setTarget = [&options](const std::string &target) {
+    options.compile.target = target;
+    options.hasTarget = true;
+  };
+  command
+      .add_option_function<std::string>(
+          "--target", setTarget,
+          std::string("host, an LLVM CPU name, a triple, or a GPU such as sm_90; by default host") +
+              (name == "compile" ? ", or for a library all CPUs of this architecture" : ""))
       ->type_name("T");
   addDevice(command, options.compile);
   command.add_flag_callback(
       "--no-fuse", [&] { options.compile.fuse = false; }, "Give every op a kernel of its own");
   addDerivatives(command, options);
+  addBindings(command, options);
   return command;
 }
 
@@ -123,6 +163,50 @@ void addInputs(CLI::App &command, Options &options, const std::string &help) {
 void addThreads(CLI::App &command, Options &options) {
   addCount(command, "--threads", options.compile.threads, 0,
            "The most threads to use; 0 (the default) is one for each core");
+}
+
+void checkAndCompile(const Options &given) {
+  Options options = given;
+  std::optional<Product> named = productForName(options.productPath);
+  if (!options.product && !(options.product = named))
+    throw CLI::ValidationError("expected --emit, or -o with a name that ends in .so, .a, .o, "
+                               ".mlir, .ll, .s or .ptx");
+  if (std::holds_alternative<Listing>(*options.product)) {
+    if (options.name || !options.headerPath.empty())
+      throw CLI::ValidationError("--name and --header are for libraries");
+  } else if (options.productPath.empty()) {
+    throw CLI::RequiresError("a library", "-o");
+  } else if (!named && options.headerPath.empty()) {
+    throw CLI::RequiresError("a library whose name does not end in .so, .a or .o", "--header");
+  }
+  compileCommand(options);
+}
+
+void addCompile(CLI::App &app, Options &options) {
+  using Kind = LibraryOptions::Kind;
+  CLI::App &compile = addCommand(app, options, "compile", checkAndCompile,
+                                 "Write a library and its C header, or the generated code as text");
+  compile
+      .add_option(
+          "-o,--output", options.productPath,
+          "Such as libmodel.so, libmodel.a or model.o; for text, standard output by default")
+      ->type_name("FILE");
+  addChoice(compile, "--emit", options.product,
+            {{"shared", Kind::Shared},
+             {"static", Kind::Static},
+             {"obj", Kind::Object},
+             {"mlir", Listing::Mlir},
+             {"llvm", Listing::Llvm},
+             {"asm", Listing::Assembly},
+             {"ptx", Listing::Ptx}},
+            "What to write; by default, what the name of the output says");
+  compile.add_option("--header", options.headerPath, "By default, the library's name with .h")
+      ->type_name("FILE");
+  compile
+      .add_option_function<std::string>(
+          "--name", [&options](const std::string &name) { options.name = name; },
+          "What the library's C names start with; by default NAME, for libNAME.so")
+      ->type_name("NAME");
 }
 
 void addCommands(CLI::App &app, Options &options) {
@@ -149,17 +233,7 @@ void addCommands(CLI::App &app, Options &options) {
                                  "Show which ops share a kernel, and what is stored and why");
   addInputs(explain, options, ", to supply dynamic sizes");
 
-  CLI::App &compile =
-      addCommand(app, options, "compile", compileCommand, "Write the generated code as text");
-  addChoice(compile, "--emit", options.listing,
-            {{"mlir", Listing::Mlir},
-             {"llvm", Listing::Llvm},
-             {"asm", Listing::Assembly},
-             {"ptx", Listing::Ptx}},
-            "The stage to write")
-      ->required();
-  compile.add_option("-o,--output", options.listingPath, "By default, standard output")
-      ->type_name("FILE");
+  addCompile(app, options);
 }
 
 int report(ExitStatus status, std::string_view message) {

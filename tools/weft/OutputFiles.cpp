@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 namespace weft::cli {
 namespace {
 
+using Contents = OutputFiles::Contents;
 using Destination = OutputFiles::Destination;
 
 [[noreturn]] void cannotWrite(const std::string &path, int error) {
@@ -67,14 +68,15 @@ public:
   Descriptor(const Descriptor &) = delete;
   ~Descriptor() { close(number); }
 
-  void write(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      ssize_t count = ::write(number, bytes.data(), bytes.size());
-      if (count < 0 && errno == EINTR)
-        continue;
-      check(count);
-      bytes.remove_prefix(count);
-    }
+  void write(const Contents &contents) const {
+    for (std::string_view bytes : contents.pieces)
+      while (!bytes.empty()) {
+        ssize_t count = ::write(number, bytes.data(), bytes.size());
+        if (count < 0 && errno == EINTR)
+          continue;
+        check(count);
+        bytes.remove_prefix(count);
+      }
   }
 
   void takeOwnerAndMode(const struct stat &old) const {
@@ -107,17 +109,18 @@ public:
       unlink(path.c_str());
   }
 
-  void write(std::string_view bytes) {
+  void write(const Contents &contents) {
     std::random_device random;
     fs::path name = file.target.parent_path() /
                     (".weft-" + std::to_string(random()) + "-" + std::to_string(random()));
     struct stat old{};
     bool replaces = stat(file.target.c_str(), &old) == 0;
-    Descriptor out(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666), file);
+    mode_t mode = replaces ? 0600 : contents.isExecutable ? 0777 : 0666;
+    Descriptor out(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL, mode), file);
     path = name;
     if (replaces)
       out.takeOwnerAndMode(old);
-    out.write(bytes);
+    out.write(contents);
     out.sync();
   }
 
@@ -152,6 +155,8 @@ private:
 } // namespace
 
 OutputFiles::OutputFiles(const std::vector<std::string> &paths, const std::string &model) {
+  // Past a limit on file sizes, fail like any other write instead of dying.
+  std::signal(SIGXFSZ, SIG_IGN);
   for (const std::string &path : paths) {
     Destination file = resolve(path);
     checkWritable(file);
@@ -165,9 +170,7 @@ OutputFiles::OutputFiles(const std::vector<std::string> &paths, const std::strin
   }
 }
 
-void OutputFiles::write(const std::vector<std::string> &contents) const {
-  // Past a limit on file sizes, fail like any other write instead of dying.
-  std::signal(SIGXFSZ, SIG_IGN);
+void OutputFiles::write(const std::vector<Contents> &contents) const {
   // Streams go first, as they may block for ever, or kill us with SIGPIPE.
   for (size_t i = 0; i < destinations.size(); ++i)
     if (const Destination &file = destinations[i]; file.isStream)

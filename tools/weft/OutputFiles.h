@@ -13,8 +13,14 @@ public:
   /// or as `model`.
   OutputFiles(const std::vector<std::string> &paths, const std::string &model);
 
-  /// One string for each path. No file is replaced until all of the new ones are on the disk.
-  void write(const std::vector<std::string> &contents) const;
+  struct Contents {
+    /// One after another.
+    std::vector<std::string_view> pieces;
+    /// Matters only for a file that does not exist yet.
+    bool isExecutable = false;
+  };
+  /// One for each path. No file is replaced until all of the new ones are on the disk.
+  void write(const std::vector<Contents> &contents) const;
 
   struct Destination {
     std::string given;

@@ -20,13 +20,15 @@ static void storeRandom(DType dtype, char *address, uint64_t bits) {
   std::memcpy(address, &bits, bytes);
 }
 
-std::vector<Array> randomInputs(const std::vector<Parameter> &parameters, Flags flags) {
+std::vector<Array> randomInputs(const std::vector<Parameter> &parameters, Flags flags,
+                                bool isOnnx) {
   std::mt19937_64 random(0);
   std::vector<Array> arrays;
   for (const Parameter &parameter : parameters) {
     if (std::ranges::count(parameter.shape, dynamic) > 0)
       fail("input '", parameter.name, "': expected a static shape to fill with random values, got ",
-           formatType(parameter.dtype, parameter.shape), "; give the inputs with -i");
+           formatType(parameter.dtype, parameter.shape), "; give the inputs with -i",
+           isOnnx ? ", or fix the sizes with --size" : "");
     Array array = orFail(Array::allocate(parameter.dtype, parameter.shape));
     DType part = partOf(parameter.dtype);
     int64_t step = bytesOf(part), bytes = array.elementCount() * bytesOf(parameter.dtype);

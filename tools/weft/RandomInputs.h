@@ -9,6 +9,6 @@ namespace weft::cli {
 enum class Flags { Independent, OneForEachShape, AllTrue };
 
 /// The same values on every run. Fails if a parameter has a dynamic size.
-std::vector<Array> randomInputs(const std::vector<Parameter> &parameters, Flags flags);
+std::vector<Array> randomInputs(const std::vector<Parameter> &parameters, Flags flags, bool isOnnx);
 
 } // namespace weft::cli

@@ -56,7 +56,17 @@ typedef struct weft_run_options {
   /* A CUstream or cudaStream_t on one of the program's GPUs, or null for the legacy default stream.
    * All of the call's work on any GPU is in its order. A program for the CPU ignores it. */
   void *stream;
+  /* The host's memory for the call, of any alignment, or null to let the runtime find some. With
+   * it, a call on the CPU allocates nothing but the threads that it has yet to start. */
+  void *arena;
+  size_t arena_bytes; /* At least what weft_module_arena_bytes gives. */
 } weft_run_options;
+
+/* Checks the inputs, and gives the size of the arena for a call with them. Of `options`, which may
+ * be null, only `threads` matters. */
+WEFT_MUST_USE weft_status weft_module_arena_bytes(const weft_module *module,
+                                                  const weft_tensor *inputs, int32_t input_count,
+                                                  const weft_run_options *options, size_t *bytes);
 
 /* Computes the outputs, whose sizes must be those that weft_module_plan gives. The span of
  * addresses of an output may meet that of no other tensor. `options` may be null.

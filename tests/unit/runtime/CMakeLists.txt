@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_executable(weft_runtime_tests CoresTest.cpp MasksTest.cpp ModuleTest.cpp ThreadsTest.cpp)
+add_executable(weft_runtime_tests
+  ArenaTest.cpp CoresTest.cpp MasksTest.cpp ModuleTest.cpp ThreadsTest.cpp)
 target_include_directories(weft_runtime_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(weft_runtime_tests PRIVATE weft_runtime GTest::gtest_main)
 set_target_properties(weft_runtime_tests PROPERTIES

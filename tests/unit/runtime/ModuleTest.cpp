@@ -199,7 +199,7 @@ TEST_F(Scale, ChecksTheOptions) {
   weft_run_options options = onThreads(-1);
   expectError(run(&options), "expected 0 or more threads, got -1");
   options = {0, 1};
-  expectError(run(&options), "expected options with a struct_size of 40, got 0");
+  expectError(run(&options), "expected options with a struct_size of 56, got 0");
   options = {
       offsetof(weft_run_options, parallel), INT32_MAX,
       [](void *, void (*)(void *, int32_t), void *, int32_t) { FAIL() << "not in the struct"; }};

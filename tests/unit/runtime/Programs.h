@@ -67,6 +67,11 @@ public:
     return weft_module_run(module.get(), &carrier, 1, nullptr, 0, &options);
   }
 
+  weft_status arenaBytes(Job job, const weft_run_options *options, size_t *bytes) const {
+    weft_tensor carrier = tensor(&job, {}, {});
+    return weft_module_arena_bytes(module.get(), &carrier, 1, options, bytes);
+  }
+
 private:
   static const Job &jobOf(const weft_call *call) {
     return *static_cast<const Job *>(call->inputs[0].data);
