@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -9,12 +10,16 @@ from pathlib import Path
 import torch
 
 import weft
+from benchmarks import workloads
 from benchmarks.limits import measure_limits
+from benchmarks.model_workloads import MODEL_WORKLOADS
 from benchmarks.peers import PEERS, Entry
 from benchmarks.race import race
 from benchmarks.report import FORMATS, Report, Row
 from benchmarks.standings import WrongResult
-from benchmarks.workloads import WORKLOADS, Problem
+from benchmarks.workloads import Problem
+
+WORKLOADS = workloads.WORKLOADS | MODEL_WORKLOADS
 
 
 def _positive(text: str) -> int:
@@ -44,13 +49,15 @@ def add_shared_options(parser: argparse.ArgumentParser) -> None:
     cores = len(os.sched_getaffinity(0))
     add("--threads", type=_positive, default=cores, help="for every engine (default: one a core)")
     add("--dynamic", action="store_true", help="leave Weft's batch and spatial sizes open")
-    add("--save-graphs", type=Path, metavar="DIR", help="keep Weft's graphs as DIR/NAME.mlir")
+    add("--save-graphs", type=Path, metavar="DIR", help="keep Weft's graphs as DIR/NAME.*")
 
 
-def write_graph(name: str, problem: Problem, options: argparse.Namespace, folder: Path) -> Path:
-    graph: Path = (options.save_graphs or folder) / f"{name}.mlir"
-    graph.parent.mkdir(parents=True, exist_ok=True)
-    graph.write_text(problem.graph(options.dynamic))
+def write_graph(name: str, problem: Problem, dynamic: bool, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    if problem.onnx:
+        return shutil.copyfile(problem.onnx(dynamic), folder / f"{name}.onnx")
+    graph = folder / f"{name}.mlir"
+    graph.write_text(problem.graph(dynamic))
     return graph
 
 
@@ -77,9 +84,12 @@ def _parse() -> argparse.Namespace:
         help="set a size in each workload that has it",
     )
     add_shared_options(parser)
+    add("--dynamic-cost", action="store_true", help="time Weft with open sizes too, and compare")
     add("--format", choices=FORMATS, default="markdown")
     options = parser.parse_intermixed_args()
 
+    if options.dynamic and options.dynamic_cost:
+        parser.error("argument --dynamic-cost: not allowed with argument --dynamic")
     options.names = options.names or list(WORKLOADS)
     for name in options.names:
         if name not in WORKLOADS:
@@ -95,8 +105,10 @@ def _run(name: str, options: argparse.Namespace, folder: Path) -> Row:
     workload = WORKLOADS[name]
     sizes = {key: dict(options.size).get(key, size) for key, size in workload.sizes.items()}
     problem = workload.problem(**sizes)
-    graph = write_graph(name, problem, options, folder)
-    result = race(Entry(problem, options.threads, folder), graph, options.peers)
+    graphs = options.save_graphs or folder
+    graph = write_graph(name, problem, options.dynamic, graphs)
+    beside = write_graph(f"{name}_dynamic", problem, True, graphs) if options.dynamic_cost else None
+    result = race(Entry(problem, options.threads, folder), graph, options.peers, beside)
     return Row(name, sizes, workload.first, workload.goal, result)
 
 

@@ -54,6 +54,8 @@ class Entry:
 
     @property
     def onnx(self) -> Path:
+        if self.problem.onnx:
+            return self.problem.onnx(False)
         if isinstance(self._exported, Exception):
             raise self._exported
         return self._exported

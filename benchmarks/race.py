@@ -20,6 +20,7 @@ TURNS = 7
 TURN_SECONDS = 0.1
 # Longer than the 200 ms for which OpenMP's workers may spin after a call.
 PAUSE_SECONDS = 0.25
+DYNAMIC = "weft, dynamic"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Race(Standings):
     compile_seconds: float
     # None where the system does not tell.
     peak_bytes: int | None
+    # Of Weft's graph with dynamic sizes, if it ran beside the static one.
+    dynamic: Timing | None
+
+    @property
+    def dynamic_cost(self) -> float | None:
+        return self.dynamic.median / self.timings[WEFT].median - 1 if self.dynamic else None
 
 
 def as_arrays(result: Any) -> list[NDArray[Any]]:
@@ -85,7 +92,7 @@ def take_turns(calls: dict[str, Call]) -> dict[str, Timing]:
     return {name: Timing.of(samples) for name, samples in times.items()}
 
 
-def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
+def race(entry: Entry, graph: Path, peers: Sequence[str], dynamic: Path | None = None) -> Race:
     """Raises WrongResult, before anything is timed, if Weft's result is not eager's."""
     arrays = [x.numpy() for x in entry.problem.inputs]
     expected = as_arrays(eager(entry)())
@@ -95,7 +102,10 @@ def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
     compile_seconds = time.perf_counter() - start
     calls: dict[str, Call] = {WEFT: lambda: model(*arrays)}
     peak_bytes = _peak_bytes(calls[WEFT])
-    check(calls[WEFT](), expected)
+    if dynamic:
+        calls[DYNAMIC] = functools.partial(weft.load(dynamic, threads=entry.threads), *arrays)
+    for call in calls.values():
+        check(call(), expected)
 
     entrants = {
         name: functools.partial(PEERS[name].prepare, entry)
@@ -104,4 +114,6 @@ def race(entry: Entry, graph: Path, peers: Sequence[str]) -> Race:
     }
     admitted, absent = admit(entrants, lambda result: check(result, expected))
     work = entry.problem.work(expected)
-    return Race(take_turns(calls | admitted), absent, *work, compile_seconds, peak_bytes)
+    timings = take_turns(calls | admitted)
+    beside = timings.pop(DYNAMIC, None)
+    return Race(timings, absent, *work, compile_seconds, peak_bytes, beside)

@@ -19,8 +19,8 @@ from benchmarks.standings import DASH, markdown_table, milliseconds
 class Row:
     name: str
     sizes: dict[str, int]
-    first: float
-    goal: float
+    first: float | None
+    goal: float | None
     race: Race
 
 
@@ -56,17 +56,18 @@ def _cells(report: Report, row: Row) -> list[str]:
     return [
         row.name,
         *race.cells(report.peers),
-        f"{row.first:g}",
-        f"{row.goal:g}",
+        *(DASH if target is None else f"{target:g}" for target in (row.first, row.goal)),
         milliseconds(report.limit_seconds(row)),
         milliseconds(race.compile_seconds),
         DASH if race.peak_bytes is None else f"{race.peak_bytes / 1e6:.1f}",
+        *([f"{race.dynamic_cost:+.0%}"] if race.dynamic else []),
     ]
 
 
 def as_markdown(report: Report) -> str:
     header = ["workload", "Weft", *(PEERS[name].title for name in report.peers)]
     header += ["ratio", "first", "goal", "limit", "compile", "peak MB"]
+    header += ["dynamic"] * any(row.race.dynamic for row in report.rows)
     versions = ", ".join(map(" ".join, _versions(report.peers).items()))
     lines = [
         f"{_processor()}, threads: {report.threads}. "
@@ -93,6 +94,7 @@ def as_json(report: Report) -> str:
         fields |= {
             "fastest_peer": row.race.fastest_peer,
             "ratio": row.race.ratio,
+            "dynamic_cost": row.race.dynamic_cost,
             "limit_seconds": report.limit_seconds(row),
         }
     return json.dumps(document, indent=2)

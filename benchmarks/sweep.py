@@ -66,7 +66,8 @@ def _rows(name: str, options: argparse.Namespace, folder: Path) -> list[list[str
         slices, masked = key
         title = f"{'masked_' * masked}{name}_{slices.title}"
         try:
-            model = weft.load(write_graph(title, problem, options, folder), threads=options.threads)
+            graph = write_graph(title, problem, options.dynamic, options.save_graphs or folder)
+            model = weft.load(graph, threads=options.threads)
             call = functools.partial(model, *[x.numpy() for x in problem.inputs])
             check(call(), expected[key])
         except (weft.Error, WrongResult, OSError) as error:

@@ -47,8 +47,8 @@ class Problem:
     # Gives a tensor, or a tuple of them.
     function: Callable[..., Any]
     inputs: tuple[torch.Tensor, ...]
-    # Takes a GraphText and one Tensor for each input.
-    build: Callable[..., Tensor]
+    # Takes a GraphText and one Tensor for each input. None where there is `onnx`.
+    build: Callable[..., Tensor] | None
     # For each input, a letter for each axis that a dynamic graph leaves open, and "." elsewhere.
     axes: tuple[str, ...]
     # Twice the multiply-adds of the direct algorithm, for one element of the first result.
@@ -59,10 +59,13 @@ class Problem:
     on_masked_tensors: Callable[..., Any] | None = None
     # If set, `build` gives the forward graph, and the last input is the gradient of its result.
     backward: bool = False
+    # For a whole model: gives the file that every engine loads, with dynamic sizes or static ones.
+    onnx: Callable[[bool], Path] | None = None
 
     def graph(self, dynamic: bool = False) -> str:
         from benchmarks.graph_text import GraphText
 
+        assert self.build
         graph = GraphText()
         inputs = self.inputs[:-1] if self.backward else self.inputs
         arguments = []
@@ -99,8 +102,8 @@ class Workload:
     """`first` and `goal` are targets for the fastest peer's time over Weft's."""
 
     factory: Factory
-    first: float
-    goal: float
+    first: float | None
+    goal: float | None
 
     @property
     def sizes(self) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -107,6 +108,18 @@ def test_the_command(tmp_path):
     assert row["ratio"] == row["timings"]["eager"]["median"] / row["timings"]["weft"]["median"]
     saved = weft.load(tmp_path / "to_image.mlir")
     assert saved(np.zeros((2, 4, 5, 3), np.uint8)).shape == (2, 3, 4, 5)
+
+
+@pytest.mark.skipif(os.environ.get("WEFT_TEST_ALL") != "1", reason="needs WEFT_TEST_ALL=1")
+def test_a_whole_model_with_static_and_dynamic_sizes(tmp_path):
+    options = ["--peers=onnxruntime", "--size=h=16", "--size=w=24", "--dynamic-cost"]
+    done = bench("style_transfer", *options, "--format=json", "--save-graphs", tmp_path)
+    assert done.returncode == 0, done.stderr
+    (row,) = json.loads(done.stdout)["rows"]
+    assert (list(row["timings"]), row["absent"]) == (["weft", "onnxruntime"], {})
+    assert row["dynamic_cost"] == row["dynamic"]["median"] / row["timings"]["weft"]["median"] - 1
+    saved = sorted(path.name for path in tmp_path.iterdir())
+    assert saved == ["style_transfer.onnx", "style_transfer_dynamic.onnx"]
 
 
 def test_the_sweep_of_reductions(tmp_path):
