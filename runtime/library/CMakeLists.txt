@@ -13,6 +13,7 @@ set(libc.so.6
   fgets fopen free getauxval getenv getpid malloc memcmp memcpy memmove memset posix_memalign realloc
   sched_getaffinity sched_setaffinity sigdelset sigfillset snprintf strcmp strcspn strlen strrchr
   strsep strstr strtoll sysconf vsnprintf)
+list(APPEND libc.so.6 __isoc23_strtoll) # What the headers of glibc 2.38 and later make of strtoll.
 set(libm.so.6
   ceil ceilf floor floorf fma fmaf fmax fmaxf fmin fminf fmod fmodf nearbyint nearbyintf rint rintf
   round roundf trunc truncf)

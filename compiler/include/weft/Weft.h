@@ -6,6 +6,7 @@
 #include "weft/Executable.h"
 #include "weft/Gradients.h"
 #include "weft/Graph.h"
+#include "weft/Library.h"
 #include "weft/Onnx.h"
 #include "weft/Ops.h"
 #include "weft/Result.h"
