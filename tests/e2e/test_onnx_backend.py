@@ -23,8 +23,6 @@ LOOSER = {
     "test_dft_inverse": {"atol": 1e-6},
     "test_dft_inverse_opset19": {"atol": 1e-6},
 }
-# It counts what a window reaches beyond the padding, as neither PyTorch nor ONNX Runtime does.
-DISPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 
 
 @functools.cache
@@ -50,7 +48,7 @@ def names_the_cause(case, message):
         rf"the dtype ({dtypes}), which Weft lacks"
         r"|must be a tensor, got the type (sequence|optional)"
         rf"|unsupported ops?:\n  ([\w.]+\.)?({ops})\b"
-        r"|BitCast .*only integers|Dropout .*random numbers",
+        r"|BitCast .*only integers|Dropout .*random numbers|AveragePool.*disagree",
         message,
     )
 
@@ -59,12 +57,9 @@ def names_the_cause(case, message):
 def test_node_cases_pass_or_are_refused_by_name(shard):
     passed, failures = 0, []
     for case in cases()[shard::SHARDS]:
-        if case.name == DISPUTED:
-            oracle = onnx_cases.prepare_onnx_runtime(case)
-            case.data_sets = [(inputs, oracle(inputs)) for inputs, _ in case.data_sets]
         try:
             onnx_cases.check(case, onnx_cases.prepare_weft(case), **LOOSER.get(case.name, {}))
-            passed += case.name not in {*LOOSER, DISPUTED}
+            passed += case.name not in LOOSER
         except weft.Error as error:
             if set(ops_in(case.model.graph)) <= MUST_PASS or not names_the_cause(case, str(error)):
                 failures.append(f"{case.name}: {error}")

@@ -58,6 +58,17 @@ static void maxPool(Node &node) {
   node.output(weft::maxPool(x, sliding.kernel, optionsOf(node, sliding)));
 }
 
+/// Whether `ceil_mode` can add a window along a dilated axis.
+static bool mayOverhangWithGaps(const Sliding &sliding, const Sizes &image) {
+  for (auto [axis, stride] : llvm::enumerate(sliding.strides)) {
+    std::optional<int64_t> padded = (image[axis] + sliding.low[axis] + sliding.high[axis]).known();
+    if (sliding.dilations[axis] > 1 && stride > 1 &&
+        (!padded || (*padded - sliding.reach(axis)) % stride != 0))
+      return true;
+  }
+  return false;
+}
+
 static void averagePool(Node &node) {
   Sliding sliding = slidingOf(node);
   bool countsPadding = node.flagAttr("count_include_pad");
@@ -65,6 +76,10 @@ static void averagePool(Node &node) {
                                 {.mode = countsPadding ? PadMode::Constant : PadMode::Masked});
   PoolOptions options = optionsOf(node, sliding);
   options.excludePadding = !countsPadding;
+  if (options.ceilMode && countsPadding)
+    node.require(!mayOverhangWithGaps(sliding, spatial(node.shapeOf(x))),
+                 "with dilations, ceil_mode and count_include_pad, ONNX and its runtimes disagree "
+                 "on the divisor of a window that ends beyond the padding");
   Tensor y = avgPool(x, sliding.kernel, options);
   node.output(y.isMasked() ? getData(y) : y);
 }
