@@ -18,7 +18,10 @@ target_include_directories(weft_mlir INTERFACE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include)
 target_include_directories(weft_mlir SYSTEM INTERFACE
   ${WEFT_LLVM_PREFIX}/include ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(weft_mlir INTERFACE ${WEFT_MLIR_LIBRARY} ${WEFT_LLVM_LIBRARY})
+# A target with the property WEFT_STATIC_LLVM names the archives itself.
+set(is_shared $<NOT:$<BOOL:$<TARGET_PROPERTY:WEFT_STATIC_LLVM>>>)
+target_link_libraries(weft_mlir INTERFACE
+  $<${is_shared}:${WEFT_MLIR_LIBRARY}> $<${is_shared}:${WEFT_LLVM_LIBRARY}>)
 # Without this flag the precompiled header differs on every build, and ccache never hits.
 target_compile_options(weft_mlir INTERFACE "SHELL:-Xclang -fno-pch-timestamp")
 

@@ -3,11 +3,13 @@ find_library(WEFT_LLD_COMMON lldCommon HINTS ${WEFT_LLVM_PREFIX}/lib NO_DEFAULT_
 find_library(WEFT_ZSTD_LIBRARY zstd REQUIRED)
 find_package(ZLIB REQUIRED)
 
+add_library(weft_lld OBJECT Link.cpp)
+target_include_directories(weft_lld PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ../../compiler/include)
+target_include_directories(weft_lld SYSTEM PRIVATE ${WEFT_LLVM_PREFIX}/include)
+
 add_executable(weft-link Main.cpp)
-target_include_directories(weft-link PRIVATE ${PROJECT_SOURCE_DIR} ../../compiler/include)
-target_include_directories(weft-link SYSTEM PRIVATE ${WEFT_LLVM_PREFIX}/include)
 target_link_libraries(weft-link PRIVATE
-  ${WEFT_LLD_ELF} ${WEFT_LLD_COMMON} ${WEFT_LLVM_LIBRARY} ZLIB::ZLIB ${WEFT_ZSTD_LIBRARY})
+  weft_lld ${WEFT_LLD_ELF} ${WEFT_LLD_COMMON} ${WEFT_LLVM_LIBRARY} ZLIB::ZLIB ${WEFT_ZSTD_LIBRARY})
 # libweft.so looks for it in its own folder.
 set_target_properties(weft-link PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
