@@ -50,25 +50,10 @@ static Result<Snapshot> graphOfConstants(Compilation &compilation) {
 
 static Result<std::vector<Array>> evaluate(const Snapshot &constants) {
   // Code for this very CPU could round otherwise than that for the next.
-  auto compilation =
-      Compilation::resume(constants, {.target = "generic"}, Compilation::Stage::Fusion);
-  if (!compilation)
-    return compilation.error();
-  auto variant = Variant::load(**compilation);
+  auto variant = Variant::compileFused(constants, {.target = "generic"});
   if (!variant)
     return variant.error();
-  const weft_program &program = (*variant)->program();
-  std::vector<weft_tensor> outputs(program.output_count);
-  if (Status status = toStatus(
-          weft_module_plan((*variant)->module(), nullptr, 0, outputs.data(), program.output_count));
-      !status)
-    return status.error();
-  Result<std::vector<Array>> arrays = (*variant)->allocate(outputs);
-  if (!arrays)
-    return arrays;
-  Status status = toStatus(weft_module_run((*variant)->module(), nullptr, 0, outputs.data(),
-                                           program.output_count, nullptr));
-  return status ? arrays : status.error();
+  return (*variant)->run({}, {.struct_size = sizeof(weft_run_options)});
 }
 
 static void substitute(Compilation &compilation, ArrayRef<Array> arrays) {

@@ -1,4 +1,5 @@
 #include "compiler/aot/Binary.h"
+#include "compiler/support/Workers.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -30,7 +31,7 @@ static std::string describe(llvm::ArrayRef<LibraryVariant> variants, const Progr
   return text;
 }
 
-Result<Library> compileLibrary(const Graph &graph, const LibraryOptions &options) {
+static Result<Library> build(const Graph &graph, const LibraryOptions &options) {
   if (llvm::StringRef(options.soname).contains('\0'))
     return Error{"expected a soname with no NUL"};
   Result<std::vector<std::string>> targets = chooseTargets(options);
@@ -58,6 +59,10 @@ Result<Library> compileLibrary(const Graph &graph, const LibraryOptions &options
   if (library)
     library->header = std::move(header);
   return library;
+}
+
+Result<Library> compileLibrary(const Graph &graph, const LibraryOptions &options) {
+  return interruptibly(options.interrupted, [&] { return build(graph, options); });
 }
 
 } // namespace weft

@@ -3,7 +3,8 @@
 #include "compiler/aot/FoldConstants.h"
 #include "compiler/graph/Snapshot.h"
 #include "compiler/jit/CodeGenerator.h"
-#include "compiler/support/LargeStack.h"
+#include "compiler/support/ForkGate.h"
+#include "compiler/support/Workers.h"
 #include "dialects/weft/DTypes.h"
 #include "passes/lowering/Signature.h"
 
@@ -97,6 +98,8 @@ class Progress {
 public:
   explicit Progress(const ProgressReport &report) : report(report) {}
   void add(double share) {
+    // `report` is the host's code.
+    ForkGate::Open open;
     std::lock_guard lock(mutex);
     done += share;
     if (report)
@@ -177,6 +180,7 @@ Result<Programs> compilePrograms(const Graph &graph, const CompileOptions &optio
     llvm::move(code.files, std::back_inserter(programs.objects));
   programs.data = std::move(data.all);
   ir::Signature signature = ir::readSignature(compilations.front()->module());
+  programs.usesGpu = !ir::readGpus(compilations.front()->module()).empty();
   programs.inputs = describe(signature.inputs);
   programs.outputs = describe(signature.outputs);
   return programs;

@@ -3,8 +3,8 @@
 #include "compiler/graph/Driver.h"
 #include "compiler/graph/Extent.h"
 
+#include "llvm/Support/Alignment.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -34,17 +34,20 @@ int64_t bytesOf(DType dtype) { return describe(dtype).bytes; }
 
 using Memory = std::shared_ptr<void>;
 
-/// On `device`, or else pinned through its driver. `array` is what the memory is for.
-static Result<Memory> allocateBytes(int64_t bytes, DeviceId device, bool pinned,
-                                    const ArrayView &array) {
+/// On `device`, or else pinned through its driver. `dtype` and `shape` are for a message.
+static Result<Memory> allocateBytes(int64_t bytes, DeviceId device, bool pinned, DType dtype,
+                                    const Shape &shape) {
   // An empty array has an address too.
   bytes = std::max<int64_t>(bytes, 1);
   if (!device.isGpu()) {
-    if (void *data = std::aligned_alloc(WEFT_ALIGNMENT, llvm::alignTo<WEFT_ALIGNMENT>(bytes)))
-      return Memory(data, [](void *memory) { std::free(memory); });
-    return Error{llvm::formatv("out of memory: {0} needs {1} bytes",
-                               describeArray(array.dtype, array.shape), bytes),
-                 Error::Kind::OutOfMemory};
+    // aligned_alloc passes by glibc's per-thread cache, and takes several times as long.
+    if (void *block = std::malloc(bytes + WEFT_ALIGNMENT - 1))
+      return Memory(static_cast<char *>(block) +
+                        llvm::offsetToAlignedAddr(block, llvm::Align(WEFT_ALIGNMENT)),
+                    [block](void *) { std::free(block); });
+    return Error{
+        llvm::formatv("out of memory: {0} needs {1} bytes", describeArray(dtype, shape), bytes),
+        Error::Kind::OutOfMemory};
   }
   Result<weft_cuda *> driver = device.driver();
   if (!driver)
@@ -56,41 +59,42 @@ static Result<Memory> allocateBytes(int64_t bytes, DeviceId device, bool pinned,
   return Memory(data, [driver = *driver](void *memory) { weft_cuda_free(driver, memory); });
 }
 
-static Result<std::pair<Memory, MutableArrayView>> allocateDense(DType dtype, Shape shape,
-                                                                 const std::vector<int32_t> &order,
-                                                                 const Device &device,
-                                                                 bool pinned) {
+/// Gives memory and strides to a view on the CPU that has a dtype and a shape.
+static Result<Memory> allocateDense(MutableArrayView &view, const std::vector<int32_t> &order,
+                                    const Device &device, bool pinned) {
   Result<DeviceId> id = DeviceId::of(device);
   if (!id)
     return id.error();
   if (pinned && !id->isGpu())
     return Error{"pinned memory comes from the driver of a GPU, got the device " + device.name};
-  Result<Extent> extent = Extent::dense(dtype, shape, order);
+  Result<Extent> extent = Extent::dense(view.dtype, view.shape, order);
   if (!extent)
     return extent.error();
-  MutableArrayView view{nullptr, dtype, std::move(shape), std::move(extent->strides),
-                        pinned ? Device() : id->device()};
-  Result<Memory> memory = allocateBytes(extent->bytes, *id, pinned, view);
-  if (!memory)
-    return memory.error();
-  view.data = memory->get();
-  return std::pair(*std::move(memory), std::move(view));
+  view.strides = std::move(extent->strides);
+  if (id->isGpu() && !pinned)
+    view.device = id->device();
+  Result<Memory> memory = allocateBytes(extent->bytes, *id, pinned, view.dtype, view.shape);
+  if (memory)
+    view.data = memory->get();
+  return memory;
 }
 
 Result<Array> Array::allocate(DType dtype, Shape shape, const std::vector<int32_t> &order,
                               const Device &device) {
-  auto parts = allocateDense(dtype, std::move(shape), order, device, /*pinned=*/false);
-  if (!parts)
-    return parts.error();
-  return Array(std::move(parts->first), std::move(parts->second));
+  MutableArrayView view{nullptr, dtype, std::move(shape)};
+  Result<Memory> memory = allocateDense(view, order, device, /*pinned=*/false);
+  if (!memory)
+    return memory.error();
+  return Array(*std::move(memory), std::move(view));
 }
 
 Result<Array> Array::allocatePinned(DType dtype, Shape shape, const std::vector<int32_t> &order,
                                     const Device &gpu) {
-  auto parts = allocateDense(dtype, std::move(shape), order, gpu, /*pinned=*/true);
-  if (!parts)
-    return parts.error();
-  return Array(std::move(parts->first), std::move(parts->second));
+  MutableArrayView view{nullptr, dtype, std::move(shape)};
+  Result<Memory> memory = allocateDense(view, order, gpu, /*pinned=*/true);
+  if (!memory)
+    return memory.error();
+  return Array(*std::move(memory), std::move(view));
 }
 
 static Status copyBytes(void *target, DeviceId to, const void *source, DeviceId from, int64_t bytes,
@@ -120,7 +124,8 @@ Result<Array> Array::copyOf(const ArrayView &view, const Device &device,
     return extent.error();
   // Only into pinned memory does the driver copy while the host goes on.
   bool pinned = options.nonBlocking && from->isGpu() && !to->isGpu();
-  Result<Memory> memory = allocateBytes(extent->bytes, pinned ? *from : *to, pinned, view);
+  Result<Memory> memory =
+      allocateBytes(extent->bytes, pinned ? *from : *to, pinned, view.dtype, view.shape);
   if (!memory)
     return memory.error();
   char *lowest = static_cast<char *>(memory->get());

@@ -13,6 +13,9 @@ static constexpr llvm::StringLiteral real = "cuda", emulated = "cuda-emulated";
 
 Result<DeviceId> DeviceId::of(const Device &device) {
   llvm::StringRef name = device.name;
+  // Each call of an Executable comes here.
+  if (name == "cpu")
+    return DeviceId();
   bool isEmulated = name.consume_front(emulated);
   std::optional<ir::Device> parsed = ir::parseDevice(isEmulated ? (real + name).str() : name);
   if (!parsed || parsed->kind == ir::Device::Default)

@@ -3,7 +3,6 @@
 #include "compiler/graph/ListText.h"
 #include "weft/abi.h"
 
-#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -18,6 +17,13 @@ std::string describeArray(DType dtype, const Shape &shape) {
 /// Leaves room to round the bytes up to the alignment.
 static uint64_t mostElements(DType dtype) { return (INT64_MAX - WEFT_ALIGNMENT) / bytesOf(dtype); }
 
+static bool namesEachAxis(const std::vector<int32_t> &order, size_t rank) {
+  uint32_t seen = 0;
+  for (uint32_t axis : order)
+    seen |= axis < rank ? 1U << axis : 0;
+  return order.size() == rank && seen == (1U << rank) - 1;
+}
+
 Result<Extent> Extent::dense(DType dtype, const Shape &shape, const std::vector<int32_t> &order) {
   if (bytesOf(dtype) == 0)
     return Error{llvm::formatv("the dtype has the unknown value {0}", static_cast<int>(dtype))};
@@ -26,18 +32,15 @@ Result<Extent> Extent::dense(DType dtype, const Shape &shape, const std::vector<
         llvm::formatv("the rank must be {0} at most, got {1}", WEFT_MAX_RANK, shape.size())};
   if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
     return Error{"no size may be negative, got " + listText(shape)};
-  auto axes = llvm::to_vector(llvm::seq<int32_t>(shape.size()));
-  if (!order.empty()) {
-    if (!std::ranges::is_permutation(order, axes))
-      return Error{llvm::formatv("the order must name each of {0} axes once, got {1}", shape.size(),
-                                 listText(order))};
-    axes.assign(order.begin(), order.end());
-  }
+  if (!order.empty() && !namesEachAxis(order, shape.size()))
+    return Error{llvm::formatv("the order must name each of {0} axes once, got {1}", shape.size(),
+                               listText(order))};
 
   // An empty axis counts as 1, so that no stride is 0.
   Extent extent{std::vector<int64_t>(shape.size())};
   uint64_t span = 1;
-  for (int32_t axis : llvm::reverse(axes)) {
+  for (size_t place = shape.size(); place-- > 0;) {
+    size_t axis = order.empty() ? place : order[place];
     extent.strides[axis] = static_cast<int64_t>(span);
     span = llvm::SaturatingMultiply<uint64_t>(span, std::max<int64_t>(shape[axis], 1));
   }

@@ -41,22 +41,10 @@ struct Access {
   }
 };
 
-/// While it lives, `text` stands for the caller's file and line in all that this thread builds.
-class Origin {
-public:
-  explicit Origin(std::string text);
-  Origin(const Origin &) = delete;
-  ~Origin();
+/// The text of this thread's innermost Origin, or null.
+const std::string *currentOrigin();
 
-  /// Null if there is none.
-  static const std::string *current();
-
-private:
-  std::string text;
-  const std::string *outer;
-};
-
-/// "FILE:LINE:COLUMN: message".
+/// "FILE:LINE:COLUMN: message", or the same with the current origin.
 Error errorAt(const Caller &caller, const llvm::Twine &message);
 
 /// A mistake that belongs to no graph, until an op or an output brings it to one.

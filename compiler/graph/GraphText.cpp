@@ -1,6 +1,7 @@
 // Reading a graph, and writing it as text or as a snapshot.
 #include "compiler/graph/GraphState.h"
 #include "compiler/graph/Snapshot.h"
+#include "compiler/support/ForkGate.h"
 #include "dialects/weft/Devices.h"
 #include "dialects/weft/Ops.h"
 
@@ -35,6 +36,7 @@ Result<Graph> Graph::parse(std::string_view text, const std::string &name) {
 template <typename Writer>
 static Result<std::invoke_result_t<Writer, ModuleOp>> write(detail::GraphState &graph,
                                                             Writer writer) {
+  ForkGate gate;
   std::lock_guard lock(graph.mutex);
   if (graph.firstMistake)
     return *graph.firstMistake;

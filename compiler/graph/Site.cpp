@@ -16,24 +16,18 @@ namespace weft::detail {
 
 static constexpr llvm::StringLiteral holdsNothing = " is a Tensor that holds nothing";
 
-static thread_local const std::string *innermostOrigin = nullptr;
-
-Origin::Origin(std::string text)
-    : text(std::move(text)), outer(std::exchange(innermostOrigin, &this->text)) {}
-
-Origin::~Origin() { innermostOrigin = outer; }
-
-const std::string *Origin::current() { return innermostOrigin; }
-
 static Location locationOf(MLIRContext *context, const Caller &caller) {
-  if (const std::string *origin = Origin::current())
-    return FileLineColLoc::get(context, *origin, 0, 0);
-  return FileLineColLoc::get(context, caller.file_name(), caller.line(), caller.column());
+  const std::string *origin = currentOrigin();
+  if (!origin)
+    return FileLineColLoc::get(context, caller.file_name(), caller.line(), caller.column());
+  if (origin->empty())
+    return UnknownLoc::get(context);
+  return FileLineColLoc::get(context, *origin, 0, 0);
 }
 
 Error errorAt(const Caller &caller, const Twine &message) {
-  if (const std::string *origin = Origin::current())
-    return {(*origin + ": " + message).str()};
+  if (const std::string *origin = currentOrigin())
+    return {(*origin + (origin->empty() ? "" : ": ") + message).str()};
   return {(Twine(caller.file_name()) + ":" + Twine(caller.line()) + ":" + Twine(caller.column()) +
            ": " + message)
               .str()};

@@ -1,7 +1,7 @@
 #include "compiler/jit/CodeGenerator.h"
 
 #include "compiler/jit/Descriptor.h"
-#include "compiler/support/LargeStack.h"
+#include "compiler/support/Workers.h"
 #include "passes/lowering/Signature.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -25,6 +25,8 @@ static constexpr int64_t opsInPart = 4000;
 Result<CodeGenerator::Part> CodeGenerator::translate(mlir::Operation *source,
                                                      std::unique_ptr<llvm::TargetMachine> machine,
                                                      bool keepsNames) {
+  if (shouldStop())
+    return interruption();
   mlir::registerBuiltinDialectTranslation(*source->getContext());
   mlir::registerLLVMDialectTranslation(*source->getContext());
   mlir::registerGPUDialectTranslation(*source->getContext());
@@ -41,7 +43,7 @@ Result<CodeGenerator::Part> CodeGenerator::translate(mlir::Operation *source,
 }
 
 Result<CodeGenerator::Part> CodeGenerator::translateForCpu(mlir::ModuleOp source, bool keepsNames) {
-  const ir::CpuTarget &cpu = compilation.cpu;
+  const ir::CpuTarget &cpu = compilation.targets.cpu;
   Result<Part> part = translate(source, cpu.createMachine(), keepsNames);
   if (!part)
     return part;
@@ -72,12 +74,14 @@ Result<CodeGenerator::Part> CodeGenerator::translateProgram(llvm::StringRef symb
     part->module->getFunction(name)->addFnAttr(llvm::Attribute::OptimizeNone);
     part->module->getFunction(name)->addFnAttr(llvm::Attribute::NoInline);
   }
-  addDescriptor(*part->module, compilation.module(), symbol, compilation.gpu, *kernels);
+  addDescriptor(*part->module, compilation.module(), symbol, compilation.targets.gpu, *kernels);
   return part;
 }
 
 /// The kernels come scheduled, vectorised and unrolled. This only tidies up after that.
 Status CodeGenerator::optimize(Part &part) {
+  if (shouldStop())
+    return interruption();
   std::string faults;
   if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(*part.module, &stream))
     return Error{faults};
@@ -101,6 +105,8 @@ Status CodeGenerator::optimize(Part &part) {
 }
 
 Result<llvm::SmallString<0>> CodeGenerator::generate(Part &part, llvm::CodeGenFileType kind) {
+  if (shouldStop())
+    return interruption();
   // Without a handler, an error in the back end ends the host's process.
   std::string faults;
   part.context->setDiagnosticHandlerCallBack(
@@ -128,13 +134,11 @@ Result<llvm::SmallString<0>> CodeGenerator::generate(Part &part, llvm::CodeGenFi
 Result<std::string> CodeGenerator::assemble(Result<Part> part, std::string *comments) {
   if (!part)
     return part.error();
-  Result<llvm::SmallString<0>> text = Error{};
-  runOnLargeStack([&] {
-    Status status = optimize(*part);
-    if (status && comments)
-      *comments = commentsForEmulator(*part->module);
-    text = status ? generate(*part, llvm::CodeGenFileType::AssemblyFile) : status.error();
-  });
+  Status status = optimize(*part);
+  if (status && comments)
+    *comments = commentsForEmulator(*part->module);
+  Result<llvm::SmallString<0>> text =
+      status ? generate(*part, llvm::CodeGenFileType::AssemblyFile) : status.error();
   if (!text)
     return compilation.internalError(text.error().message);
   return std::string(*text);
@@ -144,9 +148,7 @@ Result<std::string> CodeGenerator::llvmText() {
   Result<Part> part = translateProgram(programSymbol, /*keepsNames=*/true);
   if (!part)
     return part.error();
-  Status status;
-  runOnLargeStack([&] { status = optimize(*part); });
-  if (!status)
+  if (Status status = optimize(*part); !status)
     return compilation.internalError(status.error().message);
   std::string text;
   llvm::raw_string_ostream(text) << *part->module;
@@ -160,13 +162,14 @@ Result<std::string> CodeGenerator::ptx() {
   if (modules.empty())
     return std::string();
   for (const ir::GpuKernel &kernel : ir::readGpuKernels(compilation.module()))
-    if (!compilation.gpu.allowArguments(kernel.argumentCount))
+    if (!compilation.targets.gpu.allowArguments(kernel.argumentCount))
       return Error{"one kernel needs " + std::to_string(kernel.argumentCount) +
                    " addresses and sizes, more than a GPU takes: name the sizes that are equal, or "
                    "turn fusion off"};
   std::string comments;
-  Result<std::string> text = assemble(translate(*modules.begin(), compilation.gpu.createMachine()),
-                                      compilation.emulated ? &comments : nullptr);
+  Result<std::string> text =
+      assemble(translate(*modules.begin(), compilation.targets.gpu.createMachine()),
+               compilation.targets.emulated ? &comments : nullptr);
   return text ? *text + comments : text;
 }
 
@@ -222,7 +225,7 @@ Result<ObjectCode> CodeGenerator::objects(const Naming &naming,
       continue;
     }
     global.setName(name);
-    code.data.emplace_back(name, bytes);
+    code.dataSymbols.push_back(name);
   }
 
   std::vector<Part> parts;

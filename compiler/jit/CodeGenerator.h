@@ -11,8 +11,8 @@ inline constexpr llvm::StringLiteral programSymbol = "weft_program_main";
 
 struct ObjectCode {
   std::vector<llvm::SmallString<0>> files;
-  /// The symbols that the files leave undefined, and the bytes for each.
-  std::vector<std::pair<std::string, llvm::ArrayRef<char>>> data;
+  /// The resources, which the files leave undefined.
+  std::vector<std::string> dataSymbols;
 };
 
 /// For a compilation that has been through Stage::Llvm. Only one of the methods may be called.

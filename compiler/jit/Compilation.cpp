@@ -1,27 +1,37 @@
 #include "compiler/jit/Compilation.h"
 
-#include "compiler/graph/Driver.h"
-#include "compiler/support/LargeStack.h"
+#include "compiler/support/Workers.h"
 #include "dialects/weft/Constants.h"
 #include "dialects/weft/Graph.h"
+#include "passes/Checkpoint.h"
 
 #include "llvm/Support/FileSystem.h"
 
 namespace weft {
 
+/// Once the work is interrupted, the passes that are left do nothing.
+static void runUnlessStopped(llvm::function_ref<void()> step, const mlir::tracing::Action &action) {
+  if (!llvm::isa<mlir::PassExecutionAction, ir::Checkpoint>(action) || !shouldStop())
+    step();
+}
+
 Result<std::unique_ptr<Compilation>>
 Compilation::resume(const Snapshot &snapshot, const CompileOptions &options, Stage done) {
+  Result<Targets> targets = Targets::choose(options);
+  if (!targets)
+    return targets.error();
   auto compilation = std::make_unique<Compilation>();
-  if (Status status = compilation->chooseTargets(options); !status)
-    return status.error();
+  compilation->targets = *std::move(targets);
+  compilation->workspace.context().registerActionHandler(runUnlessStopped);
   auto module = snapshot.restore(compilation->workspace);
   if (!module)
     return module.error();
   compilation->current = std::move(*module);
   compilation->done = done;
-  for (ir::ConstantOp constant : compilation->graph().getOps<ir::ConstantOp>())
-    if (mlir::DenseResourceElementsAttr resource = constant.resource())
-      compilation->resources[ir::symbolOf(resource)] = resource.getData();
+  for (auto [number, resource] : llvm::enumerate(resourcesOf(compilation->module()))) {
+    compilation->resources[ir::symbolOf(resource)] = resource.getData();
+    compilation->blobNumbers[ir::symbolOf(resource)] = number;
+  }
   return compilation;
 }
 
@@ -41,31 +51,6 @@ Result<std::unique_ptr<Compilation>> Compilation::run(const Snapshot &snapshot,
   return compilation;
 }
 
-Status Compilation::chooseTargets(const CompileOptions &options) {
-  pipeline = {options.target, options.fuse, options.device, options.tf32};
-  bool isGpu = options.target.starts_with("sm_");
-  if (isGpu) {
-    llvm::Expected<GpuTarget> named = GpuTarget::named(options.target);
-    if (!named)
-      return Error{llvm::toString(named.takeError())};
-    gpu = *named;
-    pipeline.target = "generic";
-  }
-  llvm::Expected<ir::CpuTarget> named = ir::CpuTarget::named(pipeline.target);
-  if (!named)
-    return Error{llvm::toString(named.takeError())};
-  cpu = *named;
-
-  Result<DeviceId> device = DeviceId::of(Device(!options.device.empty() ? options.device
-                                                : isGpu                 ? "cuda"
-                                                                        : "cpu"));
-  if (!device)
-    return device.error();
-  pipeline.device = ir::nameOf(device->ordinal);
-  emulated = device->isEmulated;
-  return {};
-}
-
 Status Compilation::advanceTo(Stage last) {
   if (!original && last > done)
     original = current->clone();
@@ -75,21 +60,22 @@ Status Compilation::advanceTo(Stage last) {
     mlir::PassManager manager(&workspace.context());
     // weft-opt verifies after every pass, and the tests run it. Here that would double the time.
     manager.enableVerifier(false);
-    addStage(manager, pipeline);
-    bool passed = false;
-    runOnLargeStack([&] { passed = mlir::succeeded(manager.run(*current)); });
+    addStage(manager, targets.pipeline);
     done = stage;
-    return passed;
+    return mlir::succeeded(manager.run(*current)) && !shouldStop();
   };
   // The first stage fails only where the graph breaks an op's constraint.
   if (!passes(Stage::Fusion, ir::addFusionStage))
-    return workspace.takeError();
+    return shouldStop() ? interruption() : workspace.takeError();
   if (!passes(Stage::Schedule, ir::addScheduleStage) || !passes(Stage::Llvm, ir::addLlvmStage))
     return internalError(workspace.takeError().message);
   return {};
 }
 
 Error Compilation::internalError(const std::string &cause) {
+  if (shouldStop())
+    return interruption();
+  const ir::PipelineOptions &pipeline = targets.pipeline;
   std::string message = "internal compiler error: " + cause;
   std::string flags = "target=" + pipeline.target + (pipeline.fuse ? "" : " fuse=false") +
                       (pipeline.device == "cpu" ? "" : " device=" + pipeline.device) +

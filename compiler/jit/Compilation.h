@@ -2,14 +2,12 @@
 #pragma once
 
 #include "compiler/jit/Layouts.h"
-#include "compiler/jit/Ptx.h"
+#include "compiler/jit/Targets.h"
 #include "compiler/support/Snapshot.h"
-#include "passes/Pipelines.h"
-#include "passes/cpu/Target.h"
-#include "weft/Executable.h"
 
 namespace weft {
 
+/// For workers. Any step may fail with `interruption()`.
 class Compilation {
 public:
   enum class Stage { Graph, Fusion, Schedule, Llvm };
@@ -29,18 +27,14 @@ public:
   Error internalError(const std::string &cause);
 
   Workspace workspace;
-  ir::CpuTarget cpu;
-  GpuTarget gpu;
-  /// Whether the PTX is to carry its IR, for the stand-in driver.
-  bool emulated = false;
+  Targets targets;
   /// The bytes for each symbol of a resource. They live as long as the snapshot's owner.
   llvm::StringMap<llvm::ArrayRef<char>> resources;
+  /// The place among the snapshot's blobs, for each of those symbols that came with it.
+  llvm::StringMap<size_t> blobNumbers;
 
 private:
-  Status chooseTargets(const CompileOptions &options);
-
   Stage done = Stage::Graph;
-  ir::PipelineOptions pipeline;
   /// What a reproducer needs.
   mlir::OwningOpRef<mlir::ModuleOp> original;
   mlir::OwningOpRef<mlir::ModuleOp> current;

@@ -1,9 +1,11 @@
 #include "compiler/graph/Snapshot.h"
 #include "compiler/jit/CodeGenerator.h"
+#include "compiler/support/Workers.h"
 
 namespace weft {
 
-Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptions &options) {
+static Result<std::string> list(const Graph &graph, Listing listing,
+                                const CompileOptions &options) {
   Result<Snapshot> taken = snapshot(graph);
   if (!taken)
     return taken.error();
@@ -28,6 +30,10 @@ Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptio
     return ptx;
   }
   return listing == Listing::Llvm ? code.llvmText() : code.assembly();
+}
+
+Result<std::string> emit(const Graph &graph, Listing listing, const CompileOptions &options) {
+  return interruptibly(options.interrupted, [&] { return list(graph, listing, options); });
 }
 
 } // namespace weft

@@ -6,19 +6,6 @@
 
 namespace weft {
 
-static std::vector<Parameter> describe(const Variant &variant, const weft_parameter *list,
-                                       int32_t count) {
-  std::vector<Parameter> parameters;
-  for (const weft_parameter &own : std::span(list, count))
-    parameters.push_back({own.name,
-                          static_cast<DType>(own.dtype),
-                          {own.sizes, own.sizes + own.rank},
-                          {own.order, own.order + own.rank},
-                          static_cast<Parameter::Role>(own.role),
-                          variant.deviceOf(own)});
-  return parameters;
-}
-
 Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
   if (options.threads < 0)
     return Error{"threads must be 0 or more, got " + std::to_string(options.threads)};
@@ -29,11 +16,8 @@ Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
   if (!variant)
     return variant.error();
   auto impl = std::make_shared<Executable::Impl>();
-  const weft_program &program = (*variant)->program();
   impl->snapshot = std::move(*taken);
   impl->options = options;
-  impl->inputs = describe(**variant, program.inputs, program.input_count);
-  impl->outputs = describe(**variant, program.outputs, program.output_count);
   impl->declared = std::move(*variant);
   return Executable(impl);
 }
@@ -46,34 +30,31 @@ Leeway leewayOf(const Executable &executable) {
   return {.gpu = gpu, .tf32 = gpu && impl.options.tf32};
 }
 
-Result<const Variant *> Executable::Impl::variantFor(const Layouts &layouts) const {
-  if (llvm::none_of(layouts, [](const auto &layout) { return layout.has_value(); }))
-    return declared.get();
-  std::unique_lock findingSlot(slotsMutex);
-  Slot &slot = slots[layouts];
-  findingSlot.unlock();
-  std::lock_guard compiling(slot.mutex);
-  if (!slot.variant) {
-    auto variant = Variant::compile(snapshot, options, layouts);
-    if (!variant)
-      return variant.error();
-    slot.variant = *variant;
-  }
-  return slot.variant.get();
+/// The runtime would not tell an emulated GPU from a real one.
+static Status checkDevice(const Device &given, const Device &expected) {
+  if (given == expected)
+    return {};
+  if (Result<DeviceId> id = DeviceId::of(given); !id)
+    return id.error();
+  return Error{"expected an array on " + expected.name + ", got one on " + given.name};
 }
 
 template <typename View>
 static Status convert(const std::vector<View> &views, const std::vector<Parameter> &parameters,
-                      const char *kind, Executable::Impl::Tensors &tensors) {
-  for (auto [view, parameter] : llvm::zip_equal(views, parameters)) {
-    Result<weft_tensor> tensor = toTensor(view);
-    // The runtime would not tell an emulated GPU from a real one.
-    if (tensor && view.device != parameter.device)
-      tensor = Error{"expected an array on " + parameter.device.name + ", got one on " +
-                     view.device.name};
-    if (!tensor)
-      return Error{std::string(kind) + " '" + parameter.name + "': " + tensor.error().message};
-    tensors.push_back(*tensor);
+                      const weft_parameter *declared, const char *kind,
+                      Executable::Impl::Tensors &tensors) {
+  tensors.resize(views.size());
+  for (size_t number = 0; number < views.size(); ++number) {
+    const Parameter &parameter = parameters[number];
+    auto blame = [&](const Status &status) {
+      return Error{std::string(kind) + " '" + parameter.name + "': " + status.error().message};
+    };
+    if (Status status = toTensor(views[number], tensors[number]); !status)
+      return blame(status);
+    if (Status status = checkDevice(views[number].device, parameter.device); !status)
+      return blame(status);
+    tensors[number].device_kind = declared[number].device_kind;
+    tensors[number].device_index = declared[number].device_index;
   }
   return {};
 }
@@ -103,70 +84,77 @@ static bool needsVariant(const weft_tensor &tensor, const weft_parameter &parame
          !weft_tensor_has_layout(&tensor, &parameter);
 }
 
-Result<Executable::Impl::Call>
-Executable::Impl::prepare(const std::vector<ArrayView> &inputViews,
-                          const std::vector<MutableArrayView> *outputViews) const {
+static Layouts undeclaredLayouts(const Executable::Impl::Call &call, const weft_program &program) {
+  Layouts layouts;
+  auto add = [&](size_t number, const weft_tensor &tensor) {
+    layouts.resize(call.inputs.size() + call.outputs.size());
+    layouts[number] = layoutOf(tensor);
+  };
+  for (auto [number, tensor] : llvm::enumerate(call.inputs))
+    if (needsVariant(tensor, program.inputs[number]))
+      add(number, tensor);
+  // Other inputs could make the graph choose other layouts for its outputs.
+  bool inputsDiffer = !layouts.empty();
+  for (auto [number, tensor] : llvm::enumerate(call.outputs)) {
+    const weft_parameter &parameter = program.outputs[number];
+    if (inputsDiffer ? tensor.rank == parameter.rank : needsVariant(tensor, parameter))
+      add(call.inputs.size() + number, tensor);
+  }
+  return layouts;
+}
+
+Status Executable::Impl::bind(Call &call, const std::vector<ArrayView> &inputViews,
+                              const std::vector<MutableArrayView> *outputViews) const {
+  const std::vector<Parameter> &inputs = declared->inputs, &outputs = declared->outputs;
   size_t outputCount = outputViews ? outputViews->size() : outputs.size();
   // The runtime says what is wrong with the counts, before it looks at any tensor.
   if (inputViews.size() != inputs.size() || outputCount != outputs.size()) {
     weft_tensor unread{};
     return toStatus(weft_module_plan(declared->module(), &unread,
                                      static_cast<int32_t>(inputViews.size()), &unread,
-                                     static_cast<int32_t>(outputCount)))
-        .error();
+                                     static_cast<int32_t>(outputCount)));
   }
-
-  Call call;
-  if (Status status = convert(inputViews, inputs, "input", call.inputs); !status)
-    return status.error();
-  if (Status status = broadcastMasks(inputs, call.inputs); !status)
-    return status.error();
-  if (outputViews)
-    if (Status status = convert(*outputViews, outputs, "output", call.outputs); !status)
-      return status.error();
 
   const weft_program &program = declared->program();
-  bool inputsDiffer = false;
-  for (auto [number, tensor] : llvm::enumerate(call.inputs)) {
-    bool differs = needsVariant(tensor, program.inputs[number]);
-    call.layouts.push_back(differs ? std::optional(layoutOf(tensor)) : std::nullopt);
-    inputsDiffer |= differs;
-  }
-  // Other inputs could make the graph choose other layouts for its outputs.
-  for (auto [number, tensor] : llvm::enumerate(call.outputs)) {
-    const weft_parameter &parameter = program.outputs[number];
-    bool differs = inputsDiffer ? tensor.rank == parameter.rank : needsVariant(tensor, parameter);
-    call.layouts.push_back(differs ? std::optional(layoutOf(tensor)) : std::nullopt);
-  }
-  Result<const Variant *> variant = variantFor(call.layouts);
+  if (Status status = convert(inputViews, inputs, program.inputs, "input", call.inputs); !status)
+    return status;
+  if (Status status = broadcastMasks(inputs, call.inputs); !status)
+    return status;
+  if (outputViews)
+    if (Status status = convert(*outputViews, outputs, program.outputs, "output", call.outputs);
+        !status)
+      return status;
+
+  call.layouts = undeclaredLayouts(call, program);
+  call.variant = declared.get();
+  if (call.layouts.empty())
+    return {};
+  Result<const Variant *> variant = variants.get(snapshot, options, call.layouts);
   if (!variant)
     return variant.error();
   call.variant = *variant;
+  return {};
+}
 
-  if (!outputViews) {
-    call.outputs.resize(outputs.size());
-    if (Status status = toStatus(weft_module_plan(call.variant->module(), call.inputs.data(),
-                                                  program.input_count, call.outputs.data(),
-                                                  program.output_count));
-        !status)
-      return status.error();
-  }
+Result<Executable::Impl::Call> Executable::Impl::plan(const std::vector<ArrayView> &inputs) const {
+  Call call;
+  if (Status status = bind(call, inputs); !status)
+    return status.error();
+  const weft_program &program = call.variant->program();
+  call.outputs.resize(program.output_count);
+  if (Status status =
+          toStatus(weft_module_plan(call.variant->module(), call.inputs.data(), program.input_count,
+                                    call.outputs.data(), program.output_count));
+      !status)
+    return status.error();
   return call;
 }
 
-Status Executable::Impl::execute(const Call &call, Stream stream) const {
-  const weft_program &program = call.variant->program();
-  weft_run_options run{
-      .struct_size = sizeof(run), .threads = options.threads, .stream = stream.handle};
-  return toStatus(weft_module_run(call.variant->module(), call.inputs.data(), program.input_count,
-                                  call.outputs.data(), program.output_count, &run));
-}
-
-const std::vector<Parameter> &Executable::inputs() const { return impl->inputs; }
-const std::vector<Parameter> &Executable::outputs() const { return impl->outputs; }
+const std::vector<Parameter> &Executable::inputs() const { return impl->declared->inputs; }
+const std::vector<Parameter> &Executable::outputs() const { return impl->declared->outputs; }
 
 Result<std::vector<Shape>> Executable::outputShapes(const std::vector<ArrayView> &inputs) const {
-  Result<Impl::Call> call = impl->prepare(inputs);
+  Result<Impl::Call> call = impl->plan(inputs);
   if (!call)
     return call.error();
   std::vector<Shape> shapes;
@@ -174,22 +162,42 @@ Result<std::vector<Shape>> Executable::outputShapes(const std::vector<ArrayView>
   return shapes;
 }
 
+static weft_run_options forRuntime(const RunOptions &run, const CompileOptions &compiled) {
+  return {.struct_size = sizeof(weft_run_options),
+          .threads = run.threads != 0 ? run.threads : compiled.threads,
+          .parallel = run.parallel,
+          .parallel_context = run.parallelContext,
+          .stream = run.stream.handle};
+}
+
+Status Executable::run(const std::vector<ArrayView> &inputs,
+                       const std::vector<MutableArrayView> &outputs,
+                       const RunOptions &options) const {
+  Impl::Call call;
+  if (Status status = impl->bind(call, inputs, &outputs); !status)
+    return status;
+  const weft_program &program = call.variant->program();
+  weft_run_options own = forRuntime(options, impl->options);
+  return toStatus(weft_module_run(call.variant->module(), call.inputs.data(), program.input_count,
+                                  call.outputs.data(), program.output_count, &own));
+}
+
+Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
+                                           const RunOptions &options) const {
+  Impl::Call call;
+  if (Status status = impl->bind(call, inputs); !status)
+    return status.error();
+  return call.variant->run(call.inputs, forRuntime(options, impl->options));
+}
+
 Status Executable::run(const std::vector<ArrayView> &inputs,
                        const std::vector<MutableArrayView> &outputs, Stream stream) const {
-  Result<Impl::Call> call = impl->prepare(inputs, &outputs);
-  return call ? impl->execute(*call, stream) : call.error();
+  return run(inputs, outputs, RunOptions{.stream = stream});
 }
 
 Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
                                            Stream stream) const {
-  Result<Impl::Call> call = impl->prepare(inputs);
-  if (!call)
-    return call.error();
-  Result<std::vector<Array>> arrays = call->variant->allocate(call->outputs);
-  if (!arrays)
-    return arrays;
-  Status status = impl->execute(*call, stream);
-  return status ? arrays : status.error();
+  return run(inputs, RunOptions{.stream = stream});
 }
 
 } // namespace weft

@@ -1,11 +1,13 @@
 #include "compiler/jit/Layouts.h"
 
-#include "compiler/graph/Driver.h"
 #include "dialects/weft/Graph.h"
+#include "weft/Graph.h"
+#include "weft/runtime.h"
 
 namespace weft {
 
-Result<weft_tensor> toTensor(const ArrayView &view) {
+template <typename View>
+Status toTensor(const View &view, weft_tensor &tensor) {
   size_t rank = view.shape.size();
   if (rank > WEFT_MAX_RANK)
     return Error{"expected rank " + std::to_string(WEFT_MAX_RANK) + " at most, got " +
@@ -13,22 +15,20 @@ Result<weft_tensor> toTensor(const ArrayView &view) {
   if (!view.strides.empty() && view.strides.size() != rank)
     return Error{"expected " + std::to_string(rank) + " strides, got " +
                  std::to_string(view.strides.size())};
-  Result<DeviceId> device = DeviceId::of(view.device);
-  if (!device)
-    return device.error();
-  weft_tensor tensor{.data = const_cast<void *>(view.data),
-                     .dtype = static_cast<int32_t>(view.dtype),
-                     .rank = static_cast<int32_t>(rank),
-                     .device_kind = device->isGpu() ? WEFT_CUDA : WEFT_CPU,
-                     .device_index = device->isGpu() ? device->ordinal : 0};
+  tensor.data = const_cast<void *>(view.data);
+  tensor.dtype = static_cast<int32_t>(view.dtype);
+  tensor.rank = static_cast<int32_t>(rank);
   uint64_t dense = 1; // May wrap around. The runtime then refuses the sizes.
   for (size_t axis = rank; axis-- > 0;) {
     tensor.sizes[axis] = view.shape[axis];
     tensor.strides[axis] = view.strides.empty() ? static_cast<int64_t>(dense) : view.strides[axis];
     dense *= static_cast<uint64_t>(view.shape[axis]);
   }
-  return tensor;
+  return {};
 }
+
+template Status toTensor(const ArrayView &, weft_tensor &);
+template Status toTensor(const MutableArrayView &, weft_tensor &);
 
 bool broadcast(weft_tensor &tensor, const weft_tensor &like) {
   if (tensor.rank > like.rank)
@@ -70,6 +70,15 @@ Layout layoutOf(const weft_tensor &tensor) {
   if (!fits(tensor, layout))
     layout.packing = WEFT_STRIDED;
   return layout;
+}
+
+Result<ParameterOptions> ParameterOptions::like(const ArrayView &view) {
+  static_assert(int(Packing::Pitched) == WEFT_PITCHED && int(Packing::Strided) == WEFT_STRIDED);
+  weft_tensor tensor{};
+  if (Status status = toTensor(view, tensor); !status)
+    return status.error();
+  auto [order, packing] = layoutOf(tensor);
+  return ParameterOptions{{order.begin(), order.end()}, static_cast<Packing>(packing)};
 }
 
 void applyLayouts(mlir::func::FuncOp graph, const Layouts &layouts) {

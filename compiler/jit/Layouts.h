@@ -21,7 +21,9 @@ struct Layout {
 /// For each input, then for each output: a layout, or nothing to leave it to the graph.
 using Layouts = std::vector<std::optional<Layout>>;
 
-Result<weft_tensor> toTensor(const ArrayView &view);
+/// Fills in all but the device of a tensor that holds zeros. For ArrayView and MutableArrayView.
+template <typename View>
+Status toTensor(const View &view, weft_tensor &tensor);
 
 /// Gives the tensor the shape of `like`, with strides of 0. False, and no change, if it does not
 /// broadcast to that.

@@ -1,35 +1,26 @@
 #include "compiler/jit/Variant.h"
 
+#include "compiler/jit/Cache.h"
+#include "compiler/jit/CacheKey.h"
 #include "compiler/jit/CodeGenerator.h"
+#include "compiler/support/ForkGate.h"
+#include "compiler/support/Workers.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/Support/SmallVectorMemoryBuffer.h"
+
+#include <span>
 
 namespace weft {
 
+using Loaded = Result<std::unique_ptr<Variant>>;
+
 Variant::Variant() = default;
-Variant::~Variant() { weft_module_destroy(prepared); }
 
-Device Variant::deviceOf(const weft_parameter &parameter) const {
-  return parameter.device_kind == WEFT_CPU ? Device()
-                                           : DeviceId{parameter.device_index, isEmulated}.device();
-}
-
-Result<std::vector<Array>> Variant::allocate(llvm::MutableArrayRef<weft_tensor> outputs) const {
-  std::vector<Array> arrays;
-  for (auto [number, tensor] : llvm::enumerate(outputs)) {
-    const weft_parameter &own = descriptor->outputs[number];
-    Result<Array> array = Array::allocate(static_cast<DType>(tensor.dtype),
-                                          {tensor.sizes, tensor.sizes + tensor.rank},
-                                          {own.order, own.order + own.rank}, deviceOf(own));
-    if (!array)
-      return Error{"output '" + std::string(own.name) + "': " + array.error().message,
-                   array.error().kind};
-    tensor.data = array->data();
-    arrays.push_back(std::move(*array));
-  }
-  return arrays;
+Variant::~Variant() {
+  weft_module_destroy(prepared);
+  ForkGate gate;
+  jit.reset();
 }
 
 Status Variant::createModule() {
@@ -40,15 +31,17 @@ Status Variant::createModule() {
                 : driver.error();
 }
 
-Result<std::shared_ptr<const Variant>>
-Variant::compile(const Snapshot &snapshot, const CompileOptions &options, const Layouts &layouts) {
-  auto compilation = Compilation::run(snapshot, options, layouts, Compilation::Stage::Fusion);
-  if (!compilation)
-    return compilation.error();
-  if (std::string missing = (*compilation)->cpu.missingOnHost(); !missing.empty())
-    return Error{"target '" + options.target + "' cannot run on this machine, which lacks " +
-                 missing};
-  return load(**compilation);
+static std::vector<Parameter> describe(const weft_parameter *list, int32_t count, bool isEmulated) {
+  std::vector<Parameter> parameters;
+  for (const weft_parameter &own : std::span(list, count))
+    parameters.push_back(
+        {own.name,
+         static_cast<DType>(own.dtype),
+         {own.sizes, own.sizes + own.rank},
+         {own.order, own.order + own.rank},
+         static_cast<Parameter::Role>(own.role),
+         own.device_kind == WEFT_CPU ? Device() : DeviceId{own.device_index, isEmulated}.device()});
+  return parameters;
 }
 
 static Error loadError(llvm::Error error) {
@@ -56,37 +49,96 @@ static Error loadError(llvm::Error error) {
           Error::Kind::Internal};
 }
 
-Result<std::shared_ptr<const Variant>> Variant::load(Compilation &compilation) {
+Loaded Variant::link(const CacheEntry &code, const Snapshot &snapshot, bool isEmulated) {
+  auto jit = llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create();
+  if (!jit)
+    return loadError(jit.takeError());
+  auto variant = std::make_unique<Variant>();
+  variant->jit = std::move(*jit);
+  llvm::orc::SymbolMap data;
+  for (const auto &[symbol, blob] : code.data)
+    data[variant->jit->mangleAndIntern(symbol)] = {
+        llvm::orc::ExecutorAddr::fromPtr(snapshot.blobs[blob].data()),
+        llvm::JITSymbolFlags::Exported};
+  if (llvm::Error error = variant->jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(data)))
+    return loadError(std::move(error));
+  for (std::string_view file : code.files)
+    if (llvm::Error error = variant->jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(file)))
+      return loadError(std::move(error));
+  auto address = variant->jit->lookup(programSymbol);
+  if (!address)
+    return loadError(address.takeError());
+  const weft_program &program = *address->toPtr<const weft_program *>();
+  variant->descriptor = &program;
+  variant->isEmulated = isEmulated;
+  variant->inputs = describe(program.inputs, program.input_count, isEmulated);
+  variant->outputs = describe(program.outputs, program.output_count, isEmulated);
+  return variant;
+}
+
+Loaded Variant::generate(Compilation &compilation, const Snapshot &snapshot, Cache *cache) {
   if (Status status = compilation.advanceTo(Compilation::Stage::Llvm); !status)
     return status.error();
   Result<ObjectCode> code = CodeGenerator(compilation).objects({});
   if (!code)
     return code.error();
+  CacheEntry entry;
+  for (llvm::StringRef file : code->files)
+    entry.files.push_back(file);
+  for (const std::string &symbol : code->dataSymbols)
+    entry.data.push_back({symbol, compilation.blobNumbers.at(symbol)});
+  if (cache)
+    cache->replace(entry);
+  return link(entry, snapshot, compilation.targets.emulated);
+}
 
-  auto jit = llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create();
-  if (!jit)
-    return loadError(jit.takeError());
-  auto variant = std::make_shared<Variant>();
-  variant->jit = std::move(*jit);
-  llvm::orc::SymbolMap data;
-  for (const auto &[symbol, bytes] : code->data)
-    data[variant->jit->mangleAndIntern(symbol)] = {llvm::orc::ExecutorAddr::fromPtr(bytes.data()),
-                                                   llvm::JITSymbolFlags::Exported};
-  if (llvm::Error error = variant->jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(data)))
-    return loadError(std::move(error));
-  for (llvm::SmallString<0> &file : code->files)
-    if (llvm::Error error =
-            variant->jit->addObjectFile(std::make_unique<llvm::SmallVectorMemoryBuffer>(
-                std::move(file), /*RequiresNullTerminator=*/false)))
-      return loadError(std::move(error));
-  auto address = variant->jit->lookup(programSymbol);
-  if (!address)
-    return loadError(address.takeError());
-  variant->descriptor = address->toPtr<const weft_program *>();
-  variant->isEmulated = compilation.emulated;
-  if (Status status = variant->createModule(); !status)
+Loaded Variant::compile(const Snapshot &snapshot, const CompileOptions &options,
+                        const Layouts &layouts) {
+  Result<CacheFolder> folder = options.cache ? CacheFolder::fromEnvironment() : CacheFolder();
+  if (!folder)
+    return folder.error();
+  std::optional<Cache> cache;
+  Loaded variant = interruptibly(options.interrupted, [&]() -> Loaded {
+    Result<Targets> targets = Targets::choose(options);
+    if (!targets)
+      return targets.error();
+    if (std::string missing = targets->cpu.missingOnHost(); !missing.empty())
+      return Error{"target '" + options.target + "' cannot run on this machine, which lacks " +
+                   missing};
+    if (options.cache) {
+      cache.emplace(keysNameTheBuild() ? *folder : CacheFolder(),
+                    cacheKey(snapshot, options, *targets, layouts));
+      if (std::optional<CacheEntry> entry = cache->find(snapshot.blobs.size()))
+        if (Loaded found = link(*entry, snapshot, targets->emulated))
+          return found;
+    }
+    auto compilation = Compilation::run(snapshot, options, layouts, Compilation::Stage::Graph);
+    if (!compilation)
+      return compilation.error();
+    return generate(**compilation, snapshot, cache ? &*cache : nullptr);
+  });
+  if (!variant)
+    return variant;
+  // Only now is it certain that the call is not interrupted.
+  if (cache) {
+    ForkGate gate;
+    cache->commit();
+  }
+  if (Status status = (*variant)->createModule(); !status)
     return status.error();
-  return std::shared_ptr<const Variant>(variant);
+  return variant;
+}
+
+Loaded Variant::compileFused(const Snapshot &snapshot, const CompileOptions &options) {
+  auto compilation = Compilation::resume(snapshot, options, Compilation::Stage::Fusion);
+  if (!compilation)
+    return compilation.error();
+  Loaded variant = generate(**compilation, snapshot, nullptr);
+  if (!variant)
+    return variant;
+  if (Status status = (*variant)->createModule(); !status)
+    return status.error();
+  return variant;
 }
 
 } // namespace weft

@@ -14,10 +14,12 @@ namespace weft {
 
 class Variant {
 public:
-  static Result<std::shared_ptr<const Variant>>
+  /// The result must not outlive the owner of the snapshot's blobs.
+  static Result<std::unique_ptr<Variant>>
   compile(const Snapshot &snapshot, const CompileOptions &options, const Layouts &layouts);
-  /// The result must not outlive the owner of the compilation's resources.
-  static Result<std::shared_ptr<const Variant>> load(class Compilation &compilation);
+  /// The same for a module that has been through Stage::Fusion, with no cache.
+  static Result<std::unique_ptr<Variant>> compileFused(const Snapshot &snapshot,
+                                                       const CompileOptions &options);
 
   Variant();
   ~Variant();
@@ -26,12 +28,18 @@ public:
 
   const weft_program &program() const { return *descriptor; }
   const weft_module *module() const { return prepared; }
-  /// Of one of the program's parameters.
-  Device deviceOf(const weft_parameter &parameter) const;
-  /// Gives memory to the outputs that weft_module_plan has described.
-  Result<std::vector<Array>> allocate(llvm::MutableArrayRef<weft_tensor> outputs) const;
+  /// Checks the inputs, allocates the outputs, and computes them.
+  Result<std::vector<Array>> run(llvm::ArrayRef<weft_tensor> tensors,
+                                 const weft_run_options &options) const;
+
+  std::vector<Parameter> inputs, outputs;
 
 private:
+  static Result<std::unique_ptr<Variant>> generate(class Compilation &compilation,
+                                                   const Snapshot &snapshot, class Cache *cache);
+  static Result<std::unique_ptr<Variant>> link(const struct CacheEntry &code,
+                                               const Snapshot &snapshot, bool isEmulated);
+  /// On the host's own thread, where CUDA keeps its current context.
   Status createModule();
 
   bool isEmulated = false;

@@ -79,7 +79,7 @@ std::vector<Value> Importer::call(const NodeProto &node, const Function &functio
     fail(formatv("the function has {0} inputs and {1} outputs, got {2} and {3}",
                  function.body.inputs.size(), function.body.outputs.size(), operands.size(),
                  node.outputs.size()));
-  Context context{function.opsets, attributesOf(node), *detail::Origin::current() + ": "};
+  Context context{function.opsets, attributesOf(node), *detail::currentOrigin() + ": "};
   for (const auto &[name, attribute] : context.attributes)
     if (none_of(function.attributes, [&](const Attribute &own) { return own.name == name; }))
       fail("the function has no attribute " + quoted(name));
@@ -103,7 +103,7 @@ std::vector<Value> Importer::translate(const NodeProto &node) try {
   return view.finish();
 } catch (const Unbound &need) {
   if (unbound.none())
-    firstUnbound = *detail::Origin::current();
+    firstUnbound = *detail::currentOrigin();
   unbound |= need.unknowns;
   return std::vector(node.outputs.size(), Value(Value::Kind::Pending));
 }
@@ -166,7 +166,7 @@ std::vector<Value> Importer::run(const Body &body, ArrayRef<Value> inputs, Scope
     declared[info.name] = &info;
 
   for (const NodeProto &node : body.nodes) {
-    detail::Origin origin(inner.context.caller + node.describe());
+    Origin origin(inner.context.caller + node.describe());
     for (auto [name, value] : zip(node.outputs, translate(node))) {
       if (const ValueInfo *info = declared.lookup(name))
         checkDeclared(*info, value);

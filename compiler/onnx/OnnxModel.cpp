@@ -2,7 +2,7 @@
 #include "compiler/graph/DenseCopy.h"
 #include "compiler/graph/ListText.h"
 #include "compiler/onnx/Importer.h"
-#include "compiler/support/LargeStack.h"
+#include "compiler/support/Workers.h"
 #include "weft/Onnx.h"
 #include "weft/abi.h"
 
@@ -34,7 +34,7 @@ struct OnnxModel::Impl {
 template <typename Work>
 static Result<std::invoke_result_t<Work>> attempt(const std::string &name, Work work) {
   std::optional<Result<std::invoke_result_t<Work>>> result;
-  runOnLargeStack([&] {
+  runOnWorker([&] {
     try {
       result = work();
     } catch (const Error &error) {
@@ -218,7 +218,7 @@ struct Outcome {
 /// One for each input of the model's graph. Nothing for a bound one, or one with an initializer.
 static std::vector<Value> addInputs(const OnnxModel::Impl &impl, const Bindings &bindings,
                                     Outcome &outcome) {
-  detail::Origin origin("the model");
+  Origin origin("the model");
   std::vector<Value> values;
   auto next = impl.inputs.begin();
   for (const OnnxModel::Input &input : impl.declared) {
@@ -262,12 +262,12 @@ static Outcome import(const OnnxModel::Impl &impl, Bindings bindings) {
   Importer importer(impl.model, outcome.graph, !bindings.sizes.empty() || !bindings.values.empty());
   for (auto [input, value] : zip_equal(impl.declared, inputs))
     if (auto bound = bindings.values.find(input.name); bound != bindings.values.end()) {
-      detail::Origin origin("input '" + input.name + "'");
+      Origin origin("input '" + input.name + "'");
       value = outcome.graph.constant(bound->second);
     }
 
   const Body &body = impl.model.graph;
-  detail::Origin origin("the model");
+  Origin origin("the model");
   std::vector<Value> outputs = importer.run(body, inputs);
   for (size_t bit : importer.unbound.set_bits())
     (importer.symbols.isValue(bit) ? outcome.needs.values : outcome.needs.sizes)

@@ -14,7 +14,7 @@ using llvm::Twine;
 namespace weft::onnx {
 
 void fail(const Twine &message) {
-  throw detail::Origin::current() ? detail::errorAt({}, message) : Error{message.str()};
+  throw detail::currentOrigin() ? detail::errorAt({}, message) : Error{message.str()};
 }
 
 std::string printable(StringRef text) {

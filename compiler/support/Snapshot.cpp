@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace weft {
 
-static SmallVector<DenseResourceElementsAttr> resourcesOf(ModuleOp module) {
+SmallVector<DenseResourceElementsAttr> resourcesOf(ModuleOp module) {
   SmallVector<DenseResourceElementsAttr> resources;
   module.walk([&](ir::ConstantOp constant) {
     if (constant.resource())

@@ -21,4 +21,7 @@ struct Snapshot {
   std::shared_ptr<const void> owner;
 };
 
+/// In the order of a snapshot's blobs.
+llvm::SmallVector<mlir::DenseResourceElementsAttr> resourcesOf(mlir::ModuleOp module);
+
 } // namespace weft

@@ -1,3 +1,4 @@
+#include "passes/Checkpoint.h"
 #include "passes/Passes.h"
 #include "passes/cpu/Adjoints.h"
 #include "passes/cpu/ConvEmitter.h"
@@ -145,6 +146,8 @@ static LogicalResult emitKernels(func::FuncOp graph, const CpuTarget &target) {
   LogicalResult status = success();
   for (ArrayRef<KernelOp> unit : unitsOf(graph)) {
     KernelOp first = unit.front();
+    if (!mayContinue(first))
+      return failure();
     builder.setLoc(first.getLoc());
     checks.before(unit);
     if (first.getConstant())

@@ -313,16 +313,24 @@ void verifyCommand(const Options &options) {
 }
 
 void explainCommand(const Options &options) {
+  std::optional<OutputFiles> picture;
+  if (options.picturePath)
+    picture.emplace(std::vector{*options.picturePath}, options.model);
   auto [graph, files] = loadModel(options);
-  if (options.inputs.empty()) {
-    std::cout << orFail(explain(graph, options.compile));
-    return;
-  }
+  auto show = [&](const std::vector<ArrayView> &inputs) {
+    std::string text = orFail((picture ? draw : explain)(graph, options.compile, inputs));
+    if (picture)
+      picture->write({{.pieces = {text}}});
+    else
+      std::cout << text;
+  };
+  if (options.inputs.empty())
+    return show({});
   // For this machine's CPU, whatever the target and the devices: only its parameters are wanted.
   Executable executable = orFail(compile(orFail(graph.withoutDevices())));
   Arguments inputs = givenInputs(executable, files, options);
   inputs.orBlame(executable.outputShapes(inputs.views()));
-  std::cout << orFail(explain(graph, options.compile, inputs.views()));
+  show(inputs.views());
 }
 
 } // namespace weft::cli

@@ -37,6 +37,8 @@ struct Options {
   std::optional<Product> product;
   std::string productPath, headerPath;
   std::optional<std::string> name;
+  /// For explain. If given, it takes a picture in place of the text.
+  std::optional<std::string> picturePath;
 };
 
 void runCommand(const Options &options);

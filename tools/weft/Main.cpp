@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <filesystem>
 #include <iostream>
 
 using namespace weft;
@@ -165,6 +166,22 @@ void addThreads(CLI::App &command, Options &options) {
            "The most threads to use; 0 (the default) is one for each core");
 }
 
+void addPicture(CLI::App &command, Options &options) {
+  // A name with no extension may be /dev/stdout.
+  auto check = [](const std::string &path) {
+    std::string extension = CLI::detail::to_lower(std::filesystem::path(path).extension());
+    return !path.empty() && (extension.empty() || extension == ".svg")
+               ? ""
+               : "expected a name that ends in .svg, got '" + path + "'";
+  };
+  command
+      .add_option_function<std::string>(
+          "-o,--output", [&options](const std::string &path) { options.picturePath = path; },
+          "Draw the kernels in this .svg file, in place of the text")
+      ->check(check)
+      ->type_name("FILE");
+}
+
 void checkAndCompile(const Options &given) {
   Options options = given;
   std::optional<Product> named = productForName(options.productPath);
@@ -232,6 +249,7 @@ void addCommands(CLI::App &app, Options &options) {
   CLI::App &explain = addCommand(app, options, "explain", explainCommand,
                                  "Show which ops share a kernel, and what is stored and why");
   addInputs(explain, options, ", to supply dynamic sizes");
+  addPicture(explain, options);
 
   addCompile(app, options);
 }

@@ -4,6 +4,7 @@
 #include "weft/Array.h"
 #include "weft/Result.h"
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,6 +28,23 @@ struct CompileOptions {
   /// Lets a GPU round the operands of an `f32` conv or matrix product to 11 significant bits, for
   /// its tensor cores.
   bool tf32 = false;
+  /// Keeps the code in memory and on disk, and takes it from there if it can: see docs/cpp.md.
+  bool cache = false;
+  /// Asked about every 20 ms while a call waits for a compilation, on the calling thread alone.
+  /// Once it returns true, that call asks no more and soon fails with Error::Kind::Interrupted. The
+  /// Executable keeps it, for the calls that compile a variant.
+  std::function<bool()> interrupted = {};
+};
+
+struct RunOptions {
+  /// The most threads that the call uses, the caller's included. 0 means CompileOptions::threads.
+  int threads = 0;
+  /// The host's own thread pool. It calls `work(job, i)` once for each i before `count`, on any
+  /// threads, and returns when all have returned. If it is set, the kernels use no other threads.
+  void (*parallel)(void *context, void (*work)(void *job, int32_t index), void *job,
+                   int32_t count) = nullptr;
+  void *parallelContext = nullptr;
+  Stream stream = Stream(nullptr);
 };
 
 /// An input or output of a graph.
@@ -70,10 +88,14 @@ public:
   /// unspecified values.
   Status run(const std::vector<ArrayView> &inputs, const std::vector<MutableArrayView> &outputs,
              Stream stream = Stream(nullptr)) const;
+  Status run(const std::vector<ArrayView> &inputs, const std::vector<MutableArrayView> &outputs,
+             const RunOptions &options) const;
 
   /// Allocates the outputs, each on its device and in the layout that the graph gives it.
   Result<std::vector<Array>> run(const std::vector<ArrayView> &inputs,
                                  Stream stream = Stream(nullptr)) const;
+  Result<std::vector<Array>> run(const std::vector<ArrayView> &inputs,
+                                 const RunOptions &options) const;
 
   struct Impl;
   explicit Executable(std::shared_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -102,5 +124,9 @@ WEFT_EXPORT Result<std::string> emit(const Graph &graph, Listing listing,
 /// text is for reading, and may change between releases.
 WEFT_EXPORT Result<std::string> explain(const Graph &graph, const CompileOptions &options = {},
                                         const std::vector<ArrayView> &inputs = {});
+
+/// The same as a picture, in SVG: a box for each kernel, and an arrow for each stored tensor.
+WEFT_EXPORT Result<std::string> draw(const Graph &graph, const CompileOptions &options = {},
+                                     const std::vector<ArrayView> &inputs = {});
 
 } // namespace weft

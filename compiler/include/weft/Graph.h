@@ -35,6 +35,20 @@ constexpr int64_t saturate(T number) {
 }
 } // namespace detail
 
+/// While it lives, `text` stands for the caller's file and line in what this thread builds. If it
+/// is empty, messages name no place. They nest, and each must end on the thread that made it.
+class WEFT_EXPORT Origin {
+public:
+  explicit Origin(std::string text);
+  Origin(const Origin &) = delete;
+  Origin &operator=(const Origin &) = delete;
+  ~Origin();
+
+private:
+  std::string text;
+  const std::string *outer;
+};
+
 /// A vector that can also be made from a vector of anything that converts, such as a Shape.
 template <typename T>
 struct List : std::vector<T> {
@@ -130,6 +144,9 @@ struct ParameterOptions {
   Packing packing = Packing::Dense;
   /// If not given, an input is on CompileOptions::device, and an output is where its value is.
   std::optional<Device> device = {};
+
+  /// The order and packing for which a call with these strides would compile. It names no device.
+  static WEFT_EXPORT Result<ParameterOptions> like(const ArrayView &view);
 };
 
 /// Inputs, ops and outputs. Copies share one graph.
@@ -140,7 +157,7 @@ public:
   Graph(const Graph &) = default;
   Graph &operator=(const Graph &) = default;
 
-  /// Reads a .mlir file.
+  /// Reads a .mlir file, or an .onnx file that needs no binding: see OnnxModel.
   static Result<Graph> load(const std::string &path);
   /// `name` stands for the file in messages.
   static Result<Graph> parse(std::string_view text, const std::string &name = "<text>");

@@ -32,6 +32,8 @@ struct LibraryOptions {
   std::string soname = {};
   /// Told, on any thread but one at a time, how much of the work is done. It must not throw.
   std::function<void(int64_t done, int64_t total)> progress = {};
+  /// As in CompileOptions.
+  std::function<bool()> interrupted = {};
 };
 
 /// The contents of two files.

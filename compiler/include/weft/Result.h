@@ -16,6 +16,7 @@ struct Error {
     OutOfMemory, ///< Memory, or another resource of the system, ran out.
     Internal,    ///< A bug in Weft.
     Device,      ///< A GPU or its driver is missing or too old, or has failed.
+    Interrupted, ///< The host asked a compilation to stop.
   };
   std::string message;
   Kind kind = Kind::BadInput;

@@ -1,6 +1,7 @@
 // The loops around a nest's body: tasks, tiles, vectors, and the branch between the interior, which
 // needs no bounds logic, and the border.
 
+#include "passes/Checkpoint.h"
 #include "passes/Passes.h"
 #include "passes/cpu/vectorize/Accumulators.h"
 #include "passes/cpu/vectorize/Shuffles.h"
@@ -208,6 +209,8 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
     SmallVector<Operation *> leftovers(nests.begin(), nests.end());
     Builder builder(function.getLoc(), function.front());
     for (nest::ForEachOp nest : nests) {
+      if (!mayContinue(nest))
+        return signalPassFailure();
       builder.setInsertionPoint(nest);
       builder.setLoc(nest.getLoc());
       if (nest.getScalar()) {

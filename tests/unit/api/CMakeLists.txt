@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_executable(weft_api_tests
+  BindingsTest.cpp CacheTest.cpp InterruptsTest.cpp
   ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GradientsTest.cpp GraphTest.cpp
   Harness.cpp MasksTest.cpp MistakesInGradientsTest.cpp MistakesInMathTest.cpp
   MistakesInViewsTest.cpp MistakesTest.cpp OnnxTest.cpp PoolsTest.cpp RandomGraphTest.cpp

@@ -135,7 +135,7 @@ TEST(Executable, RefusesWrongOutputsAndLeavesThemAlone) {
   std::vector<float> memory(12, 1);
   ArrayView x{memory.data(), DType::F32, {2, 3}};
   auto into = [&](const MutableArrayView &sum) { return errorOf(executable.run({x, x}, {sum})); };
-  EXPECT_THAT(errorOf(executable.run({x, x}, {})), HasSubstr("got 0"));
+  EXPECT_THAT(errorOf(executable.run({x, x}, std::vector<MutableArrayView>())), HasSubstr("got 0"));
   EXPECT_THAT(into({&memory[6], DType::F32, {3, 2}}), HasSubstr("'sum'"));
   EXPECT_THAT(into({&memory[6], DType::I32, {2, 3}}), HasSubstr("'sum'"));
   EXPECT_THAT(into({&memory[5], DType::F32, {2, 3}}), HasSubstr("overlap"));
