@@ -96,6 +96,14 @@ def _elementwise() -> dict[str, str]:
     }
 
 
+def elementwise_summaries() -> dict[str, str]:
+    """For Python's docstrings."""
+    return {
+        op["opName"]: " ".join([f"{op['summary']}.", *_description(op).split("\n\n")[0].split()])
+        for op in _public_ops(_records("ElementwiseOps.td"))
+    }
+
+
 def reference() -> str:
     records = _records("Ops.td")
     sections: dict[str, list[Record]] = {title: [] for title in SECTIONS.values()}

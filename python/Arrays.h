@@ -1,36 +1,53 @@
-// Between Python's arrays and Weft's. Everything here needs the GIL.
+// Between Python's arrays and Weft's. Everything here needs the GIL, and throws Error.
 #pragma once
 
-#include "weft/Executable.h"
+#include "weft/Array.h"
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 
 namespace weft::python {
 
 /// Once, before anything else here.
 void importNumPy();
 
-/// Views of a call's arguments, valid while this object lives: one for a plain argument, and two
-/// for a masked one. Throws Error.
-class Inputs {
-public:
-  Inputs(const nanobind::args &arguments, const std::vector<Parameter> &parameters);
+/// Elements, and what keeps them alive: a Python object, or an Array.
+struct Buffer {
+  Buffer(ArrayView view, nanobind::object owner, bool isWritable)
+      : view(std::move(view)), owner(std::move(owner)), isWritable(isWritable) {}
+  explicit Buffer(Array own) : view(own), array(std::move(own)) {}
 
-  const std::vector<ArrayView> &views() const { return viewList; }
+  MutableArrayView writable() const;
 
-private:
-  nanobind::tuple dataAndMask(nanobind::handle argument);
-  ArrayView viewOf(nanobind::handle argument);
-  ArrayView viewOfNumPy(nanobind::handle argument);
-  ArrayView viewOfDLPack(nanobind::handle argument);
-
-  std::vector<ArrayView> viewList;
-  std::vector<nanobind::object> copies;
-  std::vector<nanobind::ndarray<nanobind::ro>> borrowed;
+  /// Has a stride for each axis.
+  ArrayView view;
+  nanobind::object owner;
+  std::optional<Array> array;
+  bool isWritable = true;
 };
 
-/// NumPy arrays that take over the results' memory. Data and its mask become one MaskedArray.
-nanobind::list toNumPy(std::vector<Array> results, const std::vector<Parameter> &parameters);
+enum class Loan {
+  /// The owner will not be resized or given other memory meanwhile. This is faster.
+  ForOneCall,
+  Lasting,
+};
+
+/// The memory of a Buffer, a NumPy array or scalar, or anything with `__dlpack__`. It copies only a
+/// NumPy array whose bytes are swapped, or whose strides are no multiples of its elements' size.
+Buffer borrow(nanobind::handle object, Loan loan);
+/// The same for a PyTorch tensor, whatever its place in autograd.
+Buffer borrowTorch(nanobind::handle tensor);
+
+/// weft.Tensor, once Python has defined it. Its `_data` and `_mask` are Buffers.
+inline nanobind::handle tensorType;
+bool isMaskedArray(nanobind::handle object);
+
+/// A NumPy array over the memory of a Buffer object, which it keeps alive.
+nanobind::object toNumPy(nanobind::handle buffer);
+/// The same as an object with `__dlpack__`.
+nanobind::object toDLPack(nanobind::handle buffer);
+
+nanobind::object numPyDType(DType dtype);
+/// Of a NumPy dtype.
+DType dtypeOf(nanobind::handle descriptor);
 
 } // namespace weft::python

@@ -65,10 +65,7 @@ private:
                                     const CompileOptions &options) {
     if (CompiledPtr known = find(arguments))
       return known;
-    // Threads that want one graph compile it once, and hold up none that wants a known one.
-    std::lock_guard compiling(compileMutex);
-    if (CompiledPtr known = find(arguments))
-      return known;
+    // Under no lock, which a fork could leave taken.
     Result<OnnxModel::Specialization> made = model.specialize(arguments, given);
     if (!made)
       return made.error();
@@ -81,7 +78,7 @@ private:
     return compiled;
   }
 
-  std::mutex listMutex, compileMutex;
+  std::mutex listMutex;
   std::list<CompiledPtr> recent;
 };
 

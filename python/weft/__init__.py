@@ -1,41 +1,37 @@
-"""Weft compiles tensor graphs into fused, vectorised, threaded kernels."""
+"""Weft compiles tensor graphs into fused, vectorised, threaded kernels.
 
-import os
-from collections.abc import Mapping
+Its ops have PyTorch's names and arguments. Each runs by itself, and under `jit` they fuse.
+"""
 
-from . import _native
-from ._native import Comparison, Error, Model
+from . import _types
+from ._grad import grad as grad
+from ._grad import value_and_grad as value_and_grad
+from ._jit import Function as Function
+from ._jit import jit as jit
+from ._load import load as load
+from ._native import Comparison as Comparison
+from ._native import Error as Error
+from ._native import Model as Model
+from ._ops import *  # noqa: F403
+from ._size import Size as Size
+from ._tensor import Tensor as Tensor
+from ._tensor import as_tensor as as_tensor
+from ._types import bfloat16 as bfloat16
+from ._types import channels_last as channels_last
+from ._types import complex64 as complex64
+from ._types import complex128 as complex128
+from ._types import contiguous_format as contiguous_format
+from ._types import float16 as float16
+from ._types import float32 as float32
+from ._types import float64 as float64
+from ._types import int8 as int8
+from ._types import int16 as int16
+from ._types import int32 as int32
+from ._types import int64 as int64
+from ._types import preserve_format as preserve_format
+from ._types import uint8 as uint8
+from ._types import uint16 as uint16
+from ._types import uint32 as uint32
+from ._types import uint64 as uint64
 
-__all__ = ["Comparison", "Error", "Model", "load"]
-
-
-def load(
-    path: str | bytes | os.PathLike[str] | os.PathLike[bytes],
-    *,
-    sizes: Mapping[str, int] | None = None,
-    threads: int = 0,
-    target: str = "host",
-    fuse: bool = True,
-    device: str | None = None,
-    tf32: bool = False,
-) -> Model:
-    """Compiles the graph in a .mlir or .onnx file, or raises Error.
-
-    An ONNX model whose axes, ranks or branches depend on its inputs is compiled when it is called,
-    once for each choice of them.
-
-    Args:
-        path: The file.
-        sizes: Fixes an ONNX model's dynamic sizes by name, as in {"batch": 1}.
-        threads: The most that one call uses, the caller's included. 0 means one for each core.
-        target: "host", the LLVM name of a CPU whose code this machine can run, or a GPU's
-            architecture such as "sm_90".
-        fuse: When false, every op gets a kernel of its own.
-        device: Where the graph runs: "cpu", "cuda", "cuda:N" or "cuda-emulated[:N]". By default
-            "cpu", or "cuda" for a GPU's target. Arrays are copied to and from a GPU on each call.
-        tf32: Lets a GPU round the operands of an f32 conv or matrix product to 11 significant bits.
-    """
-    name = os.fsencode(path)
-    if b"\0" in name:
-        raise Error(f"expected a path with no null byte, got {path!r}")
-    return _native.load(name, None, dict(sizes or {}), threads, target, fuse, device or "", tf32)
+bool = _types.bool_

@@ -54,7 +54,7 @@ class Backend(base.Backend):
         if not cls.supports_device(device):
             raise Error(f'the device must be "CPU", got {device!r}')
         data = model.SerializeToString()
-        compiled = _native.load(b"<model>", data, {}, threads, "host", True, "", False)
+        compiled = _native.load(b"<model>", data, {}, _native.Options(threads=threads))
         return BackendRep(compiled, model.graph)
 
     @classmethod

@@ -128,7 +128,7 @@ def test_calls_keep_no_reference_to_their_arguments(load):
         (X[0], "expected rank 2"),
         (np.zeros((1,) * 13, np.float32), "expected rank.*got 13"),
         (X.T, r"expected shape \[2, \?\], got \[6, 2\]"),
-        (X.tolist(), "expected a NumPy array or a CPU tensor, got list"),
+        (X.tolist(), "expected a NumPy array or a tensor, got list"),
         (X.astype(object), "expected a dtype that Weft has, got object"),
         (X.astype(np.longdouble), "expected a dtype that Weft has, got float128"),
         (np.zeros((2, 6), "V2"), "expected a dtype that Weft has"),

@@ -117,7 +117,7 @@ def test_calls_keep_no_reference_to_their_arguments(add):
         ((np.ma.MaskedArray(X), VALID), "'b': expected a plain array, got a masked one"),
         (np.ma.zeros((2, 3), "f4,f4"), "'b': expected a dtype that Weft has"),
         (np.ma.MaskedArray(X.T), "'b': expected shape [2, 3], got [3, 2]"),
-        ((X, None), "'b.mask': expected a NumPy array or a CPU tensor, got NoneType"),
+        ((X, None), "'b.mask': expected a NumPy array or a tensor, got NoneType"),
         (
             (X, X[0]),
             "'b.mask': expected a bool mask for data of shape [2, 3], got f32 of shape [3]",

@@ -1,0 +1,59 @@
+"""Writing a graph to files."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ._native import Graph, Options
+from ._trace import mistake
+
+
+@contextmanager
+def _replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """The file stays as it was unless all goes well."""
+    path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise mistake(f"{path}: exists, and is not a file")
+    temporary = path.with_name(f".weft-{secrets.token_hex(8)}")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _is_foreign(header: Path) -> bool:
+    if not header.is_file():
+        return False
+    with header.open("rb") as file:
+        return not file.read(64).startswith(b"/* Written by Weft.")
+
+
+def write(
+    graph: Graph,
+    options: Options,
+    where: str | os.PathLike[str],
+    name: str | None,
+    header: str | os.PathLike[str] | None,
+) -> None:
+    path = Path(where)
+    if path.suffix == ".mlir":
+        with _replacing(path) as file:
+            file.write(graph.text().encode())
+        return
+    if path.suffix not in (".so", ".a", ".o"):
+        raise mistake(f"{path}: expected a name that ends in .so, .a, .o or .mlir")
+    if header is None and _is_foreign(header := path.with_suffix(".h")):
+        raise mistake(f"{header}: exists, and Weft did not write it; name the header with header=")
+    if Path(header).resolve() == path.resolve():
+        raise mistake(f"{path}: is named both as the library and as its header")
+    if name is None:
+        name = path.stem if path.suffix == ".o" else path.stem.removeprefix("lib")
+    soname = path.name if path.suffix == ".so" else ""
+    with _replacing(Path(header)) as text, _replacing(path, 0o777 if soname else 0o666) as binary:
+        text.write(graph.library(name, path.suffix, soname, options, binary.write))
+        text.flush()

@@ -1,0 +1,155 @@
+"""weft.jit, and the functions that it gives."""
+
+from __future__ import annotations
+
+import functools
+import os
+import types
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, overload
+
+from . import _export, _tree
+from ._dispatch import Compiled, Dispatcher, concrete, remember
+from ._native import Options, signature
+from ._tensor import Tensor, is_tensor_like, share
+from ._trace import current
+from ._tracing import Dynamic, Traced, trace_call
+
+Result = TypeVar("Result")
+
+_tracing = current.get
+
+
+class Function(Generic[Result]):
+    """A function from `weft.jit`. Any number of threads may call it at once."""
+
+    def __init__(
+        self, function: Callable[..., Result], dynamic: Dynamic, options: dict[str, Any]
+    ) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._dispatcher = Dispatcher(function, options, dynamic)
+        # For calls whose arguments are all positional and not nested, by their exact shapes.
+        self._quick: dict[bytes | None, Compiled] = {}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Result:
+        if _tracing():
+            args, kwargs = _tree.map_leaves(share, (args, kwargs), is_tensor_like)
+            return self._function(*args, **kwargs)
+        key = None if kwargs else signature(args)
+        compiled = self._quick.get(key)
+        result: Any
+        if compiled is None:
+            given: list[Any] = []
+            form = _tree.flatten((args, kwargs), is_tensor_like, given)
+            inputs = [concrete(x) for x in given]
+            compiled = self._dispatcher.find(form, inputs)
+            if key is not None and not compiled.traced.changed:
+                remember(self._quick, key, compiled)
+            result = compiled.call(inputs, given)
+        elif compiled.gives_one_plain_tensor:
+            result = Tensor(compiled.run(args)[0])
+        else:
+            tensors = compiled.traced.tensors(compiled.run(args))
+            result = _tree.unflatten(compiled.traced.form, iter(tensors))
+        return result  # type: ignore[no-any-return]
+
+    def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Result]:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if getattr(self._function, "__globals__", {}).get(self._name) is self:
+            return self._name
+        return Function, (self._function, self._dispatcher.dynamic, self._dispatcher.options)
+
+    def explain(self, *args: Any, **kwargs: Any) -> str:
+        """Says which ops share a kernel for these arguments, and what is stored and why."""
+        return self._describe(args, kwargs, as_picture=False)
+
+    def draw(self, *args: Any, **kwargs: Any) -> str:
+        """As `explain`, but gives a picture in SVG."""
+        return self._describe(args, kwargs, as_picture=True)
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *args: Any,
+        target: str = "",
+        name: str | None = None,
+        header: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Writes the graph for these arguments as a library with a C header, or as dialect text.
+
+        Only the dtypes and shapes of the tensors matter. The library takes and gives row-major ones.
+
+        Args:
+            path: Its suffix says what to write: .so, .a, .o or .mlir.
+            target: As for `weft compile`. By default, all CPUs of this machine's architecture.
+            name: What the C names start with. By default NAME, for libNAME.so.
+            header: By default, `path` with the suffix .h.
+        """
+        traced, _ = self._trace(args, {}, portable=True)
+        options = self._dispatcher.options | {"target": target, "device": traced.gpu}
+        _export.write(traced.graph, Options(**options), path, name, header)
+
+    @property
+    def _name(self) -> str:
+        return getattr(self._function, "__qualname__", "")
+
+    def _trace(self, args: Any, kwargs: Any, portable: bool) -> tuple[Traced, list[Tensor]]:
+        given: list[Any] = []
+        form = _tree.flatten((args, kwargs), is_tensor_like, given)
+        inputs = [concrete(x) for x in given]
+        dynamic = self._dispatcher.dynamic
+        return trace_call(self._function, form, inputs, dynamic, portable=portable), inputs
+
+    def _describe(self, args: Any, kwargs: Any, as_picture: bool) -> str:
+        traced, inputs = self._trace(args, kwargs, portable=False)
+        parts = [part for x in inputs for part in (x._buffer(), x._mask) if part]
+        options = Options(device=traced.gpu or "cpu", **self._dispatcher.options)
+        return traced.graph.describe(options, parts if self._dispatcher.dynamic else [], as_picture)
+
+
+@overload
+def jit(
+    function: Callable[..., Result],
+    *,
+    dynamic: Dynamic | None = None,
+    threads: int = 0,
+    target: str = "host",
+    fuse: bool = True,
+    tf32: bool = False,
+) -> Function[Result]: ...
+@overload
+def jit(
+    function: None = None, **options: Any
+) -> Callable[[Callable[..., Result]], Function[Result]]: ...
+def jit(
+    function: Callable[..., Any] | None = None,
+    *,
+    dynamic: Dynamic | None = None,
+    threads: int = 0,
+    target: str = "host",
+    fuse: bool = True,
+    tf32: bool = False,
+    **unknown: Any,
+) -> Any:
+    """Compiles a function of Weft's ops as one graph. It also works as a decorator.
+
+    The function is run once for each new kind of call, on tensors that hold no elements. Arrays and
+    tensors among the arguments, also in tuples, lists and dicts, are the graph's inputs. Any other
+    argument, and whatever else the function reads, is a constant of that graph.
+
+    Args:
+        dynamic: For an argument's name, a name for each size that may change between calls, and
+            None for the others: {"x": ("batch", None)}. Sizes with one name must be equal.
+        threads, target, fuse, tf32: As for `weft.load`.
+    """
+    if unknown:
+        raise TypeError(f"jit() got an unexpected keyword argument {next(iter(unknown))!r}")
+    options = {"threads": threads, "target": target, "fuse": fuse, "tf32": tf32}
+    if function is None:
+        return functools.partial(jit, dynamic=dynamic, **options)  # type: ignore[arg-type]
+    if not callable(function):
+        raise TypeError(f"expected a function, got {type(function).__name__}")
+    return Function(function, dict(dynamic or {}), options)

@@ -1,0 +1,68 @@
+"""Ops that take or place elements by their indices."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ... import _ops as ops
+from ..._ops.building import apply, scalar
+from ..._ops.subscripts import Picked
+from ..._size import is_number
+from ..._tensor import Tensor
+from ..._types import bool_, uint8
+from .registry import Out, Unsupported, filled, lowers
+
+lowers("index_select")(lambda out, *args: ops.index_select(*args))
+lowers("index_add")(lambda out, *args, **kwargs: ops.index_add(*args, **kwargs))
+
+
+@lowers("embedding")
+def _embedding(out: Out, weight: Tensor, indices: Tensor, *_: Any) -> Tensor:
+    return apply("reshape", ops.index_select(weight, 0, indices.ravel()), out.shape)
+
+
+@lowers("gather")
+def _gather(out: Out, x: Tensor, dim: int, index: Tensor, sparse_grad: bool = False) -> Tensor:
+    is_empty = is_number(index.numel(), 0)
+    return filled(out.shape, 0, out.dtype) if is_empty else ops.gather(x, dim, index)
+
+
+@lowers("scatter scatter_reduce")
+def _scatter(
+    out: Out, x: Tensor, dim: int, index: Tensor, src: Any, reduce: Any = None, **options: Any
+) -> Tensor:
+    if is_number(index.numel(), 0):
+        return x
+    if reduce is None:
+        return ops.scatter(x, dim, index, src)
+    reduce = {"add": "sum", "multiply": "prod"}.get(reduce, reduce)
+    return ops.scatter_reduce(x, dim, index, src, reduce, **options)
+
+
+lowers("scatter_add")(lambda out, *args: _scatter(out, *args, "sum"))
+
+
+def _is_mask(index: Tensor | None) -> bool:
+    return index is not None and index.dtype in (bool_, uint8)
+
+
+def _picked(x: Tensor, indices: Sequence[Tensor | None]) -> Picked:
+    if any(map(_is_mask, indices)):
+        raise Unsupported("with a bool index")
+    return Picked.of(x, indices)
+
+
+@lowers("index.Tensor _unsafe_index")
+def _index(out: Out, x: Tensor, indices: Sequence[Tensor | None]) -> Tensor:
+    return _picked(x, indices).take()
+
+
+@lowers("index_put _unsafe_index_put")
+def _index_put(
+    out: Out, x: Tensor, indices: Sequence[Any], values: Tensor, accumulate: bool = False
+) -> Tensor:
+    *skipped, last = indices
+    if _is_mask(last) and all(own is None for own in skipped) and is_number(values.numel(), 1):
+        ones = [1] * (x.ndim - len(skipped) - last.ndim)
+        mask, value = apply("reshape", last != 0, [*last.shape, *ones]), values.reshape([])
+        return ops.where(mask, x + value if accumulate else scalar(value, x.dtype), x)
+    return _picked(x, indices).put(values.to(x.dtype), accumulate)
