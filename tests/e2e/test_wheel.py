@@ -138,6 +138,25 @@ def test_command_ends_as_the_program_does(user):
         assert user.call("explain", "pair.mlir", stdout=pipe).returncode == -signal.SIGPIPE
 
 
+def test_jit_compiles_a_function(user):
+    user.python("""
+        import numpy as np, weft
+        np.save("y.npy", weft.jit(lambda x: weft.sin(x) * 2)(np.load("a.npy")).numpy())
+    """)
+    np.testing.assert_allclose(user.load("y.npy"), np.sin(A) * 2, atol=1e-6)
+
+
+def test_torch_compile_finds_the_backend_by_name(user, package):
+    program = """
+        import numpy as np, torch
+        compiled = torch.compile(lambda x: torch.sin(x) * 2, backend="weft", fullgraph=True)
+        np.save("y.npy", compiled(torch.from_numpy(np.load("a.npy"))).numpy())
+        print(sys.modules["weft._torch"].__path__[0])
+    """
+    assert user.python(REACH_TORCH, program).strip() == str(package / "_torch")
+    np.testing.assert_allclose(user.load("y.npy"), np.sin(A) * 2, atol=1e-6)
+
+
 def test_python_maps_no_llvm_and_nothing_of_the_checkout(user, package):
     maps = user.python("import weft", LOAD_AND_CHECK, "print(open('/proc/self/maps').read())")
     files = set(map(Path, re.findall(r" (/.*)", maps)))
