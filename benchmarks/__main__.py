@@ -9,6 +9,8 @@ if __name__ == "__main__":
     if not ALLOCATOR.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ALLOCATOR)
 
-    from benchmarks import cli, sweep
+    from benchmarks import calls, cli, sweep
 
+    if sys.argv[1:] == ["calls"]:
+        sys.exit(calls.main())
     sys.exit(sweep.main(sys.argv[2:]) if sys.argv[1:2] == ["reductions"] else cli.main())

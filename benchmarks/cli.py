@@ -106,15 +106,19 @@ def _run(name: str, options: argparse.Namespace, folder: Path) -> Row:
     sizes = {key: dict(options.size).get(key, size) for key, size in workload.sizes.items()}
     problem = workload.problem(**sizes)
     graphs = options.save_graphs or folder
-    graph = write_graph(name, problem, options.dynamic, graphs)
-    beside = write_graph(f"{name}_dynamic", problem, True, graphs) if options.dynamic_cost else None
-    result = race(Entry(problem, options.threads, folder), graph, options.peers, beside)
+    graph = None if problem.step else write_graph(name, problem, options.dynamic, graphs)
+    beside = None
+    if graph and options.dynamic_cost:
+        beside = write_graph(f"{name}_dynamic", problem, True, graphs)
+    entry = Entry(problem, options.threads, folder)
+    result = race(entry, graph, options.peers, beside, options.dynamic)
     return Row(name, sizes, workload.first, workload.goal, result)
 
 
 def main() -> int:
     options = _parse()
     torch.set_num_threads(options.threads)
+    os.environ["WEFT_CACHE_DIR"] = ""  # Or the compile times would be those of reading a file.
     rows = []
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():
         limits = measure_limits(options.threads, Path(folder))

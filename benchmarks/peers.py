@@ -177,11 +177,15 @@ class Peer:
     applies_to: Callable[[Problem], bool] = lambda problem: True
 
 
+def _is_inference(problem: Problem) -> bool:
+    return problem.step is None
+
+
 PEERS = {
     "eager": Peer("eager", "torch", eager),
     "inductor": Peer("Inductor", "torch", inductor),
-    "onnxruntime": Peer("ONNX Runtime", "onnxruntime", onnxruntime),
-    "openvino": Peer("OpenVINO", "openvino", openvino),
-    "iree": Peer("IREE", "iree-base-compiler", iree),
+    "onnxruntime": Peer("ONNX Runtime", "onnxruntime", onnxruntime, _is_inference),
+    "openvino": Peer("OpenVINO", "openvino", openvino, _is_inference),
+    "iree": Peer("IREE", "iree-base-compiler", iree, _is_inference),
     "masked": Peer("torch.masked", "torch", masked, lambda p: p.on_masked_tensors is not None),
 }

@@ -20,20 +20,26 @@ TURNS = 7
 TURN_SECONDS = 0.1
 # Longer than the 200 ms for which OpenMP's workers may spin after a call.
 PAUSE_SECONDS = 0.25
-DYNAMIC = "weft, dynamic"
+GRAPH, DYNAMIC = "weft, graph", "weft, dynamic graph"
 
 
 @dataclass(frozen=True)
 class Race(Standings):
-    compile_seconds: float
+    """Weft's own timing is that of torch.compile."""
+
+    # Its first call, tracing included.
+    first_call_seconds: float
     # None where the system does not tell.
     peak_bytes: int | None
-    # Of Weft's graph with dynamic sizes, if it ran beside the static one.
+    # Of weft.load and of its model, if the workload is a graph too.
+    compile_seconds: float | None
+    graph: Timing | None
+    # Of that graph with dynamic sizes, if it ran beside the static one.
     dynamic: Timing | None
 
     @property
     def dynamic_cost(self) -> float | None:
-        return self.dynamic.median / self.timings[WEFT].median - 1 if self.dynamic else None
+        return self.dynamic.median / self.graph.median - 1 if self.dynamic and self.graph else None
 
 
 def as_arrays(result: Any) -> list[NDArray[Any]]:
@@ -92,18 +98,32 @@ def take_turns(calls: dict[str, Call]) -> dict[str, Timing]:
     return {name: Timing.of(samples) for name, samples in times.items()}
 
 
-def race(entry: Entry, graph: Path, peers: Sequence[str], dynamic: Path | None = None) -> Race:
-    """Raises WrongResult, before anything is timed, if Weft's result is not eager's."""
+def race(
+    entry: Entry,
+    graph: Path | None,
+    peers: Sequence[str],
+    beside: Path | None = None,
+    dynamic: bool = False,
+) -> Race:
+    """Raises WrongResult, before anything is timed, if a result of Weft's is not eager's.
+
+    `beside` is `graph` with dynamic sizes, and `dynamic` is for torch.compile.
+    """
     arrays = [x.numpy() for x in entry.problem.inputs]
     expected = as_arrays(eager(entry)())
 
-    start = time.perf_counter()
-    model = weft.load(graph, threads=entry.threads)
-    compile_seconds = time.perf_counter() - start
-    calls: dict[str, Call] = {WEFT: lambda: model(*arrays)}
+    torch.compiler.reset()
+    calls: dict[str, Call] = {WEFT: entry.problem.weft(dynamic)}
+    first_call_seconds = _timed(calls[WEFT])
+    load = functools.partial(weft.load, threads=entry.threads, cache=False)
+    compile_seconds = None
+    if graph:
+        start = time.perf_counter()
+        calls[GRAPH] = functools.partial(load(graph), *arrays)
+        compile_seconds = time.perf_counter() - start
+    if beside:
+        calls[DYNAMIC] = functools.partial(load(beside), *arrays)
     peak_bytes = _peak_bytes(calls[WEFT])
-    if dynamic:
-        calls[DYNAMIC] = functools.partial(weft.load(dynamic, threads=entry.threads), *arrays)
     for call in calls.values():
         check(call(), expected)
 
@@ -115,5 +135,5 @@ def race(entry: Entry, graph: Path, peers: Sequence[str], dynamic: Path | None =
     admitted, absent = admit(entrants, lambda result: check(result, expected))
     work = entry.problem.work(expected)
     timings = take_turns(calls | admitted)
-    beside = timings.pop(DYNAMIC, None)
-    return Race(timings, absent, *work, compile_seconds, peak_bytes, beside)
+    others = timings.pop(GRAPH, None), timings.pop(DYNAMIC, None)
+    return Race(timings, absent, *work, first_call_seconds, peak_bytes, compile_seconds, *others)

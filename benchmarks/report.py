@@ -51,23 +51,30 @@ def _versions(peers: Sequence[str]) -> dict[str, str]:
     return {package.name: package.version for package in found if package}
 
 
+def _has_dynamic(report: Report) -> bool:
+    return any(row.race.dynamic for row in report.rows)
+
+
 def _cells(report: Report, row: Row) -> list[str]:
     race = row.race
+    cost = DASH if race.dynamic_cost is None else f"{race.dynamic_cost:+.0%}"
     return [
         row.name,
         *race.cells(report.peers),
         *(DASH if target is None else f"{target:g}" for target in (row.first, row.goal)),
         milliseconds(report.limit_seconds(row)),
-        milliseconds(race.compile_seconds),
+        milliseconds(race.graph.median) if race.graph else DASH,
+        DASH if race.compile_seconds is None else milliseconds(race.compile_seconds),
+        milliseconds(race.first_call_seconds),
         DASH if race.peak_bytes is None else f"{race.peak_bytes / 1e6:.1f}",
-        *([f"{race.dynamic_cost:+.0%}"] if race.dynamic else []),
+        *([cost] if _has_dynamic(report) else []),
     ]
 
 
 def as_markdown(report: Report) -> str:
     header = ["workload", "Weft", *(PEERS[name].title for name in report.peers)]
-    header += ["ratio", "first", "goal", "limit", "compile", "peak MB"]
-    header += ["dynamic"] * any(row.race.dynamic for row in report.rows)
+    header += ["ratio", "first", "goal", "limit", "graph", "compile", "first call", "peak MB"]
+    header += ["dynamic"] * _has_dynamic(report)
     versions = ", ".join(map(" ".join, _versions(report.peers).items()))
     lines = [
         f"{_processor()}, threads: {report.threads}. "

@@ -47,7 +47,7 @@ class Problem:
     # Gives a tensor, or a tuple of them.
     function: Callable[..., Any]
     inputs: tuple[torch.Tensor, ...]
-    # Takes a GraphText and one Tensor for each input. None where there is `onnx`.
+    # Takes a GraphText and one Tensor for each input. None where there is `onnx` or `step`.
     build: Callable[..., Tensor] | None
     # For each input, a letter for each axis that a dynamic graph leaves open, and "." elsewhere.
     axes: tuple[str, ...]
@@ -61,6 +61,8 @@ class Problem:
     backward: bool = False
     # For a whole model: gives the file that every engine loads, with dynamic sizes or static ones.
     onnx: Callable[[bool], Path] | None = None
+    # For training: takes `function`, or a compiled form of it, through one step.
+    step: Callable[[Callable[..., Any]], Any] | None = None
 
     def graph(self, dynamic: bool = False) -> str:
         from benchmarks.graph_text import GraphText
@@ -80,18 +82,29 @@ class Problem:
         moved = sum(x.nbytes for x in [*self.inputs, *results]) - int(self.unread_bytes)
         return moved, self.flops_per_output * math.prod(results[0].shape)
 
+    def _call(self, function: Callable[..., Any]) -> Call:
+        step = self.step
+        return (lambda: step(function)) if step else lambda: function(*self.inputs)
+
     def eager(self) -> Call:
-        return lambda: self.function(*self.inputs)
+        return self._call(self.function)
 
     def inductor(self) -> Call:
         from torch._inductor import config
 
-        torch.compiler.reset()
+        call = self._call(torch.compile(self.function, dynamic=False, fullgraph=True))
         # Compiler processes would share the cores with the race.
-        config.compile_threads = 1
-        config.freezing = True
-        compiled = torch.compile(self.function, dynamic=False, fullgraph=True)
-        return lambda: compiled(*self.inputs)
+        with config.patch(compile_threads=1, freezing=not self.step):
+            call()
+        return call
+
+    def weft(self, dynamic: bool = False) -> Call:
+        options: dict[str, Any] = {"strict": True, "freeze": not self.step}
+        return self._call(
+            torch.compile(
+                self.function, backend="weft", options=options, dynamic=dynamic, fullgraph=True
+            )
+        )
 
 
 Factory = Callable[..., Problem]

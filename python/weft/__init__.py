@@ -3,6 +3,8 @@
 Its ops have PyTorch's names and arguments. Each runs by itself, and under `jit` they fuse.
 """
 
+from typing import TYPE_CHECKING
+
 from . import _types
 from ._grad import grad as grad
 from ._grad import value_and_grad as value_and_grad
@@ -16,7 +18,6 @@ from ._ops import *  # noqa: F403
 from ._size import Size as Size
 from ._tensor import Tensor as Tensor
 from ._tensor import as_tensor as as_tensor
-from ._types import bfloat16 as bfloat16
 from ._types import channels_last as channels_last
 from ._types import complex64 as complex64
 from ._types import complex128 as complex128
@@ -35,3 +36,12 @@ from ._types import uint32 as uint32
 from ._types import uint64 as uint64
 
 bool = _types.bool_
+
+if TYPE_CHECKING:
+    bfloat16: _types.DType
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "bfloat16":
+            return _types.bfloat16()
+        raise AttributeError(f"module 'weft' has no attribute {name!r}")

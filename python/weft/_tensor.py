@@ -131,7 +131,7 @@ class Tensor(Methods):
     def tolist(self) -> Any:
         """Nested lists of Python's numbers, with None for each that is masked."""
         array = self._on_cpu().numpy()
-        return (array.astype(np.float32) if self.dtype == _types.bfloat16 else array).tolist()
+        return (array.astype(np.float32) if self.dtype.name == "bfloat16" else array).tolist()
 
     def item(self) -> Any:
         """The only element, or None if it is masked."""

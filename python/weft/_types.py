@@ -4,7 +4,6 @@ import builtins
 import re
 from typing import Any, Literal, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from ._native import Error
@@ -23,7 +22,6 @@ uint16: DType = np.dtype(np.uint16)
 uint32: DType = np.dtype(np.uint32)
 uint64: DType = np.dtype(np.uint64)
 float16: DType = np.dtype(np.float16)
-bfloat16: DType = np.dtype(ml_dtypes.bfloat16)
 float32: DType = np.dtype(np.float32)
 float64: DType = np.dtype(np.float64)
 complex64: DType = np.dtype(np.complex64)
@@ -33,32 +31,34 @@ preserve_format: MemoryFormat = "preserve"
 contiguous_format: MemoryFormat = "contiguous"
 channels_last: MemoryFormat = "channels_last"
 
-# From the lowest category to the highest. The first of each is what a Python number becomes.
-_CATEGORIES = (
-    (bool_,),
-    (int64, int8, int16, int32, uint8, uint16, uint32, uint64),
-    (float32, float16, bfloat16, float64),
-    (complex64, complex128),
-)
-DTYPES = {dtype.name: dtype for category in _CATEGORIES for dtype in category}
-_CATEGORY = {dtype: number for number, own in enumerate(_CATEGORIES) for dtype in own}
+_NAMES = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|complex(64|128)")
 _DEVICE = re.compile(r"cpu(?::0)?|(cuda|cuda-emulated)(?::(\d{1,9}))?")
+
+
+def bfloat16() -> DType:
+    """A function, because importing ml_dtypes takes longer than all the rest of Weft."""
+    import ml_dtypes
+
+    return np.dtype(ml_dtypes.bfloat16)
 
 
 def category(dtype: DType) -> int:
     """0 for bool, 1 for integers, 2 for floats and 3 for complex numbers."""
-    return _CATEGORY[dtype]
+    return {"b": 0, "i": 1, "u": 1, "c": 3}.get(dtype.kind, 2)
 
 
 def default_dtype(dtype: DType) -> DType:
     """What Python's numbers of that category become, as in PyTorch."""
-    return _CATEGORIES[category(as_dtype(dtype))][0]
+    return (bool_, int64, float32, complex64)[category(as_dtype(dtype))]
 
 
 def find_dtype(given: object) -> DType | None:
     if isinstance(given, type | np.dtype):
         given = np.dtype(given).name
-    return DTYPES.get(str(given).removeprefix("torch."))
+    name = str(given).removeprefix("torch.")
+    if name == "bfloat16":
+        return bfloat16()
+    return np.dtype(name) if _NAMES.fullmatch(name) else None
 
 
 def as_dtype(given: object) -> DType:

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import shutil
 import signal
 from pathlib import Path
 
@@ -246,8 +245,11 @@ def test_the_bytes_depend_on_no_folder_or_number_of_cores(shared, weft_cli, tmp_
 
 @pytest.mark.parametrize("name", ["libwarp.a", "warp.o"])
 def test_messages_in_the_code_name_no_folder(weft, name):
-    original = PROGRAMS.parents[2] / "examples/stereo/warp.mlir"
-    shutil.copy(original, weft.folder)
+    graph = """func.func @main(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+      %z = weft.add %x, %y : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+      return %z : tensor<?xf32>
+    }"""
+    original = weft.folder / weft.write("warp.mlir", graph)
     contents = []
     for model in [original, "warp.mlir"]:
         compile_library(weft, model, "-o", name, "--target", "generic")

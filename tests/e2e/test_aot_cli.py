@@ -130,7 +130,7 @@ def test_a_library_holds_gradients(weft, option, more, expected):
 
 
 def test_cuda(weft):
-    gpu = weft.write("net.onnx", net()), "--target", "sm_90"
+    gpu = weft.write("net.onnx", net()), "--target", "sm_80"
     compile_library(weft, *gpu, "--device", "cuda-emulated", "-o", "libemulated.so")
     run_net(weft, "libemulated.so")
 

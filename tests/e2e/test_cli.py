@@ -53,7 +53,10 @@ def test_version_and_help(weft):
         ("run pair.mlir --size n", "expected NAME=N, got 'n'"),
         ("run pair.mlir --size n=1 --size n=2", "expected one for 'n', got two"),
         ("run pair.mlir --value a.npy", "expected NAME=FILE, got 'a.npy'"),
-        ("compile blur.mlir --emit sass", "expected asm|llvm|mlir|obj|ptx|shared|static, got 'sass'"),
+        (
+            "compile blur.mlir --emit sass",
+            "expected asm|llvm|mlir|obj|ptx|shared|static, got 'sass'",
+        ),
     ],
 )
 def test_bad_usage_exits_with_2(weft, arguments, message):

@@ -65,7 +65,7 @@ _CASTS = {
     "int": _types.int32,
     "long": _types.int64,
     "half": _types.float16,
-    "bfloat16": _types.bfloat16,
+    "bfloat16": "bfloat16",
     "float": _types.float32,
     "double": _types.float64,
     "cpu": "cpu",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import ml_dtypes
+import numpy as np
 
 from .._tensor import Tensor, TensorLike
 from .._trace import mistake
@@ -31,7 +31,7 @@ def rms_norm(
 ) -> Tensor:
     """Divides by the root mean square over the last axes. `eps` is the arithmetic's by default."""
     if eps is None:
-        eps = float(ml_dtypes.finfo(f"f{max(tensor_of(input).dtype.itemsize, 4)}").eps)
+        eps = float(np.finfo(f"f{max(tensor_of(input).dtype.itemsize, 4)}").eps)
     return apply("rms_norm", input, per_axis(normalized_shape, 1), weight=weight, eps=eps)
 
 

@@ -12,10 +12,12 @@ DECOMPOSED = """
     _batch_norm_no_update _batch_norm_with_update _batch_norm_with_update_functional _fused_rms_norm
     _fused_rms_norm_backward _log_softmax_backward_data _native_batch_norm_legit
     _native_batch_norm_legit_functional _prelu_kernel _prelu_kernel_backward _safe_softmax
-    _softmax_backward_data _weight_norm_interface addcdiv addcmul addmv addr alias_copy aminmax
+    _softmax_backward_data _unsafe_masked_index _unsafe_masked_index_put_accumulate
+    _weight_norm_interface addcdiv addcmul addmv addr alias_copy aminmax
     batch_norm_backward binary_cross_entropy binary_cross_entropy_backward
-    binary_cross_entropy_with_logits celu channel_shuffle col2im copysign count_nonzero
-    cudnn_batch_norm cudnn_batch_norm_backward diag_embed elu elu_backward embedding_dense_backward
+    binary_cross_entropy_with_logits celu channel_shuffle col2im count_nonzero
+    cudnn_batch_norm cudnn_batch_norm_backward diag_embed diagonal_backward diagonal_copy
+    elu elu_backward embedding_dense_backward
     expand_copy eye gelu_backward glu glu_backward hardshrink hardsigmoid hardsigmoid_backward
     hardswish hardswish_backward hardtanh hardtanh_backward heaviside huber_loss huber_loss_backward
     im2col index_copy index_fill isneginf isposinf leaky_relu_backward lerp linalg_cross linspace

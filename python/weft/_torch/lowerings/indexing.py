@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import _ops as ops
-from ..._ops.building import apply, scalar
+from ..._ops.building import Length, apply, iota, scalar
 from ..._ops.subscripts import Picked
 from ..._size import is_number
 from ..._tensor import Tensor
@@ -66,3 +66,29 @@ def _index_put(
         mask, value = apply("reshape", last != 0, [*last.shape, *ones]), values.reshape([])
         return ops.where(mask, x + value if accumulate else scalar(value, x.dtype), x)
     return _picked(x, indices).put(values.to(x.dtype), accumulate)
+
+
+@lowers("put")
+def _put(out: Out, x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    return Picked.of(x.ravel(), [index.ravel()]).put(source.ravel(), accumulate).reshape(x.shape)
+
+
+def _diagonal_of(
+    x: Tensor, count: Length, offset: int = 0, dim1: int = 0, dim2: int = 1
+) -> tuple[Picked, list[int]]:
+    """Of `x` with the two axes moved to the end, by the order that comes second."""
+    last = [dim1 % x.ndim, dim2 % x.ndim]
+    order = [axis for axis in range(x.ndim) if axis not in last] + last
+    indices = [iota([count]) + max(shift, 0) for shift in (-offset, offset)]
+    return Picked.of(x.permute(order), [*[None] * (x.ndim - 2), *indices]), order
+
+
+@lowers("diagonal.default")
+def _diagonal(out: Out, x: Tensor, *where: int) -> Tensor:
+    return _diagonal_of(x, out.shape[-1], *where)[0].take()
+
+
+@lowers("diagonal_scatter")
+def _diagonal_scatter(out: Out, x: Tensor, new: Tensor, *where: int) -> Tensor:
+    picked, order = _diagonal_of(x, new.shape[-1], *where)
+    return picked.put(new.to(x.dtype)).permute([order.index(axis) for axis in range(x.ndim)])

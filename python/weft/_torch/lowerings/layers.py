@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import _ops as ops
-from ..._ops.building import Length, apply, iota, per_axis
+from ..._ops.building import Length, iota, per_axis
 from ..._ops.sampling import resize_options
 from ..._size import is_number
 from ..._tensor import Tensor

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import _ops as ops
+from ..._ops.building import scalar
 from ..._size import Size
 from ..._tensor import Tensor
 from .registry import Out, lowers, widened
@@ -48,3 +49,9 @@ for _name in _SAME.split():
     _register(_name, getattr(ops, _name))
 for _names, _function in _OTHERS.items():
     _register(_names, _function)
+
+
+@lowers("copysign")
+def _copysign(out: Out, x: Tensor, other: Any) -> Tensor:
+    size = ops.abs(x.to(out.dtype))
+    return ops.where(ops.signbit(scalar(other, out.dtype)), -size, size)

@@ -114,7 +114,7 @@ _register_pad("replication", "replicate")
 
 @lowers(
     "empty empty_like empty_permuted empty_strided new_empty new_empty_strided new_zeros zero zeros "
-    "zeros_like",
+    "zeros_like _efficientzerotensor",
     reads_tensors=False,
 )
 def _zeros(out: Out, *_: Any, **__: Any) -> Tensor:
