@@ -25,7 +25,7 @@ def main() -> int:
 
     array = np.ones(4, np.float32)
     tensor = torch.ones(4)
-    cases = {
+    cases: dict[str, tuple[Callable[..., Any], Any]] = {
         "weft.jit, NumPy arrays": (weft.jit(formula), array),
         "weft.jit, weft.Tensors": (weft.jit(formula), weft.tensor(array)),
         "weft.jit, PyTorch tensors": (weft.jit(formula), tensor),

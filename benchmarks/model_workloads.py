@@ -30,7 +30,7 @@ def _workload(model: Model, first: float | None = None, goal: float | None = Non
 
 
 def style_transfer_training(n: int = 4, h: int = 256, w: int = 256) -> Problem:
-    """Forward, backward and SGD. The learning rate is 0, so that all engines see one set of weights."""
+    """Forward, backward and SGD. The rate is 0, so that all engines see the same weights."""
     module = MODELS["style_transfer"].module().train().requires_grad_()
     image, target = torch.rand(2, n, 3, h, w)
     optimizer = torch.optim.SGD(module.parameters(), lr=0, momentum=0.9)

@@ -10,6 +10,7 @@ import inspect
 import re
 import subprocess
 import sys
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def elementwise() -> str:
     for function, op, options in entries:
         name = re.sub("[A-Z]", lambda letter: f"_{letter[0].lower()}", function)
         if options in KINDS and name != "pow":  # PyTorch calls its second operand `exponent`.
-            lines[name] = f"{name} = {KINDS[options]}({name!r}, {summaries[op]!r})\n"
+            doc = " ".join(map(repr, textwrap.wrap(summaries[op], 88, drop_whitespace=False)))
+            lines[name] = f"{name} = {KINDS[options]}({name!r}, {doc})\n"
     return (
         '"""The elementwise ops. Their operands are x and y."""\n\n'
         "from .signatures import binary, scaled, unary\n\n"

@@ -47,8 +47,10 @@ def write(
         return
     if path.suffix not in (".so", ".a", ".o"):
         raise mistake(f"{path}: expected a name that ends in .so, .a, .o or .mlir")
-    if header is None and _is_foreign(header := path.with_suffix(".h")):
-        raise mistake(f"{header}: exists, and Weft did not write it; name the header with header=")
+    if header is None:
+        header = path.with_suffix(".h")
+        if _is_foreign(header):
+            raise mistake(f"{header}: exists, and Weft did not write it; name it with header=")
     if Path(header).resolve() == path.resolve():
         raise mistake(f"{path}: is named both as the library and as its header")
     if name is None:

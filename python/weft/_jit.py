@@ -58,8 +58,9 @@ class Function(Generic[Result]):
         return self if instance is None else types.MethodType(self, instance)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        if getattr(self._function, "__globals__", {}).get(self._name) is self:
-            return self._name
+        name: str = getattr(self._function, "__qualname__", "")
+        if getattr(self._function, "__globals__", {}).get(name) is self:
+            return name
         return Function, (self._function, self._dispatcher.dynamic, self._dispatcher.options)
 
     def explain(self, *args: Any, **kwargs: Any) -> str:
@@ -80,7 +81,7 @@ class Function(Generic[Result]):
     ) -> None:
         """Writes the graph for these arguments as a library with a C header, or as dialect text.
 
-        Only the dtypes and shapes of the tensors matter. The library takes and gives row-major ones.
+        Only the tensors' dtypes and shapes matter. The library takes and gives row-major ones.
 
         Args:
             path: Its suffix says what to write: .so, .a, .o or .mlir.
@@ -89,12 +90,11 @@ class Function(Generic[Result]):
             header: By default, `path` with the suffix .h.
         """
         traced, _ = self._trace(args, {}, portable=True)
-        options = self._dispatcher.options | {"target": target, "device": traced.gpu}
+        options: dict[str, Any] = self._dispatcher.options | {
+            "target": target,
+            "device": traced.gpu,
+        }
         _export.write(traced.graph, Options(**options), path, name, header)
-
-    @property
-    def _name(self) -> str:
-        return getattr(self._function, "__qualname__", "")
 
     def _trace(self, args: Any, kwargs: Any, portable: bool) -> tuple[Traced, list[Tensor]]:
         given: list[Any] = []
@@ -149,7 +149,7 @@ def jit(
         raise TypeError(f"jit() got an unexpected keyword argument {next(iter(unknown))!r}")
     options = {"threads": threads, "target": target, "fuse": fuse, "tf32": tf32}
     if function is None:
-        return functools.partial(jit, dynamic=dynamic, **options)  # type: ignore[arg-type]
+        return functools.partial(jit, dynamic=dynamic, **options)
     if not callable(function):
         raise TypeError(f"expected a function, got {type(function).__name__}")
     return Function(function, dict(dynamic or {}), options)

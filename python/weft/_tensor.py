@@ -120,9 +120,9 @@ class Tensor(Methods):
 
     def torch(self) -> torch.Tensor:
         """A PyTorch tensor that shares the elements, or if masked, a `torch.masked` copy."""
-        import torch
+        import torch.utils.dlpack
 
-        data = torch.from_dlpack(Tensor(self._buffer()))
+        data = torch.utils.dlpack.from_dlpack(Tensor(self._buffer()))
         if self._mask is None:
             return data
         masked: torch.Tensor = torch.masked.masked_tensor(data, Tensor(self._mask).torch())

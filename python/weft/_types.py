@@ -39,7 +39,8 @@ def bfloat16() -> DType:
     """A function, because importing ml_dtypes takes longer than all the rest of Weft."""
     import ml_dtypes
 
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: DType = np.dtype(ml_dtypes.bfloat16)
+    return dtype
 
 
 def category(dtype: DType) -> int:

@@ -33,7 +33,7 @@ def ops():
 
 
 def samples(name, dtype, limit=None):
-    """With a limit, an even spread that ends with the last, which tends to have the most options."""
+    """With a limit, an even spread from the last, which tends to have the most options."""
     op = ops()[name]
     if dtype not in op.supported_dtypes("cpu"):
         return []

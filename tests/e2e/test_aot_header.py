@@ -98,7 +98,9 @@ def test_any_names_give_a_valid_header(weft):
       {
         "".join(
             f"x[{i}] = {i}; in.{a}.data = &x[{i}]; in.{a}.shape[0] = 1; out.{b}.data = &y[{i}];"
-            for i, (a, b) in enumerate(zip(members(header), members(header)[len(HOSTILE) :]))
+            for i, (a, b) in enumerate(
+                zip(members(header), members(header)[len(HOSTILE) :], strict=False)
+            )
         )
     }
       if (m_load(&handle, M_SIGNATURE, NULL) || m_plan(handle, &in, &out, &options.arena_bytes))

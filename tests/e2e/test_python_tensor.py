@@ -75,8 +75,9 @@ def test_dlpack_copies_nothing():
 def test_to_has_three_forms_and_gives_self_if_nothing_changes():
     x = weft.tensor(DATA.reshape(1, 3, 2, 2))
     same = [
-        x.to(weft.float32), x.to(torch.float32), x.to("cpu"), x.to("cpu", np.float32, True), x.to(x),
-        x.to(torch.ones(1)), x.to(), x.float(), x.contiguous(), x.to(device=torch.device("cpu")),
+        x.to(weft.float32), x.to(torch.float32), x.to("cpu"), x.to("cpu", np.float32, True),
+        x.to(x), x.to(torch.ones(1)), x.to(), x.float(), x.contiguous(),
+        x.to(device=torch.device("cpu")),
     ]  # fmt: skip
     assert all(y is x for y in same)
     copied = x.to(weft.float32, copy=True)

@@ -1,6 +1,6 @@
 """The backend's GPU code, on the stand-in driver.
 
-PyTorch can make no CUDA tensor without a card. So the graph is traced with fake ones, and Weft's own
+PyTorch can make no CUDA tensor without a card. So the graph is traced with fake ones, and Weft's
 buffers take the place of real ones. PyTorch's allocator and streams have no part in this.
 """
 

@@ -99,4 +99,5 @@ def arange(
     else:
         count = max(math.ceil((end - start) / step), 0)
     steps = iota([count]).to(_types.int64 if is_whole else _types.float64)
-    return (steps * step + operand(start)).to(device, _dtype_for([start, end, step], dtype))
+    numbers: Tensor = steps * step + operand(start)
+    return numbers.to(device, _dtype_for([start, end, step], dtype))

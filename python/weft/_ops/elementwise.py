@@ -69,7 +69,8 @@ bitwise_xor = binary("bitwise_xor", "The bits that only one has.")
 eq = binary("eq", "x == y. False if either is NaN.")
 floor_divide = binary(
     "floor_divide",
-    "Python's `x // y`. Integers over 0 and -1 as for `trunc_divide`. A float over 0 gives `x / y`.",
+    "Python's `x // y`. Integers over 0 and -1 as for `trunc_divide`. A float over 0 gives `x"
+    " / y`.",
 )
 fmax = binary(
     "fmax", "The larger of x and y. The other if one is NaN, and x if they compare equal."
@@ -79,7 +80,8 @@ fmin = binary(
 )
 fmod = binary(
     "fmod",
-    "The exact remainder of `trunc_divide`, with the sign of x. An integer over 0 leaves 0, and a float NaN.",
+    "The exact remainder of `trunc_divide`, with the sign of x. An integer over 0 leaves 0, "
+    "and a float NaN.",
 )
 ge = binary("ge", "x >= y. False if either is NaN.")
 gt = binary("gt", "x > y. False if either is NaN.")

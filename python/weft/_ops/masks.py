@@ -15,7 +15,7 @@ def _masked(name: str, *arguments: Any) -> Tensor:
 def masked_tensor(data: Any, mask: Any = None) -> Tensor:
     """A copy of `data` under a bool mask that broadcasts to it, in which true means valid.
 
-    What is masked already stays so, as in a `numpy.ma.MaskedArray` or a `torch.masked.MaskedTensor`.
+    `data` may be masked already, also as a `numpy.ma.MaskedArray` or a `torch.masked.MaskedTensor`.
     """
     return _masked("masked_tensor", as_tensor(data), as_tensor(True if mask is None else mask))
 

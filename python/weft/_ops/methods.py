@@ -42,7 +42,7 @@ _WITH_METHODS = (
 MODULES = *_WITH_METHODS, creation, norms, sampling, windows
 _HELPERS = {"batched", "geometry", "resize_options"}
 
-_OPERATORS = {
+_OPERATORS: dict[str, Callable[..., Tensor]] = {
     "add": elementwise.add,
     "sub": elementwise.sub,
     "mul": elementwise.mul,

@@ -48,9 +48,9 @@ def group_norm(
 
 
 def _track(x: Tensor, axes: list[int], running: tuple[object, object], momentum: float) -> None:
-    for kept, statistic in zip(running, (Tensor.mean, Tensor.var), strict=True):
+    for kept, statistic in zip(running, ("mean", "var"), strict=True):
         if kept is not None:
-            seen = statistic(x, axes, keepdim=True).mean(0).ravel().get_data()
+            seen = apply(statistic, x, axes, keepdim=True).mean(0).ravel().get_data()
             tensor_of(kept).mul_(1 - momentum).add_(seen, alpha=momentum)
 
 
@@ -90,7 +90,7 @@ def batch_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Tensor:
-    """Normalises each channel of (N, C, spatial...). In training, it updates the running tensors."""
+    """Normalises each channel of (N, C, spatial...). Training updates the running tensors."""
     if not training:
         return _by_running(input, running_mean, running_var, weight=weight, bias=bias, eps=eps)
     x = tensor_of(input)

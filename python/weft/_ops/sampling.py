@@ -44,8 +44,8 @@ def affine_grid(
 def resize(input: TensorLike, dims: Sequence[int], **options: Any) -> Tensor:
     """Scales some axes, with the modes of ONNX's Resize.
 
-    The options are the dialect's attributes: `sizes` or `scales`, `mode`, `coordinates`, `rounding`,
-    `roi`, `fill`, `cubic_a`, `exclude_outside` and `antialias`.
+    The options are the dialect's attributes: `sizes` or `scales`, `mode`, `coordinates`,
+    `rounding`, `roi`, `fill`, `cubic_a`, `exclude_outside` and `antialias`.
     """
     return apply("resize", input, dims, **options)
 
@@ -77,7 +77,7 @@ def interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> Tensor:
-    """Resizes (N, C, spatial...) by nearest, nearest-exact, linear, bilinear, trilinear or bicubic."""
+    """Resizes (N, C, spatial...), in any of PyTorch's modes but "area"."""
     axes = list(range(2, tensor_of(input).ndim))
     if (size is None) == (scale_factor is None):
         raise mistake("interpolate: expected either size or scale_factor")

@@ -13,14 +13,13 @@ DECOMPOSED = """
     _fused_rms_norm_backward _log_softmax_backward_data _native_batch_norm_legit
     _native_batch_norm_legit_functional _prelu_kernel _prelu_kernel_backward _safe_softmax
     _softmax_backward_data _unsafe_masked_index _unsafe_masked_index_put_accumulate
-    _weight_norm_interface addcdiv addcmul addmv addr alias_copy aminmax
-    batch_norm_backward binary_cross_entropy binary_cross_entropy_backward
-    binary_cross_entropy_with_logits celu channel_shuffle col2im count_nonzero
-    cudnn_batch_norm cudnn_batch_norm_backward diag_embed diagonal_backward diagonal_copy
-    elu elu_backward embedding_dense_backward
-    expand_copy eye gelu_backward glu glu_backward hardshrink hardsigmoid hardsigmoid_backward
-    hardswish hardswish_backward hardtanh hardtanh_backward heaviside huber_loss huber_loss_backward
-    im2col index_copy index_fill isneginf isposinf leaky_relu_backward lerp linalg_cross linspace
+    _weight_norm_interface addcdiv addcmul addmv addr alias_copy aminmax batch_norm_backward
+    binary_cross_entropy binary_cross_entropy_backward binary_cross_entropy_with_logits celu
+    channel_shuffle col2im count_nonzero cudnn_batch_norm cudnn_batch_norm_backward diag_embed
+    diagonal_backward diagonal_copy elu elu_backward embedding_dense_backward expand_copy eye
+    gelu_backward glu glu_backward hardshrink hardsigmoid hardsigmoid_backward hardswish
+    hardswish_backward hardtanh hardtanh_backward heaviside huber_loss huber_loss_backward im2col
+    index_copy index_fill isneginf isposinf leaky_relu_backward lerp linalg_cross linspace
     log_sigmoid_backward log_sigmoid_forward logit_backward mish mish_backward mse_loss
     mse_loss_backward nansum narrow_copy native_batch_norm_backward native_dropout_backward
     native_group_norm_backward native_layer_norm_backward nll_loss2d_backward nll_loss2d_forward

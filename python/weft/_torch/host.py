@@ -30,7 +30,7 @@ def _formulas_in(node: fx.Node) -> list[tuple[Expression, str, int]]:
         return [(result.formula, "", 0)]
     if not isinstance(result, Description):
         value = node.meta.get("val")
-        sizes = value.shape if isinstance(value, torch.Tensor) else ()
+        sizes: Any = value.shape if isinstance(value, torch.Tensor) else ()
         return [(n.node.expr, "size", i) for i, n in enumerate(sizes) if not isinstance(n, int)]
     sides = {"size": result.shape, "stride": result.strides}
     return [(own, method, i) for method, side in sides.items() for i, own in enumerate(side)]

@@ -49,10 +49,10 @@ def as_size(formula: Expression, known: dict[Expression, Length]) -> Length | No
         return int(formula)
     if formula not in known:
         combine = _ARITHMETIC.get(type(formula).__name__)
-        operands = [as_size(part, known) for part in formula.args]
+        operands: list[Any] = [as_size(part, known) for part in formula.args]
         if formula.is_Pow and isinstance(operands[1], int) and operands[1] > 0:
             combine, operands = operator.mul, [operands[0]] * operands[1]
         if combine is None or any(own is None for own in operands):
             return None
-        known[formula] = functools.reduce(combine, operands)  # type: ignore[arg-type]
+        known[formula] = functools.reduce(combine, operands)
     return known[formula]

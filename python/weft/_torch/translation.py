@@ -57,15 +57,15 @@ class Translation:
         return self.values[node]
 
     def size(self, formula: Expression) -> Length:
-        if as_size(formula, self._sizes) is None:
-            self._sizes[formula] = build("size_at", self._number(formula, int64), [0])
-        return self._sizes.get(formula, formula)  # type: ignore[no-any-return]
+        size = as_size(formula, self._sizes)
+        if size is None:
+            size = self._sizes[formula] = build("size_at", self._number(formula, int64), [0])
+        return size
 
     def add(self, node: fx.Node) -> None:
         """Raises Unsupported, or the builder's error."""
         if node.target is operator.getitem:
-            whole, number = fx.map_arg(node.args, self.value)
-            self.values[node] = whole[number]
+            self.values[node] = self.value(node.all_input_nodes[0])[node.args[1]]
             return
         lowering, result = lowering_of(node.target), result_of(node)
         if lowering is None:

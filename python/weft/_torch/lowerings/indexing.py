@@ -38,7 +38,7 @@ def _scatter(
     return ops.scatter_reduce(x, dim, index, src, reduce, **options)
 
 
-lowers("scatter_add")(lambda out, *args: _scatter(out, *args, "sum"))
+lowers("scatter_add")(lambda out, x, dim, index, src: _scatter(out, x, dim, index, src, "sum"))
 
 
 def _is_mask(index: Tensor | None) -> bool:

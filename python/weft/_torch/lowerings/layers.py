@@ -10,7 +10,7 @@ from ..._ops.sampling import resize_options
 from ..._size import is_number
 from ..._tensor import Tensor
 from ..._types import bool_
-from .registry import Out, Unsupported, filled, gradients, lowers, widened
+from .registry import Out, Unsupported, adjoint, filled, gradients, lowers, widened
 
 lowers("mm.default bmm.default mv dot")(lambda out, x, y: ops.matmul(x, y))
 
@@ -84,8 +84,12 @@ def _convolution(out: Any, x: Tensor, weight: Tensor, bias: Any, *geometry: Any)
 def _convolution_backward(
     outs: list[Out], dy: Tensor, x: Tensor, weight: Tensor, *rest: Any
 ) -> Any:
-    found = gradients(lambda *both: _convolution(None, *both, None, *rest[1:-1]), [x, weight], dy)
-    return *found, dy.sum([0, *range(2, dy.ndim)])
+    geometry = rest[1:-1]
+    return (
+        adjoint(lambda own: _convolution(None, own, weight, None, *geometry), x.shape, dy),
+        adjoint(lambda own: _convolution(None, x, own, None, *geometry), weight.shape, dy),
+        dy.sum([0, *range(2, dy.ndim)]),
+    )
 
 
 def _adaptive_mean(x: Tensor, sizes: Sequence[Length]) -> Tensor:
@@ -119,13 +123,13 @@ def _register_pools(count: int) -> None:
     lowers(f"max_pool{count}d_with_indices")(lambda _, *args: max_pool(*args, return_indices=True))
     lowers(f"avg_pool{count}d")(lambda _, *args: average(*args))
     lowers(f"avg_pool{count}d_backward")(
-        lambda _, dy, x, *args: gradients(lambda x: average(x, *args), [x], dy)[0]
+        lambda out, dy, _, *args: adjoint(lambda x: average(x, *args), out.shape, dy)
     )
     lowers(f"_adaptive_avg_pool{count}d")(
         lambda _, x, size: _adaptive_mean(x, per_axis(size, count))
     )
     lowers(f"_adaptive_avg_pool{count}d_backward")(
-        lambda _, dy, x: gradients(lambda x: _adaptive_mean(x, dy.shape[-count:]), [x], dy)[0]
+        lambda out, dy, _: adjoint(lambda x: _adaptive_mean(x, dy.shape[-count:]), out.shape, dy)
     )
 
     @lowers(f"max_pool{count}d_with_indices_backward")
@@ -185,5 +189,4 @@ def _resize(out: Any, x: Tensor, size: Sequence[Length], *how: Any) -> Tensor:
 
 @lowers("weft.resize_backward")
 def _resize_backward(out: Out, dy: Tensor, _: Any, *how: Any) -> Tensor:
-    x = filled(out.shape, 0, dy.dtype)
-    return gradients(lambda x: _resize(None, x, dy.shape[2:], *how), [x], dy)[0]
+    return adjoint(lambda x: _resize(None, x, dy.shape[2:], *how), out.shape, dy)

@@ -13,11 +13,11 @@ from .registry import Out, lowers, widened
 _SAME = """
     abs acos acosh add angle asin asinh atan atan2 atanh bitwise_and bitwise_left_shift bitwise_not
     bitwise_or bitwise_right_shift bitwise_xor ceil clamp conj_physical cos cosh deg2rad digamma div
-    eq erf erfc erfinv exp exp2 expm1 floor floor_divide fmax fmin fmod frac ge gelu gt i0 isinf isnan
-    le leaky_relu lgamma log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not logical_or
-    logical_xor logit lt masked_fill maximum minimum mul nan_to_num ne neg nextafter polygamma pow
-    rad2deg reciprocal remainder round rsqrt sgn sigmoid sign signbit silu sin sinc sinh sqrt sub tan
-    tanh trunc where
+    eq erf erfc erfinv exp exp2 expm1 floor floor_divide fmax fmin fmod frac ge gelu gt i0 isinf
+    isnan le leaky_relu lgamma log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not
+    logical_or logical_xor logit lt masked_fill maximum minimum mul nan_to_num ne neg nextafter
+    polygamma pow rad2deg reciprocal remainder round rsqrt sgn sigmoid sign signbit silu sin sinc
+    sinh sqrt sub tan tanh trunc where
 """
 _OTHERS: dict[str, Callable[..., Tensor]] = {
     "_conj _conj_physical": ops.conj_physical,
@@ -39,9 +39,9 @@ def _register(names: str, function: Callable[..., Tensor]) -> None:
             # As any other number, a size is not rounded to a narrow float.
             args = tuple(widened(x) if isinstance(x, Tensor) else x for x in args)
         if function in (ops.add, ops.sub) and len(args) == 3:
-            args, kwargs = args[:2], {"alpha": args[2]}
+            args, kwargs = args[:2], {"alpha": args[-1]}
         if isinstance(alpha := kwargs.get("alpha"), Tensor | Size | complex):
-            args, kwargs = (args[0], ops.mul(args[1], alpha)), {}
+            return function(args[0], ops.mul(args[-1], alpha))
         return function(*args, **kwargs)
 
 

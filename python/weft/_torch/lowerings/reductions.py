@@ -57,7 +57,7 @@ def _median(out: Out, x: Tensor) -> Any:
 
 @lowers("median.dim")
 def _median_along(outs: list[Out], x: Tensor, dim: int, keepdim: bool = False) -> list[Tensor]:
-    """Of equal elements, PyTorch gives the index of the one that a stable sort puts in the middle."""
+    """Of equal elements, PyTorch takes the one that a stable sort puts in the middle."""
     x = ops.atleast_1d(x)
     middle = ops.narrow(ops.argsort(x, dim), dim, (x.shape[dim] - 1) // 2, 1)
     if category(x.dtype) == 2:

@@ -75,3 +75,10 @@ def gradients(
     variables = [apply("reshape", x, x.shape) for x in inputs]
     y = forward(*variables)
     return tuple(build("vjp", [y], variables, [apply("broadcast_to", dy.to(y.dtype), y.shape)]))
+
+
+def adjoint(linear: Callable[[Tensor], Tensor], shape: Sequence[Length], dy: Tensor) -> Tensor:
+    """The gradient of a linear function, which needs only the shape of its input."""
+    x = filled(shape, 0, dy.dtype)
+    gradient: Tensor = build("vjp", [linear(x)], [x], [dy])[0]
+    return gradient

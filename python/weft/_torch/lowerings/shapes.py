@@ -8,7 +8,7 @@ from ..._ops.building import Length, apply, iota, operand
 from ..._ops.subscripts import replace_slice
 from ..._tensor import Tensor
 from ..._types import category, float64
-from .registry import Out, filled, gradients, lowers
+from .registry import Out, adjoint, filled, lowers
 
 
 @lowers("alias clone detach lift_fresh lift_fresh_copy")
@@ -104,7 +104,7 @@ def _register_pad(kind: str, mode: str) -> None:
     for name in (f"{kind}_pad{count}d" for count in (1, 2, 3)):
         lowers(name)(lambda out, x, pad: ops.pad(x, pad, mode))
         lowers(f"{name}_backward")(
-            lambda out, dy, x, pad: gradients(lambda x: ops.pad(x, pad, mode), [x], dy)[0]
+            lambda out, dy, _, pad: adjoint(lambda x: ops.pad(x, pad, mode), out.shape, dy)
         )
 
 
@@ -113,8 +113,8 @@ _register_pad("replication", "replicate")
 
 
 @lowers(
-    "empty empty_like empty_permuted empty_strided new_empty new_empty_strided new_zeros zero zeros "
-    "zeros_like _efficientzerotensor",
+    "empty empty_like empty_permuted empty_strided new_empty new_empty_strided new_zeros zero "
+    "zeros zeros_like _efficientzerotensor",
     reads_tensors=False,
 )
 def _zeros(out: Out, *_: Any, **__: Any) -> Tensor:
