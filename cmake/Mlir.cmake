@@ -29,6 +29,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/Precompiled.cpp CONTENT ""
 add_library(weft_precompiled OBJECT ${PROJECT_BINARY_DIR}/generated/Precompiled.cpp)
 target_link_libraries(weft_precompiled PRIVATE weft_mlir)
 target_precompile_headers(weft_precompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+add_dependencies(weft_precompiled weft_dialect_headers)
 
 # weft_mlir_library(NAME SOURCE...): a static library that includes MLIR's headers.
 function(weft_mlir_library name)

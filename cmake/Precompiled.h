@@ -1,6 +1,8 @@
-// The MLIR headers that nearly every compiler file needs, parsed once.
+// The headers that nearly every compiler file needs, parsed once.
 #pragma once
 
+#include "dialects/nest/Ops.h"
+#include "dialects/weft/Ops.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -60,8 +60,12 @@ def RepackImages : Pass<"weft-repack-images", "::mlir::func::FuncOp"> {
 
 def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
   let summary = "Split each conv and matrix product into maps and an unpadded conv with a packed filter";
-  let options = [Weft_Target, Option<"tf32", "tf32", "bool", "false",
-                                     "Round f32 operands for a GPU's tensor cores">];
+  let options = [
+    Weft_Target,
+    Option<"tf32", "tf32", "bool", "false", "Round f32 operands for a GPU's tensor cores">,
+    Option<"precise", "precise", "bool", "false", "Use no algorithm that trades accuracy for speed">,
+    ListOption<"choices", "choices", "int64_t", "For each conv in turn, the number of its schedule">
+  ];
 }
 
 def Fuse : Pass<"weft-fuse", "::mlir::func::FuncOp"> {

@@ -12,6 +12,9 @@ struct PipelineOptions {
   bool fuse = true;
   std::string device = "cpu";
   bool tf32 = false;
+  bool precise = false;
+  /// For each conv and matrix product on the CPU, the number of its schedule. 0 is the usual one.
+  llvm::SmallVector<int64_t> choices = {};
 };
 
 /// From a graph to kernels with a memory plan.

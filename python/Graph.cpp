@@ -70,6 +70,7 @@ nb::bytes library(const Graph &graph, nb::handle name, nb::handle kind, nb::hand
                          .fuse = compile.fuse,
                          .device = compile.device,
                          .tf32 = compile.tf32,
+                         .precise = compile.precise,
                          .soname = textOf(soname)};
   options.interrupted = compile.interrupted;
   Library made = released([&] { return compileLibrary(graph, options); });

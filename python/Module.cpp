@@ -27,19 +27,20 @@ static void defineError(nb::module_ &module) {
 
 static void defineOptions(nb::module_ &module) {
   auto make = [](CompileOptions *self, int threads, std::string target, bool fuse,
-                 std::string device, bool tf32, bool cache) {
+                 std::string device, bool tf32, bool precise, bool cache) {
     new (self) CompileOptions{.target = std::move(target),
                               .fuse = fuse,
                               .threads = threads,
                               .device = std::move(device),
-                              .tf32 = tf32};
+                              .tf32 = tf32,
+                              .precise = precise};
     self->cache = cache;
     self->interrupted = WithoutGil::isInterrupted;
   };
   nb::class_<CompileOptions>(module, "Options")
       .def("__init__", make, nb::kw_only(), nb::arg("threads") = 0, nb::arg("target") = "host",
            nb::arg("fuse") = true, nb::arg("device") = "", nb::arg("tf32") = false,
-           nb::arg("cache") = true);
+           nb::arg("precise") = false, nb::arg("cache") = true);
 }
 
 } // namespace weft::python

@@ -48,7 +48,10 @@ static Result<Library> build(const Graph &graph, const LibraryOptions &options) 
   if (Status status = checkRuntimeIsCarried(variants[0].cpu); !status)
     return status.error();
 
-  CompileOptions common{.fuse = options.fuse, .device = options.device, .tf32 = options.tf32};
+  CompileOptions common{.fuse = options.fuse,
+                        .device = options.device,
+                        .tf32 = options.tf32,
+                        .precise = options.precise};
   Result<Programs> programs =
       compilePrograms(graph, common, requests, "weft_data_", options.progress);
   if (!programs)

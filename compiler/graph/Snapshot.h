@@ -15,11 +15,12 @@ Result<Graph> copyOf(const Graph &graph);
 /// The snapshot from which an Executable was compiled.
 const Snapshot &snapshot(const class Executable &executable);
 
-/// What an Executable's arithmetic may do that a CPU's may not.
+/// What an Executable's arithmetic may do that a CPU's direct algorithms may not.
 struct Leeway {
   bool gpu = false;
   /// Only with `gpu`.
   bool tf32 = false;
+  bool winograd = false;
 };
 Leeway leewayOf(const Executable &executable);
 

@@ -76,10 +76,10 @@ CacheKey cacheKey(const Snapshot &snapshot, const CompileOptions &options, const
   Hasher hasher;
   addCompiler(hasher);
   // A new field stops these bindings from compiling, until someone has thought about it.
-  const auto &[target, fuse, threads, device, tf32, cache, interrupted] = options;
+  const auto &[target, fuse, threads, device, tf32, precise, cache, interrupted] = options;
   const auto &[cpu, gpu, emulated, pipeline] = targets;
-  hasher.add(target, fuse, pipeline.device, emulated, tf32, gpu.capability);
-  hasher.add(cpu.triple.str(), cpu.cpu, cpu.features);
+  hasher.add(target, fuse, pipeline.device, emulated, tf32, precise, gpu.capability);
+  hasher.add(cpu.triple.str(), cpu.cpu, cpu.features, cpu.l2Bytes);
   const char *schedule = std::getenv("WEFT_SCHEDULE_FOR");
   hasher.add(schedule ? schedule : "", layouts.size());
   for (const std::optional<Layout> &layout : layouts) {

@@ -79,7 +79,7 @@ Error Compilation::internalError(const std::string &cause) {
   std::string message = "internal compiler error: " + cause;
   std::string flags = "target=" + pipeline.target + (pipeline.fuse ? "" : " fuse=false") +
                       (pipeline.device == "cpu" ? "" : " device=" + pipeline.device) +
-                      (pipeline.tf32 ? " tf32" : "");
+                      (pipeline.tf32 ? " tf32" : "") + (pipeline.precise ? " precise" : "");
   int file = 0;
   llvm::SmallString<128> path;
   if (!llvm::sys::fs::createTemporaryFile("weft-reproducer", "mlir", file, path)) {

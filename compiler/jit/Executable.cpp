@@ -27,7 +27,8 @@ const Snapshot &snapshot(const Executable &executable) { return executable.state
 Leeway leewayOf(const Executable &executable) {
   const Executable::Impl &impl = executable.state();
   bool gpu = impl.declared->program().gpu_count > 0;
-  return {.gpu = gpu, .tf32 = gpu && impl.options.tf32};
+  bool trades = !impl.options.precise;
+  return {.gpu = gpu, .tf32 = trades && gpu && impl.options.tf32, .winograd = trades};
 }
 
 /// The runtime would not tell an emulated GPU from a real one.

@@ -6,7 +6,8 @@
 namespace weft {
 
 Result<Targets> Targets::choose(const CompileOptions &options) {
-  Targets targets{.pipeline = {options.target, options.fuse, options.device, options.tf32}};
+  Targets targets{.pipeline = {options.target, options.fuse, options.device,
+                               options.tf32 && !options.precise, options.precise}};
   bool isGpu = options.target.starts_with("sm_");
   if (isGpu) {
     llvm::Expected<GpuTarget> named = GpuTarget::named(options.target);

@@ -64,15 +64,78 @@ static void rescale(std::vector<Factor> &patch, int64_t valid, int64_t doubts) {
       pixel = pixel * Factor(ratio(valid), ratio(valid) - ratio(valid + doubts));
 }
 
+static double sizeOf(const Element &element) {
+  double size = std::abs(element.real) + element.bound;
+  return std::isfinite(size) ? size : 0;
+}
+
+/// For each element of (N, C, spatial...), the greatest finite magnitude within `reach` of it.
+static std::vector<double> peaksOf(const Tensor &x, ArrayRef<int64_t> reach) {
+  std::vector<double> peaks;
+  for (int64_t offset = 0; offset < x.count(); ++offset)
+    peaks.push_back(sizeOf(orZero(x[offset])));
+  for (int64_t axis = 2; axis < x.rank(); ++axis) {
+    std::vector<double> before = peaks;
+    for (int64_t offset = 0; offset < x.count(); ++offset) {
+      int64_t own = offset / x.stride(axis) % x.size(axis);
+      for (int64_t i = std::max<int64_t>(own - reach[axis - 2], 0);
+           i <= std::min(own + reach[axis - 2], x.size(axis) - 1); ++i)
+        peaks[offset] = std::max(peaks[offset], before[offset + (i - own) * x.stride(axis)]);
+    }
+  }
+  return peaks;
+}
+
+/// Winograd's algorithm rounds terms that belong to a result's neighbours, and cancel. This allows
+/// each of `sums`, (N, O, spatial...), for that. `filter` is (O, C / groups, kernel...), or if
+/// `isTransposed`, (C, O / groups, kernel...). `nearest` gives the index in `x`, along a spatial
+/// axis, of a result's first tap.
+static void allowForWinograd(const Tensor &x, const Tensor &filter, bool isTransposed, Sums &sums,
+                             function_ref<int64_t(int64_t axis, int64_t index)> nearest) {
+  constexpr double roundings = 512;
+  constexpr int64_t leastPairs = 48, tile = 4;
+  const Tensor &y = sums.zeros;
+  int64_t groups = (isTransposed ? y : x).size(1) / std::max<int64_t>(filter.size(1), 1);
+  if (x.count() == 0 || y.count() == 0 || x.dtype() == DType::F64 || filter.stride(1) < 3 ||
+      x.size(1) / groups * (y.size(1) / groups) < leastPairs)
+    return;
+  int64_t inputs = x.size(1) / groups, outputs = y.size(1) / groups;
+  std::vector<double> weights(filter.count() / filter.stride(1));
+  for (int64_t offset = 0; offset < filter.count(); ++offset)
+    weights[offset / filter.stride(1)] += sizeOf(filter[offset]);
+  std::vector<double> peaks =
+      peaksOf(x, llvm::map_to_vector(ArrayRef(filter.shape()).drop_front(2),
+                                     [](int64_t taps) { return taps + tile; }));
+  int64_t offset = 0;
+  forEachIndex(y.shape(), [&](const Index &index) {
+    int64_t pixel = index[0] * x.stride(0), first = index[1] / outputs * inputs;
+    for (int64_t axis = 2; axis < x.rank(); ++axis)
+      pixel +=
+          std::clamp<int64_t>(nearest(axis - 2, index[axis]), 0, x.size(axis) - 1) * x.stride(axis);
+    double size = 0;
+    for (int64_t c = first; c < first + inputs; ++c)
+      size +=
+          peaks[pixel + c * x.stride(1)] *
+          weights[isTransposed ? c * outputs + index[1] % outputs : index[1] * inputs + c - first];
+    sums[offset++].addPerhaps(size * roundings * roundoff(DType::F32));
+  });
+}
+
 /// `x` is (N, C, spatial...) and `filter` is (O, C / groups, kernel...).
 static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const Tensor &filter) {
   SmallVector<Window> windows = windowsOf(op, frame, x, filter);
   Shape shape = {x.size(0), filter.size(0)};
   for (const Window &window : windows)
     shape.push_back(window.outputs);
-  Tensor result(x.dtype(), shape);
+  Sums sums(x.dtype(), shape);
+  Tensor result = sums.zeros;
   if (result.count() == 0)
     return result;
+  if (frame.leeway.winograd && llvm::all_of(windows, [](const Window &window) {
+        return window.stride == 1 && window.dilation == 1;
+      }))
+    allowForWinograd(x, filter, /*isTransposed=*/false, sums,
+                     [&](int64_t axis, int64_t index) { return index - windows[axis].low; });
 
   DType precision = x.dtype() == DType::F64 ? DType::F64 : DType::F32;
   const Tensor *bias = op.getBias() ? &frame[op.getBias()] : nullptr;
@@ -104,14 +167,17 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
         if (rescales)
           rescale(patch, valid, doubts);
         for (int64_t o = group * groupOutputs; o < (group + 1) * groupOutputs; ++o) {
-          WeightedSum sum;
+          int64_t offset = n * result.stride(0) + o * result.stride(1) + place;
+          WeightedSum &sum = sums[offset];
+          if (rescales)
+            sum.scaleDoubt(static_cast<double>(patch.size()) /
+                           static_cast<double>(std::max<int64_t>(valid, 1)));
           if (bias)
             sum.add(1, (*bias)[o]);
           for (size_t k = 0; k < patch.size(); ++k)
             sum.add(weights[o * patch.size() + k], patch[k]);
-          result.set(
-              n * result.stride(0) + o * result.stride(1) + place,
-              under(validity, sum.result(x.dtype(), precision, /*roundings=*/rescales ? 4 : 1)));
+          result.set(offset, under(validity, sum.result(x.dtype(), precision,
+                                                        /*roundings=*/rescales ? 4 : 1)));
         }
       }
     ++place;
@@ -169,6 +235,11 @@ Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
                    if (pixel)
                      dx[*pixel].add(filter[weight], dy[point]);
                  });
+  // The results of each phase of the strides are a convolution of their own.
+  if (Index lows = frame.list(op.getStaticLow(), op.getLow()); frame.leeway.winograd)
+    allowForWinograd(dy, filter, /*isTransposed=*/true, dx, [&](int64_t axis, int64_t index) {
+      return (index + lows[axis]) / entryOf(op.getStrides(), axis, 1);
+    });
   // Compiled code may multiply any tap by zeros that it puts around and between the elements.
   forEachIndex(filter.shape(), [&](const Index &index) {
     if (Element weight = filter.at(index); std::isfinite(weight.real + weight.bound))

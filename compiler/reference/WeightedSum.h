@@ -39,6 +39,9 @@ public:
     add(1, {0, std::isfinite(size) ? size : undecided});
   }
 
+  /// For a sum that so far has only such terms, and will be multiplied by `factor`.
+  void scaleDoubt(double factor) { inherited *= factor; }
+
   /// The sum as computed in `precision` and rounded to `dtype`, where each term went through
   /// `roundings` operations before it was added.
   ///

@@ -83,24 +83,32 @@ def Weft_PackFilterOp : Weft_MapOp<"pack_filter", [Weft_Internal], ["preferredOr
 def Weft_ConvLanes : Weft_Enum<"ConvLanes", "what the lanes of a vector hold",
     ["Channels", "Width", "Groups"], ["channels", "width", "groups"]>;
 
-def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal,
+def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal, AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
   let summary = "An unpadded convolution of (batch..., C, spatial...) with a packed filter";
   let description = [{
     The result is in the dtype that accumulates, and has `channels` output channels. The filter
     may have the batch axes too, each of size 1 or the input's. Where the bool `needed` is false, the
     result may be anything.
+
+    `transformed` is the filter for Winograd's algorithm, as (groups, blocks, points, I, pieces...,
+    block). Along each axis, that computes `outputs` pixels at a time from `taps` taps at a time.
+    Along those that are `doubled`, each input at an odd index equals the next. A task's tile is
+    2^`tile_scale` times the usual one.
   }];
   let extraClassDeclaration = [{
     int64_t channelAxis() { return getInput().getType().getRank() - 1 - std::ssize(getStrides()); }
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$filter, Index:$channels,
-      Optional<Weft_Tensor>:$needed,
-      DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes);
+      Optional<Weft_Tensor>:$needed, Optional<Weft_Tensor>:$transformed,
+      DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes,
+      OptionalAttr<DenseI64ArrayAttr>:$outputs, OptionalAttr<DenseI64ArrayAttr>:$taps,
+      OptionalAttr<DenseBoolArrayAttr>:$doubled,
+      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntMinValue<-3>, IntMaxValue<3>]>, "0">:$tile_scale);
   let assemblyFormat = [{
     $input `,` $filter `,` $channels (`needed` $needed^)?
     `strides` `=` $strides `dilations` `=` $dilations
-    `lanes` `=` $lanes
+    `lanes` `=` $lanes (`winograd` $transformed^)?
   }] # types;
 }
 

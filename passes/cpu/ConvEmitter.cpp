@@ -7,12 +7,15 @@
 //
 // So the micro-kernel sees no border and no layout. With one tap, an input that is stored
 // channels-last is its own patch.
+//
+// Winograd's algorithm is another way from the patch to the sums. It would spread a NaN or an
+// infinity over its tile, so a task whose sums are not all finite starts again by the direct one.
 
 #include "passes/cpu/ConvEmitter.h"
 
 #include "dialects/nest/Ops.h"
 #include "dialects/weft/DTypes.h"
-#include "passes/cpu/ConvWeights.h"
+#include "passes/cpu/winograd/Stages.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 
@@ -30,10 +33,14 @@ public:
         dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes),
         registers(RegisterTile::choose(conv.getLanes(), geometry.outputChannels,
                                        geometry.output.back(), dtype, target)),
-        tiling(geometry, registers, bytesOf(dtype)),
-        isPlanar(conv.getLanes() == ConvLanes::Width ||
-                 (conv.getLanes() == ConvLanes::Channels &&
-                  !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
+        winograd(conv.getTransformed()
+                     ? std::make_unique<WinogradStages>(conv, emitter, geometry, registers, target)
+                     : nullptr),
+        tiling(winograd ? winograd->convTiling() : ConvTiling(geometry, registers, bytesOf(dtype))),
+        isPlanar(winograd ? winograd->isPlanar()
+                          : conv.getLanes() == ConvLanes::Width ||
+                                (conv.getLanes() == ConvLanes::Channels &&
+                                 !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
         neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()),
         input(inputAsPatch()) {}
 
@@ -46,9 +53,9 @@ private:
     Index group;
     Range blocks, channels;
     Box pixels;
-    /// The tile's size in the register tile's pixels.
+    /// The tile's size in the register tile's pixels. Winograd's is always the whole tile.
     Indices steps;
-    Value patch, table, sums;
+    Value scratch, patch, table, sums;
   };
 
   std::optional<Buffer> inputAsPatch();
@@ -61,7 +68,11 @@ private:
   void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
   Box resultBox(const Task &task) const;
   Condition isNeeded(const Task &task);
+  /// As (channel, pixel...).
+  Buffer sumsOf(const Task &task) const;
+  void forEachChunk(const Task &task, function_ref<void(const Range &, Condition isFirst)> body);
   void computeSums(const Task &task);
+  void computeSumsByWinograd(const Task &task);
   void storeResult(const Task &task);
 
   Index taskChannels() const { return tiling.blocks * registers.block(); }
@@ -80,6 +91,7 @@ private:
   Type dtype;
   ConvGeometry geometry;
   RegisterTile registers;
+  std::unique_ptr<WinogradStages> winograd;
   ConvTiling tiling;
   /// The patch follows the input's order where it can, so that staging transposes nothing.
   bool isPlanar;
@@ -94,7 +106,7 @@ private:
   /// In the sums, in elements.
   Index sumPixelStep, sumChannelStep;
   /// In bytes.
-  Index tableStart, sumsStart, scratchBytes;
+  Index patchBytes, tableStart, sumsStart, productsStart, scratchBytes;
 };
 
 } // namespace
@@ -107,28 +119,17 @@ std::optional<Buffer> ConvEmitter::inputAsPatch() {
   return suits ? view : std::nullopt;
 }
 
-/// A small image may be a whole number of register tiles that are a pixel shorter.
 void ConvEmitter::trimRegisterTile() {
-  constexpr int64_t leastSums = 10;
   std::optional<int64_t> pixels = product(geometry.output).constant();
-  int64_t fewer = registers.pixels - 1;
-  if (!pixels || registers.pixelWidth() > 1 || !(product(tiling.tile) >= *pixels).isTrue())
-    return;
-  if (fewer * registers.columns >= leastSums &&
-      llvm::alignTo(*pixels, fewer) < llvm::alignTo(*pixels, registers.pixels))
-    registers.pixels = fewer;
-  registers.pixels = std::min(registers.pixels, *pixels);
+  if (pixels && registers.pixelWidth() == 1 && (product(tiling.tile) >= *pixels).isTrue())
+    registers.trimFor(*pixels);
 }
 
 void ConvEmitter::layOutScratch() {
   size_t rank = tiling.tile.size();
   Index channels = isDepthwise() ? taskChannels() : tiling.chunk;
   int64_t bytes = bytesOf(dtype);
-  // An odd number of cache lines between planes spreads them over all the cache's sets.
-  auto spread = [&](Index plane) {
-    int64_t line = WEFT_ALIGNMENT / bytes;
-    return roundUp(plane, 2 * line) + line;
-  };
+  auto spread = [&](Index plane) { return overAllSets(plane, bytes); };
   pixelSteps.resize(rank);
   tapSteps.resize(rank);
   patchSteps.resize(rank);
@@ -139,7 +140,9 @@ void ConvEmitter::layOutScratch() {
     patchSteps[axis] = size;
     pixelSteps[axis] = size * (isUnfolded ? 1 : geometry.strides[axis]);
     tapSteps[axis] = size * (isUnfolded ? tile : geometry.dilations[axis]);
-    size = size * (isUnfolded ? geometry.kernel[axis] * tile : window(axis, tile));
+    size = size * (winograd     ? winograd->patchExtent(axis)
+                   : isUnfolded ? geometry.kernel[axis] * tile
+                                : window(axis, tile));
   }
   channelStep = isPlanar ? spread(size) : 1;
   Index patchSize = isPlanar ? channelStep * channels : size;
@@ -152,16 +155,28 @@ void ConvEmitter::layOutScratch() {
       step = own * stride;
   }
 
-  Index entries = roundUp(product(tiling.tile) / registers.pixelWidth(), registers.pixels);
+  Index entries = roundUp(product(ArrayRef(tiling.tile).drop_back()) *
+                              ceilDiv(tiling.tile.back(), registers.pixelWidth()),
+                          registers.pixels);
   bool isWidth = registers.kind == ConvLanes::Width;
   sumPixelStep =
       isWidth ? 1
               : spread(tiling.blocks.constant().value_or(tiling.usualBlocks) * registers.block());
   sumChannelStep = isWidth ? spread(entries * registers.lanes) : 1;
   Index sumsSize = isWidth ? sumChannelStep * taskChannels() : sumPixelStep * entries;
-  tableStart = roundUp(patchSize * bytes, WEFT_ALIGNMENT);
-  sumsStart = tableStart + roundUp((entries + registers.pixels) * 8, WEFT_ALIGNMENT);
-  scratchBytes = sumsStart + sumsSize * bytes;
+  tableStart = patchBytes = roundUp(patchSize * bytes, WEFT_ALIGNMENT);
+  Index tableBytes = (entries + registers.pixels) * 8, sumsBytes = sumsSize * bytes;
+  // The sums take the place of the transformed input, and the products that of a single chunk.
+  bool hasOneChunk = (geometry.inputChannels <= tiling.chunk).isTrue();
+  if (winograd) {
+    tableBytes = max(tableBytes, winograd->tableBytes());
+    sumsBytes = roundUp(max(sumsBytes, winograd->inputBytes()), WEFT_ALIGNMENT);
+    tableStart = max(tableStart, hasOneChunk ? winograd->productBytes() : 0);
+  }
+  sumsStart = tableStart + roundUp(tableBytes, WEFT_ALIGNMENT);
+  scratchBytes = sumsStart + sumsBytes;
+  if (winograd && !hasOneChunk)
+    productsStart = std::exchange(scratchBytes, scratchBytes + winograd->productBytes());
 }
 
 /// As `pieceOf`, for a step that may be dynamic, and is a multiple of `unit`.
@@ -181,13 +196,14 @@ ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
             .blocks = pieceOf(tiling.allBlocks, tiling.blocks, at.back(), tiling.usualBlocks),
             .channels = pieceOf(geometry.outputChannels, taskChannels(), at.back(),
                                 tiling.usualBlocks * registers.block(), registers.block()),
+            .scratch = scratch,
             .patch = scratch,
             .table = advance(builder, scratch, tableStart),
             .sums = advance(builder, scratch, sumsStart)};
   image.push_back(task.group * geometry.inputChannels);
   for (auto [axis, size] : llvm::enumerate(geometry.output)) {
     task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 1], tiling.usualTile[axis]));
-    task.steps.push_back(task.pixels.back().extent);
+    task.steps.push_back(winograd ? tiling.tile[axis] : task.pixels.back().extent);
     image.push_back(task.pixels.back().start * geometry.strides[axis]);
   }
   if (input)
@@ -197,16 +213,9 @@ ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
 }
 
 void ConvEmitter::fillTable(const Task &task) {
-  Indices steps = pixelSteps, entrySteps = rowMajorStrides(task.steps);
+  Indices steps = pixelSteps;
   steps.back() = steps.back() * registers.pixelWidth();
-  emitLoops(builder, task.steps, [&](ArrayRef<Index> at) {
-    Value pixel = skip(task.patch, dot(at, steps));
-    LLVM::StoreOp::create(builder, pixel, advance(builder, task.table, dot(at, entrySteps) * 8));
-  });
-  // The last register tile may run past the end. It computes the first pixel again.
-  for (int64_t extra : llvm::seq(registers.pixels - 1))
-    LLVM::StoreOp::create(builder, task.patch,
-                          advance(builder, task.table, (product(task.steps) + extra) * 8));
+  fillPixelTable(builder, registers, task.table, {task.patch, dtype, steps}, task.steps);
 }
 
 void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &channels) {
@@ -248,6 +257,8 @@ SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Ran
        llvm::zip_equal(geometry.kernel, tapSteps, filterSteps.drop_front()))
     if (!taps.is(1))
       loops.push_back({taps, inputStep, filterStep});
+  for (SumLoop &loop : loops)
+    loop.mayUnroll = !winograd;
   // Only loops with static steps are unrolled.
   auto isStatic = [](const SumLoop &loop) { return loop.inputStep.constant().has_value(); };
   auto ordered = llvm::filter_to_vector(loops, std::not_fn(isStatic));
@@ -256,37 +267,21 @@ SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Ran
 }
 
 void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
-  ConvWeights weights(conv, emitter, geometry, registers, task.image, task.group);
+  ConvWeights weights(conv.getFilter(), emitter, geometry, registers, task.image, task.group);
   emitFor(builder, 0, task.blocks.extent, 1, [&](Index block) {
     Index channel = block * registers.block();
     SmallVector<Value> columns = weights.columnsOf(task.blocks.start + block, chunk.start);
     Value next = weights.after(task.blocks.start + block, task.blocks, chunk);
     emitFor(builder, 0, ceilDiv(product(task.steps), registers.pixels), 1, [&](Index number) {
       Index first = number * registers.pixels;
-      auto pixels = llvm::map_to_vector(llvm::seq(registers.pixels), [&](int64_t next) {
-        Value entry = advance(builder, advance(builder, task.table, first * 8), next * 8);
-        Value pixel = LLVM::LoadOp::create(builder, entry.getType(), entry);
-        return skip(pixel, isDepthwise() ? channel : input ? chunk.start : 0);
-      });
-      SmallVector<Value> sums =
-          emitMicroKernel(builder, registers, dtype, pixels, columns, sumLoops(weights, chunk),
-                          weights.shareOf(next, number));
-
+      Index skipped = isDepthwise() ? channel : input ? chunk.start : 0;
+      SmallVector<Value> sums = emitMicroKernel(
+          builder, registers, dtype,
+          pixelsInTable(builder, registers, task.table, first, skipped * bytesOf(dtype)), columns,
+          sumLoops(weights, chunk), weights.shareOf(next, number, usualTurns));
       Index pixelStep = sumPixelStep * registers.pixelWidth();
-      Index columnStep = sumChannelStep * registers.channelsPerColumn();
-      Index corner = first * pixelStep + channel * sumChannelStep;
-      auto storeSums = [&](bool adds) {
-        for (auto [number, own] : llvm::enumerate(sums)) {
-          auto [pixel, column] = std::div(static_cast<int64_t>(number), registers.columns);
-          Index offset = corner + pixelStep * pixel + columnStep * column;
-          Value sum = own;
-          if (adds)
-            sum = arith::AddFOp::create(builder, loadAt(builder, sum.getType(), task.sums, offset),
-                                        sum);
-          storeAt(builder, sum, task.sums, offset);
-        }
-      };
-      emitIf(builder, isFirstChunk, [&] { storeSums(false); }, [&] { storeSums(true); });
+      storeSums(builder, registers, sums, task.sums, first * pixelStep + channel * sumChannelStep,
+                pixelStep, sumChannelStep, isFirstChunk);
     });
   });
 }
@@ -312,25 +307,28 @@ Condition ConvEmitter::isNeeded(const Task &task) {
       });
 }
 
-void ConvEmitter::storeResult(const Task &task) {
-  Box box = resultBox(task);
+Buffer ConvEmitter::sumsOf(const Task &task) const {
   Indices row = task.steps;
   row.back() = row.back() * registers.pixelWidth();
-  Buffer sums{task.sums, dtype, Indices(task.image.size())};
-  sums.strides.push_back(sumChannelStep);
+  Buffer sums{task.sums, dtype, {sumChannelStep}};
   for (Index step : rowMajorStrides(row))
     sums.strides.push_back(step * sumPixelStep);
+  return sums;
+}
 
+void ConvEmitter::storeResult(const Task &task) {
+  Box box = resultBox(task);
+  Buffer sums = sumsOf(task);
   emitter.emitResult(box, [&](ElementSource &, ArrayRef<Index> at) {
     Indices inTile;
     for (auto [index, range] : llvm::zip_equal(at, box))
       inTile.push_back(index - range.start);
-    return sums.load(builder, inTile);
+    return sums.load(builder, ArrayRef(inTile).drop_front(task.image.size()));
   });
 }
 
-void ConvEmitter::computeSums(const Task &task) {
-  fillTable(task);
+void ConvEmitter::forEachChunk(const Task &task,
+                               function_ref<void(const Range &, Condition)> body) {
   // Summing a chunk at a time also keeps the rounding error of a long sum small. With no input
   // channels there is still one chunk, which writes zeros.
   Index chunks = max(ceilDiv(geometry.inputChannels, tiling.chunk), 1);
@@ -340,7 +338,52 @@ void ConvEmitter::computeSums(const Task &task) {
       stagePatch(task, task.channels.start, task.channels);
     else if (!input)
       stagePatch(task, task.group * geometry.inputChannels + chunk.start, chunk);
-    multiply(task, chunk, number == 0);
+    body(chunk, number == 0);
+  });
+}
+
+void ConvEmitter::computeSums(const Task &task) {
+  fillTable(task);
+  forEachChunk(task,
+               [&](const Range &chunk, Condition isFirst) { multiply(task, chunk, isFirst); });
+}
+
+void ConvEmitter::computeSumsByWinograd(const Task &task) {
+  WinogradStages::Task own{
+      .group = task.group,
+      .blocks = task.blocks,
+      .pixels = llvm::map_to_vector<5>(task.pixels, [](Range range) { return range.extent; }),
+      .patch = {task.patch, dtype, {channelStep}},
+      .sums = sumsOf(task),
+      .table = task.table,
+      .inputs = task.sums,
+      .products = advance(builder, task.scratch, productsStart)};
+  own.patch.strides.append(patchSteps);
+  auto start = [&] {
+    winograd->fillTable(own);
+    emitIf(builder, winograd->readsPastPatch(own), [&] {
+      emitter.forEach(
+          wholeOf(patchBytes / bytesOf(dtype)), 0, [&](ElementSource &, ArrayRef<Index> at) {
+            Buffer{task.patch, dtype, {1}}.store(Scalar::constant(builder, dtype, 0), at);
+          });
+    });
+  };
+
+  // A loop, so that the maps before the convolution are emitted once.
+  enum Attempt : uint8_t { Done, Direct, Fast };
+  Scalar first = Scalar::constant(builder, builder.getI32Type(), Fast);
+  emitUntilZero(builder, first, [&](Scalars attempt) {
+    Condition isFast(builder, (attempt[0] == first).value());
+    emitIf(builder, isFast, start, [&] { fillTable(task); });
+    forEachChunk(task, [&](const Range &chunk, Condition isFirst) {
+      emitIf(
+          builder, isFast, [&] { winograd->addChunk(own, chunk, isFirst); },
+          [&] { multiply(task, chunk, isFirst); });
+    });
+    Scalar done = first.like(Done);
+    return emitChoice(
+        builder, isFast,
+        [&] { return Scalars{select(winograd->finish(own), done, first.like(Direct))}; }, done);
   });
 }
 
@@ -358,7 +401,8 @@ void ConvEmitter::emit() {
 
   emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
     Task task = describeTask(at, scratch);
-    emitIf(builder, isNeeded(task), [&] { computeSums(task); });
+    emitIf(builder, isNeeded(task),
+           [&] { winograd ? computeSumsByWinograd(task) : computeSums(task); });
     storeResult(task);
   });
 }

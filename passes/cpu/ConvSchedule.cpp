@@ -1,6 +1,7 @@
 #include "passes/cpu/ConvSchedule.h"
 
 #include "dialects/weft/DTypes.h"
+#include "passes/cpu/winograd/Choice.h"
 
 using namespace mlir;
 
@@ -37,6 +38,19 @@ RegisterTile RegisterTile::forBlock(ConvLanes kind, int64_t block, Type dtype,
   int64_t spare = target.vectorRegisters - tile.columns - (target.hasFma ? 1 : 2);
   tile.pixels = std::clamp<int64_t>(spare / tile.columns, 1, maxPixels);
   return tile;
+}
+
+void RegisterTile::trimFor(int64_t count) {
+  constexpr int64_t leastSums = 10;
+  int64_t fewer = pixels - 1;
+  if (fewer * columns >= leastSums && llvm::alignTo(count, fewer) < llvm::alignTo(count, pixels))
+    pixels = fewer;
+  pixels = std::min(pixels, count);
+}
+
+Index overAllSets(Index plane, int64_t elementBytes) {
+  int64_t line = WEFT_ALIGNMENT / elementBytes;
+  return roundUp(plane, 2 * line) + line;
 }
 
 /// The share of `size` in the next multiple of `step`.
@@ -97,7 +111,7 @@ static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dty
   return own;
 }
 
-Expr packForCpu(const BareConv &conv, const CpuTarget &target) {
+Expr packForCpu(const BareConv &conv, const CpuTarget &target, ConvChoice choice) {
   Expander &ops = conv.input.ops();
   Type sumType = arithmeticType(conv.input.dtype());
   bool isDepthwise = conv.isChannelsLast && conv.groups > 4 && conv.isDepthwise();
@@ -110,13 +124,29 @@ Expr packForCpu(const BareConv &conv, const CpuTarget &target) {
   Expr packed = ops.make<PackFilterOp>(
       sumType, conv.filter.value(), isDepthwise ? 1 : conv.groups,
       alongWidth ? alongWidth->block() : WEFT_ALIGNMENT / bytesOf(sumType), conv.batch);
-  return ops.of(PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(),
-                                     packed.value(), conv.outputs().value(ops.builder), conv.needed,
-                                     conv.strides, conv.dilations, lanes));
+  Winograd algorithm;
+  if (!choice.isPrecise) {
+    SmallVector<Winograd> ranked = rankAlgorithms(conv);
+    algorithm = ranked[choice.rank < std::ssize(ranked) ? choice.rank : 0];
+  }
+  Value transformed = algorithm.axes.empty() ? Value() : transformFilter(packed, algorithm).value();
+  auto sums =
+      PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(), packed.value(),
+                           conv.outputs().value(ops.builder), conv.needed, transformed,
+                           conv.strides, conv.dilations, lanes, nullptr, nullptr, nullptr);
+  if (choice.tileScale != 0)
+    sums.setTileScale(choice.tileScale);
+  if (transformed) {
+    sums.setOutputs(algorithm.each(&WinogradAxis::outputs));
+    sums.setTaps(algorithm.each(&WinogradAxis::taps));
+    sums.setDoubled(algorithm.each(&WinogradAxis::isDoubled));
+  }
+  return ops.of(sums);
 }
 
 ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
-    : strides(conv.getStrides()), dilations(conv.getDilations()) {
+    : strides(conv.getStrides()), dilations(conv.getDilations()),
+      tileScale(std::exp2(static_cast<int64_t>(conv.getTileScale()))) {
   Indices result = shapes.of(conv), filter = shapes.of(conv.getFilter());
   filter.erase(filter.begin(), filter.end() - strides.size() - 4);
   auto *channels = result.begin() + conv.channelAxis();
@@ -182,7 +212,7 @@ int64_t ConvTiling::fitCaches(const ConvGeometry &geometry, const RegisterTile &
     usualTile = llvm::map_to_vector<3>(shapeTile(output, pixels, registers),
                                        [](Index size) { return size.constant().value(); });
     isUnfolded.clear();
-    auto patch = static_cast<double>(elementBytes), sums = patch * channels;
+    auto patch = static_cast<double>(elementBytes) / geometry.tileScale, sums = patch * channels;
     for (auto [axis, size] : llvm::enumerate(usualTile)) {
       int64_t kernel = guess(geometry.kernel[axis], usualKernel), stride = geometry.strides[axis];
       int64_t window = (size - 1) * stride + (kernel - 1) * geometry.dilations[axis] + 1;
@@ -233,5 +263,11 @@ ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registe
     : allBlocks(ceilDiv(geometry.outputChannels, registers.block())) {
   cutIntoTasks(geometry, registers, fitCaches(geometry, registers, elementBytes));
 }
+
+ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
+                       ArrayRef<int64_t> tile, int64_t blocks, int64_t chunk)
+    : tile(tile.begin(), tile.end()),
+      allBlocks(ceilDiv(geometry.outputChannels, registers.block())), blocks(blocks),
+      usualTile(tile), usualBlocks(blocks), isUnfolded(tile.size(), false), chunk(chunk) {}
 
 } // namespace weft::ir

@@ -23,15 +23,33 @@ struct RegisterTile {
   static RegisterTile choose(ConvLanes kind, Index outputs, Index width, mlir::Type dtype,
                              const CpuTarget &target);
 
+  /// A few of its pixels may be a whole number of register tiles that are a pixel shorter.
+  void trimFor(int64_t count);
+
   int64_t channelsPerColumn() const { return kind == ConvLanes::Width ? 1 : lanes; }
   int64_t block() const { return columns * channelsPerColumn(); }
   /// How many pixels of a row one of `pixels` stands for.
   int64_t pixelWidth() const { return kind == ConvLanes::Width ? lanes : 1; }
 };
 
+/// One of the schedules that a conv can have.
+struct ConvChoice {
+  static constexpr int64_t count = 9;
+  /// For a number from 0, the cost model's choice, to before `count`.
+  static ConvChoice numbered(int64_t number) { return {number / 3, (number + 1) % 3 - 1}; }
+
+  /// Among the algorithms, as the cost model ranks them.
+  int64_t rank = 0;
+  int64_t tileScale = 0;
+  bool isPrecise = false;
+};
+
 /// As a weft.packed_conv. Unless the lanes hold pixels, the filter is packed in panels of one cache
 /// line of output channels, which suit the register tiles of every CPU.
-Expr packForCpu(const BareConv &conv, const CpuTarget &target);
+Expr packForCpu(const BareConv &conv, const CpuTarget &target, ConvChoice choice);
+
+/// An odd number of cache lines between planes spreads them over all the cache's sets.
+Index overAllSets(Index plane, int64_t elementBytes);
 
 /// The sizes of a weft.packed_conv.
 struct ConvGeometry {
@@ -44,12 +62,17 @@ struct ConvGeometry {
   int64_t panelWidth;
   Indices output, kernel;
   llvm::ArrayRef<int64_t> strides, dilations;
+  /// How many times the usual room in the caches a task may take.
+  double tileScale;
 };
 
 /// One task computes a tile of the output, for some blocks of channels. It takes the input under
 /// the tile, its patch, `chunk` channels at a time. Dynamic sizes are cut as static ones would be.
 struct ConvTiling {
   ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers, int64_t elementBytes);
+  /// As given, with nothing unfolded.
+  ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
+             llvm::ArrayRef<int64_t> tile, int64_t blocks, int64_t chunk);
 
   Indices tile;
   /// In each group, and in a task.

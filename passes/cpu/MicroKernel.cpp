@@ -1,5 +1,7 @@
 #include "passes/cpu/MicroKernel.h"
 
+#include "dialects/weft/DTypes.h"
+#include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -24,9 +26,10 @@ struct MicroKernel {
   void step(Index input, Index weight, Sums &sums) {
     auto weights = llvm::map_to_vector(
         columns, [&](Value column) { return load(column, weight, tile.kind != ConvLanes::Width); });
-    if (ahead.first && steps++ % ahead.period == 0)
-      LLVM::Prefetch::create(builder, elementAt(builder, type, ahead.first, weight), /*rw=*/0,
-                             /*hint=*/2, /*cache=*/1);
+    if (steps++ % ahead.period == 0)
+      for (Value start : ahead.starts)
+        LLVM::Prefetch::create(builder, elementAt(builder, type, start, weight), /*rw=*/0,
+                               /*hint=*/2, /*cache=*/1);
     auto *sum = sums.begin();
     for (Value pixel : pixels) {
       Value value;
@@ -47,7 +50,7 @@ struct MicroKernel {
                                    maxUnrolledSteps + 1);
     int64_t count = loops.front().count.constant().value_or(1);
     // Each copy would need registers for its own addresses.
-    if (!loops.front().inputStep.constant())
+    if (!loops.front().inputStep.constant() || !loops.front().mayUnroll)
       return 1;
     int64_t factor = std::max<int64_t>(std::min(count, maxUnrolledSteps / inner), 1);
     while (count % factor != 0)
@@ -81,18 +84,54 @@ struct MicroKernel {
   const RegisterTile &tile;
   VectorType type;
   ValueRange pixels, columns;
-  Ahead ahead;
+  const Ahead &ahead;
   int64_t steps = 0;
 };
 } // namespace
 
 SmallVector<Value> emitMicroKernel(Builder &builder, const RegisterTile &tile, Type dtype,
                                    ValueRange pixels, ValueRange columns, ArrayRef<SumLoop> loops,
-                                   Ahead ahead) {
+                                   const Ahead &ahead) {
   auto type = VectorType::get({tile.lanes}, dtype);
   SmallVector<Value> sums(tile.pixels * tile.columns, builder.real(type, 0));
   MicroKernel{builder, tile, type, pixels, columns, ahead}.emit(loops, 0, 0, sums);
   return sums;
+}
+
+void fillPixelTable(Builder &builder, const RegisterTile &tile, Value table, const Buffer &input,
+                    ArrayRef<Index> counts) {
+  Indices entrySteps = rowMajorStrides(counts);
+  emitLoops(builder, counts, [&](ArrayRef<Index> at) {
+    Value pixel = advance(builder, input.base, dot(at, input.strides) * bytesOf(input.dtype));
+    LLVM::StoreOp::create(builder, pixel, advance(builder, table, dot(at, entrySteps) * 8));
+  });
+  // The last register tile may run past the end. It computes the first pixel again.
+  for (int64_t extra : llvm::seq(tile.pixels - 1))
+    LLVM::StoreOp::create(builder, input.base,
+                          advance(builder, table, (product(counts) + extra) * 8));
+}
+
+SmallVector<Value> pixelsInTable(Builder &builder, const RegisterTile &tile, Value table,
+                                 Index first, Index bytes) {
+  return llvm::map_to_vector(llvm::seq(tile.pixels), [&](int64_t next) {
+    Value entry = advance(builder, advance(builder, table, first * 8), next * 8);
+    return advance(builder, LLVM::LoadOp::create(builder, entry.getType(), entry), bytes);
+  });
+}
+
+void storeSums(Builder &builder, const RegisterTile &tile, ValueRange sums, Value base,
+               Index corner, Index pixelStep, Index channelStep, Condition isFirst) {
+  auto store = [&](bool adds) {
+    for (auto [number, own] : llvm::enumerate(sums)) {
+      auto [pixel, column] = std::div(static_cast<int64_t>(number), tile.columns);
+      Index offset = corner + pixelStep * pixel + channelStep * tile.channelsPerColumn() * column;
+      Value sum = own;
+      if (adds)
+        sum = arith::AddFOp::create(builder, loadAt(builder, sum.getType(), base, offset), sum);
+      storeAt(builder, sum, base, offset);
+    }
+  };
+  emitIf(builder, isFirst, [&] { store(false); }, [&] { store(true); });
 }
 
 } // namespace weft::ir

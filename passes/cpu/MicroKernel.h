@@ -2,17 +2,20 @@
 #pragma once
 
 #include "passes/cpu/ConvSchedule.h"
+#include "passes/lowering/Buffers.h"
 
 namespace weft::ir {
 
 /// A loop of the sum. Steps are in elements.
 struct SumLoop {
   Index count, inputStep, filterStep;
+  bool mayUnroll = true;
 };
 
-/// Weights to prefetch, which lie from `first` as a column's do: one step in each `period`.
+/// Weights to prefetch, which lie from each of `starts` as a column's do: one step in each
+/// `period`.
 struct Ahead {
-  mlir::Value first;
+  llvm::SmallVector<mlir::Value, 2> starts;
   int64_t period = 1;
 };
 
@@ -21,6 +24,19 @@ struct Ahead {
 llvm::SmallVector<mlir::Value> emitMicroKernel(Builder &builder, const RegisterTile &tile,
                                                mlir::Type dtype, mlir::ValueRange pixels,
                                                mlir::ValueRange columns,
-                                               llvm::ArrayRef<SumLoop> loops, Ahead ahead = {});
+                                               llvm::ArrayRef<SumLoop> loops,
+                                               const Ahead &ahead = {});
+
+/// Writes the address of each of the register tile's pixels in a block of `counts`, in row-major
+/// order. `input` has a stride for each axis. The table needs room for one more register tile.
+void fillPixelTable(Builder &builder, const RegisterTile &tile, mlir::Value table,
+                    const Buffer &input, llvm::ArrayRef<Index> counts);
+/// The addresses for one register tile, from entry `first` on, each moved by `bytes`.
+llvm::SmallVector<mlir::Value> pixelsInTable(Builder &builder, const RegisterTile &tile,
+                                             mlir::Value table, Index first, Index bytes);
+/// Stores a register tile's sums from `corner`, or adds them to what is there. The steps are in
+/// elements, between the tile's pixels and between output channels.
+void storeSums(Builder &builder, const RegisterTile &tile, mlir::ValueRange sums, mlir::Value base,
+               Index corner, Index pixelStep, Index channelStep, Condition isFirst);
 
 } // namespace weft::ir

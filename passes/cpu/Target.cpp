@@ -11,6 +11,7 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -50,18 +51,18 @@ static CpuTarget describeHost() {
   return {Triple(sys::getProcessTriple()), sys::getHostCPUName().str(), join(features, ",")};
 }
 
-static const CpuTarget &host() {
+static const CpuTarget &hostCpu() {
   static const CpuTarget thisMachine = describeHost();
   return thisMachine;
 }
 
 static std::optional<CpuTarget> lookUp(StringRef name) {
   if (name == "host")
-    return host();
+    return hostCpu();
   CpuTarget x86{Triple("x86_64-unknown-linux-gnu"), "x86-64"};
   CpuTarget arm{Triple("aarch64-unknown-linux-gnu"), "generic"};
   if (name == "generic")
-    return host().triple.isX86() ? x86 : arm;
+    return hostCpu().triple.isX86() ? x86 : arm;
   if (X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None)
     return CpuTarget{x86.triple, name.str()};
   if (subtargetOf(arm)->isCPUStringValid(name))
@@ -89,6 +90,7 @@ Expected<CpuTarget> CpuTarget::named(StringRef name) {
     target->vectorBits = hasAvx512 ? 512 : info->checkFeatures("+avx2") ? 256 : 128;
     target->vectorRegisters = hasAvx512 ? 32 : 16;
     target->permuteLanes = target->vectorBits >= 256 ? target->vectorBits / 32 : 0;
+    target->l2Bytes = hasAvx512 ? 1 << 20 : 512 << 10;
     target->hasFma = info->checkFeatures("+fma");
     target->hasRounding = info->checkFeatures("+sse4.1");
     target->hasHalfConversion = info->checkFeatures("+f16c");
@@ -96,6 +98,9 @@ Expected<CpuTarget> CpuTarget::named(StringRef name) {
     target->vectorRegisters = 32;
     target->hasFma = target->hasRounding = target->hasHalfConversion = true;
   }
+  // Some virtual machines report no cache, or an absurd one.
+  if (int64_t bytes = name == "host" ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0; bytes > 0)
+    target->l2Bytes = std::clamp<int64_t>(bytes, 256 << 10, 4 << 20);
   return *target;
 }
 
@@ -105,10 +110,10 @@ std::unique_ptr<TargetMachine> CpuTarget::createMachine() const {
 }
 
 std::string CpuTarget::missingOnHost() const {
-  if (triple.getArch() != host().triple.getArch())
+  if (triple.getArch() != hostCpu().triple.getArch())
     return triple.getArchName().str();
   // LLVM reports the features that an x86 lacks, but for Arm only those that it has.
-  std::unique_ptr<MCSubtargetInfo> present = subtargetOf(host());
+  std::unique_ptr<MCSubtargetInfo> present = subtargetOf(hostCpu());
   for (const SubtargetFeatureKV &feature : subtargetOf(*this)->getEnabledProcessorFeatures()) {
     bool isInstructionSet = !triple.isX86() || hostFeatures().contains(feature.Key);
     if (isInstructionSet && !present->hasFeature(feature.Value))

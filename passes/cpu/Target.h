@@ -31,6 +31,8 @@ struct CpuTarget {
   bool hasHalfConversion = false;
   /// How many 32-bit lanes it can load under a mask, and permute by a vector of indices, or 0.
   int64_t permuteLanes = 0;
+  /// One core's. It is read from the machine for "host", and else is what is usual for the kind.
+  int64_t l2Bytes = 1 << 20;
 };
 
 /// The target for which passes lay out vectors and registers: `name`, or the one in the

@@ -261,6 +261,12 @@ std::vector<PlannedKernel> Planner::run() {
   auto ops = llvm::to_vector(graph.getOps<TensorOp>());
   for (TensorOp op : ops) {
     Facts own = factsOf(op);
+    // Its other readers then load it too.
+    if (llvm::any_of(op->getUses(), [&](OpOperand &use) {
+          return isAnchor(use.getOwner()) &&
+                 cast<AnchorOp>(use.getOwner()).readOf(use) == AnchorRead::Stored;
+        }))
+      own.cost = 0;
     facts[op->getResult(0)] = own;
   }
 

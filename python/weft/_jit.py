@@ -119,6 +119,7 @@ def jit(
     target: str = "host",
     fuse: bool = True,
     tf32: bool = False,
+    precise: bool = False,
 ) -> Function[Result]: ...
 @overload
 def jit(
@@ -132,6 +133,7 @@ def jit(
     target: str = "host",
     fuse: bool = True,
     tf32: bool = False,
+    precise: bool = False,
     **unknown: Any,
 ) -> Any:
     """Compiles a function of Weft's ops as one graph. It also works as a decorator.
@@ -143,11 +145,11 @@ def jit(
     Args:
         dynamic: For an argument's name, a name for each size that may change between calls, and
             None for the others: {"x": ("batch", None)}. Sizes with one name must be equal.
-        threads, target, fuse, tf32: As for `weft.load`.
+        threads, target, fuse, tf32, precise: As for `weft.load`.
     """
     if unknown:
         raise TypeError(f"jit() got an unexpected keyword argument {next(iter(unknown))!r}")
-    options = {"threads": threads, "target": target, "fuse": fuse, "tf32": tf32}
+    options = {"threads": threads, "target": target, "fuse": fuse, "tf32": tf32, "precise": precise}
     if function is None:
         return functools.partial(jit, dynamic=dynamic, **options)
     if not callable(function):

@@ -16,6 +16,7 @@ def load(
     fuse: bool = True,
     device: str | None = None,
     tf32: bool = False,
+    precise: bool = False,
     cache: bool = True,
 ) -> Model:
     """Compiles the graph in a .mlir or .onnx file, or raises Error.
@@ -33,12 +34,19 @@ def load(
         device: Where the graph runs: "cpu", "cuda", "cuda:N" or "cuda-emulated[:N]". By default
             "cpu", or "cuda" for a GPU's target. Arrays are copied to and from a GPU on each call.
         tf32: Lets a GPU round the operands of an f32 conv or matrix product to 11 significant bits.
+        precise: Uses no algorithm that trades accuracy for speed: neither Winograd's, nor tf32.
         cache: Whether to look for the code in the cache, and leave it there.
     """
     name = os.fsencode(path)
     if b"\0" in name:
         raise Error(f"expected a path with no null byte, got {path!r}")
     options = _native.Options(
-        threads=threads, target=target, fuse=fuse, device=device or "", tf32=tf32, cache=cache
+        threads=threads,
+        target=target,
+        fuse=fuse,
+        device=device or "",
+        tf32=tf32,
+        precise=precise,
+        cache=cache,
     )
     return _native.load(name, None, dict(sizes or {}), options)

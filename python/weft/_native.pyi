@@ -52,6 +52,7 @@ class Options:
         fuse: bool = True,
         device: str = "",
         tf32: bool = False,
+        precise: bool = False,
         cache: bool = True,
     ) -> None: ...
 

@@ -222,7 +222,9 @@ def test_bad_input_raises_and_the_process_goes_on():
     for wrong in (x, i.float()), (x[..., None], i), (x.to("meta"), i.to("meta")):
         with pytest.raises((RuntimeError, IndexError)):
             own(*wrong)
-    with pytest.raises(RuntimeError, match="expected the options strict, freeze, tf32, got 'fast'"):
+    with pytest.raises(
+        RuntimeError, match="expected the options strict, freeze, tf32, precise, got 'fast'"
+    ):
         compiled(function, fast=True)(x, i)
     assert_same(own(x, i), function(x, i))
 

@@ -96,6 +96,7 @@ LibraryFile loadLibrary(const Options &options) {
           {!options.compile.device.empty(), "--device"},
           {!options.compile.fuse, "--no-fuse"},
           {options.compile.tf32, "--tf32"},
+          {options.compile.precise, "--precise"},
           {!options.sizes.empty(), "--size"},
           {!options.values.empty(), "--value"},
           {options.derivative != Derivative::None, "a choice of gradients"}})

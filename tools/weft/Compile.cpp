@@ -68,6 +68,7 @@ void writeLibrary(LibraryOptions::Kind kind, const Options &options) {
          .fuse = options.compile.fuse,
          .device = options.compile.device,
          .tf32 = options.compile.tf32,
+         .precise = options.compile.precise,
          .soname = plain.extension() == ".so" ? fs::path(options.productPath).filename() : "",
          .progress = [&](int64_t done, int64_t total) { progress.report(done, total); }}));
   };

@@ -92,6 +92,11 @@ void addDevice(CLI::App &command, CompileOptions &options) {
           "--tf32", [&] { options.tf32 = true; },
           "Let a GPU round the operands of f32 convs and matrix products to 11 bits")
       ->disable_flag_override();
+  command
+      .add_flag_callback(
+          "--precise", [&] { options.precise = true; },
+          "Use no algorithm that trades accuracy for speed: neither Winograd's, nor TF32")
+      ->disable_flag_override();
 }
 
 void addBindings(CLI::App &command, Options &options) {

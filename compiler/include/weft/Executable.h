@@ -28,6 +28,8 @@ struct CompileOptions {
   /// Lets a GPU round the operands of an `f32` conv or matrix product to 11 significant bits, for
   /// its tensor cores.
   bool tf32 = false;
+  /// Uses no algorithm that trades accuracy for speed: neither Winograd's for a conv, nor `tf32`.
+  bool precise = false;
   /// Keeps the code in memory and on disk, and takes it from there if it can: see docs/cpp.md.
   bool cache = false;
   /// Asked about every 20 ms while a call waits for a compilation, on the calling thread alone.

@@ -24,10 +24,11 @@ struct LibraryOptions {
   /// load. Empty means this machine's architecture. "host", an LLVM CPU name, or a GPU such as
   /// "sm_90", gives code for that alone.
   std::string target = {};
-  /// These three are as in CompileOptions.
+  /// These four are as in CompileOptions.
   bool fuse = true;
   std::string device = {};
   bool tf32 = false;
+  bool precise = false;
   /// The name by which programs that link a shared library look for it. If empty, it has none.
   std::string soname = {};
   /// Told, on any thread but one at a time, how much of the work is done. It must not throw.

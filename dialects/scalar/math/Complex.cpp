@@ -12,8 +12,8 @@ namespace weft::ir {
 using std::numbers::ln2, std::numbers::pi;
 
 namespace {
-struct Parts {
-  explicit Parts(Scalar z) : x(realPart(z)), y(imaginaryPart(z)) {}
+struct Cartesian {
+  explicit Cartesian(Scalar z) : x(realPart(z)), y(imaginaryPart(z)) {}
   Scalar x, y;
 };
 } // namespace
@@ -34,12 +34,12 @@ static Scalar polar(Scalar size, Scalar angle) {
 Scalar complexExp(Scalar z) { return polar(exp(realPart(z)), imaginaryPart(z)); }
 
 Scalar complexExp2(Scalar z) {
-  auto [x, y] = Parts(widened(z));
+  auto [x, y] = Cartesian(widened(z));
   return polar(exp2(x), y * ln2).to(z.dtype());
 }
 
 Scalar complexExpm1(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   auto [sine, cosine] = sinCos(y);
   Scalar versine = select(cosine > 0, sine * sine / (cosine + 1), 1 - cosine);
   return makeComplex(expm1(x) * cosine - versine, times(exp(x), sine));
@@ -62,12 +62,12 @@ static Scalar logOfParts(Pair x, Scalar y) {
 }
 
 Scalar complexLog(Scalar z, double factor) {
-  auto [x, y] = Parts(logOfParts({realPart(z), realPart(z).like(0)}, imaginaryPart(z)));
+  auto [x, y] = Cartesian(logOfParts({realPart(z), realPart(z).like(0)}, imaginaryPart(z)));
   return makeComplex(x * factor, y * factor);
 }
 
 Scalar complexLog1p(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   return logOfParts(exactSum(x.like(1), x), y);
 }
 
@@ -79,7 +79,7 @@ Scalar complexLogAddExp(Scalar z, Scalar w) {
 }
 
 Scalar complexSqrt(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   // The modulus must neither overflow nor lose digits as a subnormal.
   Scalar isLarge = atLeast(abs(x), abs(y)) > 1;
   Scalar scale = select(isLarge, x.like(0.25), x.like(0x1p56));
@@ -97,7 +97,7 @@ Scalar complexPow(Scalar z, Scalar w) {
 }
 
 Scalar complexSinc(Scalar z) {
-  auto [x, y] = Parts(widened(z));
+  auto [x, y] = Cartesian(widened(z));
   auto [sine, cosine] = sinCosPi(x);
   Scalar ratio = makeComplex(times(cosh(y * pi), sine), times(sinh(y * pi), cosine)) /
                  makeComplex(x * pi, y * pi);
@@ -119,7 +119,7 @@ struct Roots {
            copySign(select(isLarge, half.like(ln2), half.like(0)), half);
   }
 
-  Parts less, more;
+  Cartesian less, more;
 };
 } // namespace
 
@@ -137,24 +137,24 @@ Scalar complexAcos(Scalar z) {
 }
 
 Scalar complexAcosh(Scalar z) {
-  auto [x, y] = Parts(complexAcos(z));
+  auto [x, y] = Cartesian(complexAcos(z));
   return makeComplex(abs(y), copySign(x, imaginaryPart(z)));
 }
 
 Scalar complexSinh(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   auto [sine, cosine] = sinCos(y);
   return makeComplex(sinh(x) * cosine, times(cosh(x), sine));
 }
 
 Scalar complexCosh(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   auto [sine, cosine] = sinCos(y);
   return makeComplex(cosh(x) * cosine, times(sinh(x), sine));
 }
 
 Scalar complexTanh(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   auto [sine, cosine] = sinCos(y);
   Scalar grown = sinh(x), divisor = multiplyAdd(grown, grown, cosine * cosine);
   return makeComplex(select(abs(x) > 20, copySign(x.like(1), x), grown * cosh(x) / divisor),
@@ -162,7 +162,7 @@ Scalar complexTanh(Scalar z) {
 }
 
 Scalar complexAtanh(Scalar z) {
-  auto [x, y] = Parts(z);
+  auto [x, y] = Cartesian(z);
   Scalar size = abs(x), distance = abs(makeComplex(1 - size, y));
   // So near to the pole, the square of the distance underflows.
   Scalar real = rarely(distance < 0x1p-56, (ln2 - log(distance)) * 0.5,

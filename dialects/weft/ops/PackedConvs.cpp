@@ -61,6 +61,13 @@ FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
       !filter.back().constant())
     return emitOpError(
         "needs an input, a packed filter, strides and dilations of one spatial rank");
+  auto fits = [&](auto list) { return list && list->size() == spatialRank; };
+  if (getTransformed() &&
+      (!fits(getOutputs()) || !fits(getTaps()) || !fits(getDoubled()) ||
+       !getTransformed().getType().hasStaticShape() || !getFilter().getType().hasStaticShape() ||
+       static_cast<size_t>(getTransformed().getType().getRank()) != spatialRank + 5))
+    return emitOpError(
+        "needs a static filter, and outputs, taps and doubled for each spatial axis");
   return Inferred{
       getFilter().getType().getElementType(),
       convolvedShape(*this, ArrayRef(filter).drop_back().take_back(spatialRank), rule.shapes)};
@@ -73,7 +80,8 @@ Order PackedConvOp::preferredOrder(OrderOf) {
 }
 
 AnchorRead PackedConvOp::readOf(OpOperand &operand) {
-  return operand == getFilterMutable() ? AnchorRead::Stored : AnchorRead::Staged;
+  bool isTransformed = getTransformed() && operand == getTransformedMutable()[0];
+  return operand == getFilterMutable() || isTransformed ? AnchorRead::Stored : AnchorRead::Staged;
 }
 
 int64_t unitSize(Type dtype) { return WEFT_GPU_ALIGNMENT / bytesOf(dtype); }

@@ -24,6 +24,24 @@ static SmallVector<Scale> scalesOf(Op op) {
   });
 }
 
+bool doublesAlong(ResizeOp op, int64_t axis, Shapes &shapes) {
+  // Beyond this, an f32 coordinate is no longer exact.
+  constexpr int64_t exactSize = 1 << 22;
+  Index from = shapes.of(op.getInput())[axis], to = shapes.of(op)[axis];
+  int64_t rank = op.getType().getRank();
+  const int64_t *own =
+      llvm::find_if(op.getAxes(), [&](int64_t given) { return (given + rank) % rank == axis; });
+  if (op.getMode() != ResizeMode::Nearest || own == op.getAxes().end() ||
+      !(to <= exactSize).isTrue() || !(to == from * 2).isTrue() ||
+      (op.getStaticScales() && scalesOf(op)[own - op.getAxes().begin()].number != 2))
+    return false;
+  Rounding rounding = op.getRounding();
+  if (op.getCoordinates() == CoordinateMode::Asymmetric)
+    return rounding == Rounding::Floor || rounding == Rounding::RoundPreferFloor;
+  return op.getCoordinates() == CoordinateMode::HalfPixel &&
+         (rounding == Rounding::RoundPreferFloor || rounding == Rounding::RoundPreferCeil);
+}
+
 /// floor(size * scale + offset), saturated above the largest size that is allowed.
 static Index scaledSize(Index size, Scale scale, double offset, int64_t axis, ShapeRule &rule) {
   constexpr double tooLarge = 2.0 * maxSampledSize;

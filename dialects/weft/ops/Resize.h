@@ -58,6 +58,9 @@ struct ResizedAxis {
   bool excludesOutside, antialias;
 };
 
+/// Whether element `i` of the result along `axis` is sure to be element `i / 2` of the input.
+bool doublesAlong(ResizeOp op, int64_t axis, Shapes &shapes);
+
 /// Each axis in turn is a sum over a table of taps, whose coordinates have the dtype `precision`.
 Expr resizeByAxis(Expr input, llvm::MutableArrayRef<ResizedAxis> axes, mlir::Type precision,
                   double fill);

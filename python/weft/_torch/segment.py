@@ -39,7 +39,7 @@ def current_stream(gpu: str) -> int:
 
 
 def compile_options(gpu: str, settings: Settings) -> Options:
-    return Options(device=gpu or "cpu", tf32=settings.tf32)
+    return Options(device=gpu or "cpu", tf32=settings.tf32, precise=settings.precise)
 
 
 def _dense_strides(own: Description, order: list[int]) -> list[Any]:

@@ -11,7 +11,7 @@ from torch import fx
 
 from .._native import Error
 
-_OPTIONS = "strict", "freeze", "tf32"
+_OPTIONS = "strict", "freeze", "tf32", "precise"
 _LIBRARIES = tuple(
     os.path.dirname(path) + os.sep for path in (torch.__file__, os.path.dirname(__file__))
 )
@@ -30,6 +30,7 @@ class Settings:
     strict: bool = False
     freeze: bool = False
     tf32: bool = False
+    precise: bool = False
     _reported: set[str] = field(default_factory=set)
 
     @classmethod

@@ -1,0 +1,17 @@
+// Whether a convolution takes Winograd's algorithm, and which.
+#pragma once
+
+#include "passes/cpu/winograd/Algorithm.h"
+#include "passes/lowering/BareConv.h"
+
+namespace weft::ir {
+
+/// The algorithms that may be faster than the direct one, best first. An empty one stands for the
+/// direct algorithm, which is always among them. They do not depend on the target, so the CPUs of a
+/// library share their weights.
+llvm::SmallVector<Winograd> rankAlgorithms(const BareConv &conv);
+
+/// G g for a filter from `pack_filter`, as (groups, blocks, points, I, pieces..., block).
+Expr transformFilter(Expr packed, const Winograd &algorithm);
+
+} // namespace weft::ir
