@@ -1,12 +1,14 @@
-#define _POSIX_C_SOURCE 200809L
+#define _DEFAULT_SOURCE
 #include "blocks.h"
 
 #include "processor.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { MOST_BLOCKS = 16, MOST_BYTES = 1 << 30 };
+enum { MOST_BLOCKS = 16, MOST_BYTES = 1 << 30, HUGE_PAGE = 2 << 20 };
 
 typedef struct block {
   size_t bytes;
@@ -16,6 +18,17 @@ typedef struct block {
 /* No lock, so a fork cannot leave one held. */
 static block *_Atomic kept[MOST_BLOCKS];
 static atomic_size_t kept_bytes;
+
+void *weft_allocate(size_t bytes) {
+  void *memory;
+  if (bytes < HUGE_PAGE / 2 || bytes > SIZE_MAX - HUGE_PAGE)
+    return posix_memalign(&memory, WEFT_SHARING_BYTES, bytes) == 0 ? memory : NULL;
+  bytes = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+  if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0)
+    return NULL;
+  (void)madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
+}
 
 static block *take_kept(void) {
   for (int slot = 0; slot < MOST_BLOCKS; ++slot) {
@@ -34,12 +47,12 @@ void *weft_block_take(size_t bytes) {
     return found->memory;
   /* Replacing the small block leaves no more blocks than there have been calls at once. */
   free(found);
-  void *fresh;
   size_t total;
-  if (__builtin_add_overflow(bytes, sizeof(block), &total) ||
-      posix_memalign(&fresh, _Alignof(block), total) != 0)
+  if (__builtin_add_overflow(bytes, sizeof(block), &total))
     return NULL;
-  found = fresh;
+  found = weft_allocate(total);
+  if (!found)
+    return NULL;
   found->bytes = bytes;
   return found->memory;
 }

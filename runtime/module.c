@@ -1,5 +1,4 @@
 /* The life of a module, and the steps of one call. */
-#define _POSIX_C_SOURCE 200809L
 #include "module.h"
 
 #include "arguments.h"
@@ -38,12 +37,10 @@ static weft_status create(weft_cuda *driver, const weft_program *program, weft_m
   weft_status status = weft_check_program(program);
   if (status)
     return status;
-  void *memory;
-  if (posix_memalign(&memory, _Alignof(weft_module),
-                     sizeof(weft_module) + (size_t)program->constant_bytes) != 0)
+  weft_module *created = weft_allocate(sizeof(weft_module) + (size_t)program->constant_bytes);
+  if (!created)
     return weft_fail(WEFT_OUT_OF_MEMORY, "out of memory: the constants need %" PRId64 " bytes",
                      program->constant_bytes);
-  weft_module *created = memory;
   created->program = program;
   created->gpu = NULL;
   atomic_fetch_add(&live_modules, 1);

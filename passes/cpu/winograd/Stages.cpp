@@ -103,7 +103,10 @@ Box WinogradStages::boxOf(Range channels, ArrayRef<Index> tiles, ArrayRef<int64_
 }
 
 static SmallVector<int64_t> orderOf(const Box &box, bool isPlanar) {
-  return (isPlanar ? Order::rowMajor : Order::channelsLast)(std::ssize(box)).axes;
+  SmallVector<int64_t> order = Order::rowMajor(std::ssize(box)).axes;
+  if (!isPlanar)
+    std::rotate(order.begin(), order.begin() + 1, order.end());
+  return order;
 }
 
 /// The indices of each pixel in a block of `sizes`, from the corner of the tile `at`.
