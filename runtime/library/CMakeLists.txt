@@ -10,9 +10,9 @@ list(TRANSFORM cuda_sources PREPEND ../)
 # All that the runtime and generated code may call. glibc 2.17 has each in the library named.
 set(libc.so.6
   __cxa_finalize __register_atfork __sched_cpucount __tls_get_addr bcmp calloc clock_gettime fclose
-  fgets fopen free getauxval getenv getpid malloc memcmp memcpy memmove memset posix_memalign realloc
-  sched_getaffinity sched_setaffinity sigdelset sigfillset snprintf strcmp strcspn strlen strrchr
-  strsep strstr strtoll sysconf vsnprintf)
+  fgets fopen free getauxval getenv getpid madvise malloc memcmp memcpy memmove memset posix_memalign
+  realloc sched_getaffinity sched_setaffinity sigdelset sigfillset snprintf strcmp strcspn strlen
+  strrchr strsep strstr strtoll sysconf vsnprintf)
 list(APPEND libc.so.6 __isoc23_strtoll) # What the headers of glibc 2.38 and later make of strtoll.
 set(libm.so.6
   ceil ceilf floor floorf fma fmaf fmax fmaxf fmin fminf fmod fmodf nearbyint nearbyintf rint rintf

@@ -12,7 +12,7 @@ using Numbers = SmallVector<double, WinogradAxis::maxSpan>;
 /// third to a half of the error of 0, 1 and 2. Opposite points share most of their arithmetic.
 static Numbers finitePoints(const WinogradAxis &axis) {
   if (axis.isDoubled)
-    return {0, 0.5, -0.5, 1, -1};
+    return {0.5, -0.5, 1.5, -1.5, -1};
   const std::array<Numbers, WinogradAxis::maxSpan> bySpan = {
       {{}, {0}, {1, -1}, {0, 1, -1}, {0.375, -0.375, 1.375, -1.375}, {0, 0.75, -0.75, 1.5, -1.5}}};
   return bySpan[axis.span() - 1];
