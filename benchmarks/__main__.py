@@ -9,8 +9,10 @@ if __name__ == "__main__":
     if not ALLOCATOR.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ALLOCATOR)
 
-    from benchmarks import calls, cli, sweep
+    from benchmarks import calls, cli, shape_sweep, sweep
 
     if sys.argv[1:] == ["calls"]:
         sys.exit(calls.main())
-    sys.exit(sweep.main(sys.argv[2:]) if sys.argv[1:2] == ["reductions"] else cli.main())
+    sweeps = {"reductions": sweep.main, "shapes": shape_sweep.main}
+    command = sweeps.get("".join(sys.argv[1:2]))
+    sys.exit(command(sys.argv[2:]) if command else cli.main())

@@ -44,6 +44,11 @@ def _peers(text: str) -> list[str]:
     return names
 
 
+def add_peers(parser: argparse.ArgumentParser, default: list[str]) -> None:
+    choices = f"none, or some of {','.join(PEERS)} (default: {','.join(default)})"
+    parser.add_argument("--peers", type=_peers, default=default, help=choices)
+
+
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     cores = len(os.sched_getaffinity(0))
@@ -68,13 +73,13 @@ def _parse() -> argparse.Namespace:
     ]
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description="Races Weft against its peers. See also: ./dev bench reductions --help",
+        description="Races Weft against its peers. See also: ./dev bench shapes|reductions --help",
         epilog="\n".join(["workloads and their sizes:", *listing]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="the workloads to run (default: all)")
-    add("--peers", type=_peers, default=list(PEERS), help=f"none, or some of {','.join(PEERS)}")
+    add_peers(parser, list(PEERS))
     add(
         "--size",
         type=_size,

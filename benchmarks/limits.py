@@ -14,7 +14,7 @@ import numpy as np
 
 # Each of the copy's two buffers: several times the size of a last-level cache.
 COPY_BYTES = 256 << 20
-FMA_STEPS = 10_000_000
+FMA_STEPS = 50_000_000
 TRIES = 5
 
 

@@ -144,7 +144,7 @@ OPS = {
 NAMES = [*OPS, "matmul"]
 
 
-@functools.cache
+@functools.lru_cache(32)
 def _inputs(shape: tuple[int, ...], channels_last: bool) -> tuple[torch.Tensor, torch.Tensor]:
     torch.manual_seed(0)
     layout = torch.channels_last if channels_last else torch.contiguous_format

@@ -46,6 +46,11 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
+def grow_heap() -> None:
+    """The allocator keeps these pages. A short turn would not outlast the faults of new ones."""
+    torch.ones(HEAP_BYTES, dtype=torch.uint8)
+
+
 def _seconds(call: Call) -> float:
     return statistics.median(turn(call, TURN_SECONDS))
 
@@ -82,8 +87,7 @@ def _rows(name: str, options: argparse.Namespace, folder: Path) -> list[list[str
 def main(arguments: Sequence[str]) -> int:
     options = _parse(arguments)
     torch.set_num_threads(options.threads)
-    # The allocator keeps these pages. A turn is too short to outlast the faults of a growing heap.
-    torch.ones(HEAP_BYTES, dtype=torch.uint8)
+    grow_heap()
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name in filter(options.cases.get, options.cases):

@@ -117,7 +117,7 @@ def test_a_whole_model_with_static_and_dynamic_sizes(tmp_path):
     assert done.returncode == 0, done.stderr
     (row,) = json.loads(done.stdout)["rows"]
     assert (list(row["timings"]), row["absent"]) == (["weft", "onnxruntime"], {})
-    assert row["dynamic_cost"] == row["dynamic"]["median"] / row["timings"]["weft"]["median"] - 1
+    assert row["dynamic_cost"] == row["dynamic"]["median"] / row["graph"]["median"] - 1
     saved = sorted(path.name for path in tmp_path.iterdir())
     assert saved == ["style_transfer.onnx", "style_transfer_dynamic.onnx"]
 
@@ -131,6 +131,15 @@ def test_the_sweep_of_reductions(tmp_path):
         assert ratio == pytest.approx(peer / own, rel=0.02, abs=0.01)
     saved = sorted(path.name for path in tmp_path.iterdir())
     assert saved == ["amax_outer.mlir", "masked_amax_outer.mlir"]
+
+
+def test_the_sweep_of_shapes_checks_a_case_of_each_family():
+    done = bench("shapes", "0", "1", "3", "4", "--peers=eager")
+    assert done.returncode == 0, done.stderr
+    rows = [line.split("|") for line in done.stdout.splitlines()[4:]]
+    assert sorted(int(row[1]) for row in rows) == [0, 1, 3, 4]
+    ratios = [float(row[-2]) for row in rows]
+    assert ratios == sorted(ratios)
 
 
 def test_a_size_that_no_workload_has_is_refused():
