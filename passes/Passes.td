@@ -64,7 +64,8 @@ def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
     Weft_Target,
     Option<"tf32", "tf32", "bool", "false", "Round f32 operands for a GPU's tensor cores">,
     Option<"precise", "precise", "bool", "false", "Use no algorithm that trades accuracy for speed">,
-    ListOption<"choices", "choices", "int64_t", "For each conv in turn, the number of its schedule">
+    ListOption<"tuned", "tuned", "std::string", "Schedules, each as a conv's signature@number">,
+    Option<"trial", "trial", "int64_t", "-1", "The schedule for other convs; marks all for timing">
   ];
 }
 

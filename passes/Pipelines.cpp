@@ -22,7 +22,8 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   graph.addPass(createDecompose());
   graph.addPass(createAssignLayouts());
   graph.addPass(createRepackImages());
-  graph.addPass(createPackConvs({options.target, options.tf32, options.precise, options.choices}));
+  graph.addPass(createPackConvs({options.target, options.tf32, options.precise,
+                                 options.schedules.tuned, options.schedules.trial}));
   graph.addPass(createCanonicalizerPass());
   graph.addPass(createCSEPass());
   graph.addPass(createFuse({options.fuse}));
@@ -58,16 +59,20 @@ struct Flags : PassPipelineOptions<Flags> {
   Option<bool> tf32{*this, "tf32", llvm::cl::desc("Round f32 operands for a GPU's tensor cores")};
   Option<bool> precise{*this, "precise",
                        llvm::cl::desc("Use no algorithm that trades accuracy for speed")};
-  ListOption<int64_t> choices{*this, "choices",
-                              llvm::cl::desc("For each conv in turn, the number of its schedule")};
+  ListOption<std::string> tuned{*this, "tuned",
+                                llvm::cl::desc("Schedules, each as a conv's signature@number")};
 };
 } // namespace
 
 template <auto... Stages>
 static void registerPipeline(StringRef name, StringRef summary) {
   PassPipelineRegistration<Flags>(name, summary, [](OpPassManager &passes, const Flags &flags) {
-    (Stages(passes, {flags.target, flags.fuse, flags.device, flags.tf32, flags.precise,
-                     llvm::to_vector(flags.choices)}),
+    (Stages(passes, {flags.target,
+                     flags.fuse,
+                     flags.device,
+                     flags.tf32,
+                     flags.precise,
+                     {{flags.tuned.begin(), flags.tuned.end()}}}),
      ...);
   });
 }

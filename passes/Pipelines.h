@@ -7,14 +7,23 @@
 
 namespace weft::ir {
 
+/// Which of its numbered schedules each conv and matrix product on the CPU takes. 0 is the usual
+/// one.
+struct Schedules {
+  /// Each is "SIGNATURE@NUMBER".
+  llvm::SmallVector<std::string> tuned = {};
+  /// The number for all other convs, or -1. If set, each conv's launch comes after a mark: a launch
+  /// of 0 tasks with no function, whose closure is its signature.
+  int64_t trial = -1;
+};
+
 struct PipelineOptions {
   std::string target = "host";
   bool fuse = true;
   std::string device = "cpu";
   bool tf32 = false;
   bool precise = false;
-  /// For each conv and matrix product on the CPU, the number of its schedule. 0 is the usual one.
-  llvm::SmallVector<int64_t> choices = {};
+  Schedules schedules = {};
 };
 
 /// From a graph to kernels with a memory plan.

@@ -22,6 +22,6 @@ struct Leeway {
   bool tf32 = false;
   bool winograd = false;
 };
-Leeway leewayOf(const Executable &executable);
+Result<Leeway> leewayOf(const Executable &executable);
 
 } // namespace weft

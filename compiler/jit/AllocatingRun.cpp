@@ -12,7 +12,8 @@ extern "C" {
 namespace weft {
 
 Result<std::vector<Array>> Variant::run(llvm::ArrayRef<weft_tensor> tensors,
-                                        const weft_run_options &options) const {
+                                        const weft_run_options &options,
+                                        llvm::function_ref<void(weft_call &)> adjust) const {
   weft_run call;
   weft_status status = weft_run_open(&call, prepared, &options, 0);
   llvm::scope_exit close([&] { weft_run_close(&call); });
@@ -33,6 +34,8 @@ Result<std::vector<Array>> Variant::run(llvm::ArrayRef<weft_tensor> tensors,
     tensor++->data = array->data();
     arrays.push_back(*std::move(array));
   }
+  if (adjust)
+    adjust(call.state.call);
   status = weft_run_compute(&call, call.outputs);
   if (status != WEFT_OK)
     return toStatus(status).error();

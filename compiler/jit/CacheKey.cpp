@@ -63,25 +63,33 @@ struct Hasher {
 };
 } // namespace
 
-static void addCompiler(Hasher &hasher) {
+static void addCompiler(Hasher &hasher, const ir::CpuTarget &cpu) {
   unsigned major = 0, minor = 0, patch = 0;
   LLVMGetVersion(&major, &minor, &patch);
   hasher.add(WEFT_ABI_VERSION, buildIdOf(&keysNameTheBuild), major, minor, patch);
   // A distribution may patch LLVM and leave its version as it is.
   hasher.add(buildIdOf(&LLVMGetVersion), buildIdOf(&mlir::registerMLIRContextCLOptions));
+  const char *schedule = std::getenv("WEFT_SCHEDULE_FOR");
+  hasher.add(cpu.triple.str(), cpu.cpu, cpu.features, cpu.l2Bytes, schedule ? schedule : "");
 }
 
-CacheKey cacheKey(const Snapshot &snapshot, const CompileOptions &options, const Targets &targets,
-                  const Layouts &layouts) {
+CacheKey schedulesKey(const ir::CpuTarget &cpu) {
   Hasher hasher;
-  addCompiler(hasher);
+  hasher.add("schedules");
+  addCompiler(hasher, cpu);
+  return hasher.state.final();
+}
+
+CacheKey cacheKey(const Recipe &recipe, const Targets &targets, const Layouts &layouts) {
   // A new field stops these bindings from compiling, until someone has thought about it.
+  const auto &[snapshot, options, schedules] = recipe;
   const auto &[target, fuse, threads, device, tf32, precise, cache, interrupted] = options;
+  const auto &[tuned, trial] = schedules;
   const auto &[cpu, gpu, emulated, pipeline] = targets;
+  Hasher hasher;
+  addCompiler(hasher, cpu);
   hasher.add(target, fuse, pipeline.device, emulated, tf32, precise, gpu.capability);
-  hasher.add(cpu.triple.str(), cpu.cpu, cpu.features, cpu.l2Bytes);
-  const char *schedule = std::getenv("WEFT_SCHEDULE_FOR");
-  hasher.add(schedule ? schedule : "", layouts.size());
+  hasher.add(llvm::join(tuned, ","), trial, layouts.size());
   for (const std::optional<Layout> &layout : layouts) {
     hasher.add(layout.has_value());
     if (!layout)

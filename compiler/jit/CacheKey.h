@@ -3,14 +3,16 @@
 
 #include "compiler/jit/CacheEntry.h"
 #include "compiler/jit/Layouts.h"
+#include "compiler/jit/Recipe.h"
 #include "compiler/jit/Targets.h"
-#include "compiler/support/Snapshot.h"
 
 namespace weft {
 
 /// No pass reads a resource's blob, so graphs that differ only in those have one key.
-CacheKey cacheKey(const Snapshot &snapshot, const CompileOptions &options, const Targets &targets,
-                  const Layouts &layouts);
+CacheKey cacheKey(const Recipe &recipe, const Targets &targets, const Layouts &layouts);
+
+/// For the schedules that `tune` has chosen.
+CacheKey schedulesKey(const ir::CpuTarget &cpu);
 
 /// Whether keys tell this build of Weft from every other, and so may outlive the process.
 bool keysNameTheBuild();

@@ -37,11 +37,13 @@ Compilation::resume(const Snapshot &snapshot, const CompileOptions &options, Sta
 
 Result<std::unique_ptr<Compilation>> Compilation::run(const Snapshot &snapshot,
                                                       const CompileOptions &options,
-                                                      const Layouts &layouts, Stage last) {
+                                                      const Layouts &layouts, Stage last,
+                                                      const ir::Schedules &schedules) {
   auto compilation = resume(snapshot, options, Stage::Graph);
   if (!compilation)
     return compilation;
   Compilation &own = **compilation;
+  own.targets.pipeline.schedules = schedules;
   if (mlir::failed(ir::verifyGraph(own.module())))
     return own.workspace.takeError();
   ir::splitMaskedParameters(own.graph());
@@ -80,6 +82,8 @@ Error Compilation::internalError(const std::string &cause) {
   std::string flags = "target=" + pipeline.target + (pipeline.fuse ? "" : " fuse=false") +
                       (pipeline.device == "cpu" ? "" : " device=" + pipeline.device) +
                       (pipeline.tf32 ? " tf32" : "") + (pipeline.precise ? " precise" : "");
+  if (!pipeline.schedules.tuned.empty())
+    flags += " tuned=" + llvm::join(pipeline.schedules.tuned, ",");
   int file = 0;
   llvm::SmallString<128> path;
   if (!llvm::sys::fs::createTemporaryFile("weft-reproducer", "mlir", file, path)) {

@@ -13,8 +13,10 @@ public:
   enum class Stage { Graph, Fusion, Schedule, Llvm };
 
   /// Runs the stages up to and including `last` on a graph.
-  static Result<std::unique_ptr<Compilation>>
-  run(const Snapshot &snapshot, const CompileOptions &options, const Layouts &layouts, Stage last);
+  static Result<std::unique_ptr<Compilation>> run(const Snapshot &snapshot,
+                                                  const CompileOptions &options,
+                                                  const Layouts &layouts, Stage last,
+                                                  const ir::Schedules &schedules = {});
   /// For a module that has been through the stage `done`.
   static Result<std::unique_ptr<Compilation>> resume(const Snapshot &snapshot,
                                                      const CompileOptions &options, Stage done);

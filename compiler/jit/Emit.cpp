@@ -1,17 +1,18 @@
-#include "compiler/graph/Snapshot.h"
 #include "compiler/jit/CodeGenerator.h"
+#include "compiler/jit/Recipe.h"
 #include "compiler/support/Workers.h"
 
 namespace weft {
 
 static Result<std::string> list(const Graph &graph, Listing listing,
                                 const CompileOptions &options) {
-  Result<Snapshot> taken = snapshot(graph);
-  if (!taken)
-    return taken.error();
+  Result<Recipe> recipe = Recipe::of(graph, options);
+  if (!recipe)
+    return recipe.error();
   using Stage = Compilation::Stage;
-  auto compilation = Compilation::run(*taken, options, {},
-                                      listing == Listing::Mlir ? Stage::Schedule : Stage::Llvm);
+  auto compilation =
+      Compilation::run(recipe->snapshot, options, {},
+                       listing == Listing::Mlir ? Stage::Schedule : Stage::Llvm, recipe->schedules);
   if (!compilation)
     return compilation.error();
   std::string text;

@@ -1,34 +1,49 @@
 #include "compiler/graph/ListText.h"
 #include "compiler/graph/Snapshot.h"
+#include "compiler/jit/Compilation.h"
 #include "compiler/jit/ExecutableImpl.h"
+#include "compiler/support/Workers.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 namespace weft {
 
-Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
-  if (options.threads < 0)
-    return Error{"threads must be 0 or more, got " + std::to_string(options.threads)};
-  Result<Snapshot> taken = snapshot(graph);
-  if (!taken)
-    return taken.error();
-  auto variant = Variant::compile(*taken, options, {});
+Result<std::shared_ptr<Executable::Impl>> Executable::Impl::compile(Recipe recipe) {
+  auto variant = Variant::compile(recipe, {});
   if (!variant)
     return variant.error();
-  auto impl = std::make_shared<Executable::Impl>();
-  impl->snapshot = std::move(*taken);
-  impl->options = options;
+  auto impl = std::make_shared<Impl>();
+  impl->recipe = std::move(recipe);
   impl->declared = std::move(*variant);
-  return Executable(impl);
+  return impl;
 }
 
-const Snapshot &snapshot(const Executable &executable) { return executable.state().snapshot; }
+Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
+  Result<Recipe> recipe = Recipe::of(graph, options);
+  auto impl = recipe ? Executable::Impl::compile(*std::move(recipe)) : recipe.error();
+  if (!impl)
+    return impl.error();
+  return Executable(*impl);
+}
 
-Leeway leewayOf(const Executable &executable) {
+const Snapshot &snapshot(const Executable &executable) {
+  return executable.state().recipe.snapshot;
+}
+
+Result<Leeway> leewayOf(const Executable &executable) {
   const Executable::Impl &impl = executable.state();
-  bool gpu = impl.declared->program().gpu_count > 0;
-  bool trades = !impl.options.precise;
-  return {.gpu = gpu, .tf32 = trades && gpu && impl.options.tf32, .winograd = trades};
+  const auto &[snapshot, options, schedules] = impl.recipe;
+  // Code from the cache does not say which algorithms it holds.
+  return interruptibly(options.interrupted, [&]() -> Result<Leeway> {
+    auto fused = Compilation::run(snapshot, options, {}, Compilation::Stage::Fusion, schedules);
+    if (!fused)
+      return fused.error();
+    Leeway leeway{.gpu = impl.declared->program().gpu_count > 0};
+    leeway.tf32 = leeway.gpu && options.tf32 && !options.precise;
+    (*fused)->graph().walk(
+        [&](ir::PackedConvOp conv) { leeway.winograd = leeway.winograd || conv.getTransformed(); });
+    return leeway;
+  });
 }
 
 /// The runtime would not tell an emulated GPU from a real one.
@@ -130,7 +145,7 @@ Status Executable::Impl::bind(Call &call, const std::vector<ArrayView> &inputVie
   call.variant = declared.get();
   if (call.layouts.empty())
     return {};
-  Result<const Variant *> variant = variants.get(snapshot, options, call.layouts);
+  Result<const Variant *> variant = variants.get(recipe, call.layouts);
   if (!variant)
     return variant.error();
   call.variant = *variant;
@@ -178,7 +193,7 @@ Status Executable::run(const std::vector<ArrayView> &inputs,
   if (Status status = impl->bind(call, inputs, &outputs); !status)
     return status;
   const weft_program &program = call.variant->program();
-  weft_run_options own = forRuntime(options, impl->options);
+  weft_run_options own = forRuntime(options, impl->recipe.options);
   return toStatus(weft_module_run(call.variant->module(), call.inputs.data(), program.input_count,
                                   call.outputs.data(), program.output_count, &own));
 }
@@ -188,7 +203,7 @@ Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
   Impl::Call call;
   if (Status status = impl->bind(call, inputs); !status)
     return status.error();
-  return call.variant->run(call.inputs, forRuntime(options, impl->options));
+  return call.variant->run(call.inputs, forRuntime(options, impl->recipe.options));
 }
 
 Status Executable::run(const std::vector<ArrayView> &inputs,

@@ -16,14 +16,15 @@ struct Executable::Impl {
     const Variant *variant = nullptr;
   };
 
+  static Result<std::shared_ptr<Impl>> compile(Recipe recipe);
+
   /// Fills in a new `call`. The runtime has yet to check its tensors.
   Status bind(Call &call, const std::vector<ArrayView> &inputs,
               const std::vector<MutableArrayView> *outputs = nullptr) const;
   /// Also checks the inputs, and gives the outputs all but their `data`.
   Result<Call> plan(const std::vector<ArrayView> &inputs) const;
 
-  Snapshot snapshot;
-  CompileOptions options;
+  Recipe recipe;
   /// For the layouts that the graph declares.
   std::unique_ptr<const Variant> declared;
   mutable VariantTable variants;

@@ -92,8 +92,8 @@ Loaded Variant::generate(Compilation &compilation, const Snapshot &snapshot, Cac
   return link(entry, snapshot, compilation.targets.emulated);
 }
 
-Loaded Variant::compile(const Snapshot &snapshot, const CompileOptions &options,
-                        const Layouts &layouts) {
+Loaded Variant::compile(const Recipe &recipe, const Layouts &layouts) {
+  const auto &[snapshot, options, schedules] = recipe;
   Result<CacheFolder> folder = options.cache ? CacheFolder::fromEnvironment() : CacheFolder();
   if (!folder)
     return folder.error();
@@ -107,12 +107,13 @@ Loaded Variant::compile(const Snapshot &snapshot, const CompileOptions &options,
                    missing};
     if (options.cache) {
       cache.emplace(keysNameTheBuild() ? *folder : CacheFolder(),
-                    cacheKey(snapshot, options, *targets, layouts));
+                    cacheKey(recipe, *targets, layouts));
       if (std::optional<CacheEntry> entry = cache->find(snapshot.blobs.size()))
         if (Loaded found = link(*entry, snapshot, targets->emulated))
           return found;
     }
-    auto compilation = Compilation::run(snapshot, options, layouts, Compilation::Stage::Graph);
+    auto compilation =
+        Compilation::run(snapshot, options, layouts, Compilation::Stage::Graph, schedules);
     if (!compilation)
       return compilation.error();
     return generate(**compilation, snapshot, cache ? &*cache : nullptr);

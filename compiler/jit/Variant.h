@@ -3,8 +3,7 @@
 
 #include "compiler/graph/Driver.h"
 #include "compiler/jit/Layouts.h"
-#include "compiler/support/Snapshot.h"
-#include "weft/Executable.h"
+#include "compiler/jit/Recipe.h"
 
 namespace llvm::orc {
 class LLJIT;
@@ -15,8 +14,7 @@ namespace weft {
 class Variant {
 public:
   /// The result must not outlive the owner of the snapshot's blobs.
-  static Result<std::unique_ptr<Variant>>
-  compile(const Snapshot &snapshot, const CompileOptions &options, const Layouts &layouts);
+  static Result<std::unique_ptr<Variant>> compile(const Recipe &recipe, const Layouts &layouts);
   /// The same for a module that has been through Stage::Fusion, with no cache.
   static Result<std::unique_ptr<Variant>> compileFused(const Snapshot &snapshot,
                                                        const CompileOptions &options);
@@ -28,9 +26,10 @@ public:
 
   const weft_program &program() const { return *descriptor; }
   const weft_module *module() const { return prepared; }
-  /// Checks the inputs, allocates the outputs, and computes them.
+  /// Checks the inputs, allocates the outputs, and computes them. `adjust` sees the planned call.
   Result<std::vector<Array>> run(llvm::ArrayRef<weft_tensor> tensors,
-                                 const weft_run_options &options) const;
+                                 const weft_run_options &options,
+                                 llvm::function_ref<void(weft_call &)> adjust = {}) const;
 
   std::vector<Parameter> inputs, outputs;
 

@@ -36,22 +36,22 @@ VariantTable::Slot &VariantTable::slotFor(const Layouts &layouts) {
   }
 }
 
-Result<const Variant *> VariantTable::get(const Snapshot &snapshot, const CompileOptions &options,
-                                          const Layouts &layouts) {
+Result<const Variant *> VariantTable::get(const Recipe &recipe, const Layouts &layouts) {
   constexpr std::chrono::milliseconds nap(1);
+  const std::function<bool()> &interrupted = recipe.options.interrupted;
   Slot &slot = slotFor(layouts);
   for (int64_t naps = 1; !slot.variant; ++naps) {
     uint64_t generation = ForkGate::generation();
     if (slot.claim.exchange(generation) == generation) {
       std::this_thread::sleep_for(nap);
-      if (naps % (pollInterval / nap) == 0 && options.interrupted && options.interrupted())
+      if (naps % (pollInterval / nap) == 0 && interrupted && interrupted())
         return interruption();
       continue;
     }
     llvm::scope_exit release([&] { slot.claim = 0; });
     if (slot.variant)
       break;
-    auto variant = Variant::compile(snapshot, options, layouts);
+    auto variant = Variant::compile(recipe, layouts);
     if (!variant)
       return variant.error();
     slot.variant = variant->release();

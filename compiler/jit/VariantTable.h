@@ -15,8 +15,7 @@ public:
   ~VariantTable();
 
   /// Compiles it, or waits for the thread that is doing so. Other layouts' calls go on meanwhile.
-  Result<const Variant *> get(const Snapshot &snapshot, const CompileOptions &options,
-                              const Layouts &layouts);
+  Result<const Variant *> get(const Recipe &recipe, const Layouts &layouts);
 
 private:
   struct Slot;

@@ -97,12 +97,15 @@ Result<std::vector<Comparison>> verify(const Executable &executable,
   if (!arguments)
     return arguments.error();
 
+  Result<Leeway> leeway = leewayOf(executable);
+  if (!leeway)
+    return leeway.error();
   Workspace workspace;
   auto module = snapshot(executable).restore(workspace);
   if (!module)
     return module.error();
   auto expected = reference::interpret(*(*module)->getOps<mlir::func::FuncOp>().begin(),
-                                       *std::move(arguments), leewayOf(executable));
+                                       *std::move(arguments), *leeway);
   if (!expected)
     return expected.error();
 

@@ -18,6 +18,7 @@
 #include "passes/cpu/winograd/Stages.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
+#include "passes/lowering/Signature.h"
 
 using namespace mlir;
 
@@ -399,12 +400,14 @@ void ConvEmitter::emit() {
   layOutScratch();
   nest::ReserveOp::create(builder, nest::Memory::Scratch, 0, scratchBytes.value(builder));
 
-  emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
+  Operation *launch = emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
     Task task = describeTask(at, scratch);
     emitIf(builder, isNeeded(task),
            [&] { winograd ? computeSumsByWinograd(task) : computeSums(task); });
     storeResult(task);
   });
+  if (Attribute mark = conv->getDiscardableAttr(markAttribute))
+    launch->setDiscardableAttr(markAttribute, mark);
 }
 
 void emitConv(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,

@@ -2,6 +2,7 @@
 
 #include "dialects/weft/DTypes.h"
 #include "passes/cpu/winograd/Choice.h"
+#include "passes/lowering/Signature.h"
 
 using namespace mlir;
 
@@ -111,7 +112,7 @@ static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dty
   return own;
 }
 
-Expr packForCpu(const BareConv &conv, const CpuTarget &target, ConvChoice choice) {
+Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice &choice) {
   Expander &ops = conv.input.ops();
   Type sumType = arithmeticType(conv.input.dtype());
   bool isDepthwise = conv.isChannelsLast && conv.groups > 4 && conv.isDepthwise();
@@ -134,6 +135,8 @@ Expr packForCpu(const BareConv &conv, const CpuTarget &target, ConvChoice choice
       PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(), packed.value(),
                            conv.outputs().value(ops.builder), conv.needed, transformed,
                            conv.strides, conv.dilations, lanes, nullptr, nullptr, nullptr);
+  if (!choice.mark.empty())
+    sums->setDiscardableAttr(markAttribute, ops.builder.getStringAttr(choice.mark));
   if (choice.tileScale != 0)
     sums.setTileScale(choice.tileScale);
   if (transformed) {

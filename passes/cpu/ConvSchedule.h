@@ -1,8 +1,8 @@
 // The sizes by which a convolution is cut up: first for registers, then for caches and threads.
 #pragma once
 
+#include "passes/cpu/ConvChoice.h"
 #include "passes/cpu/Target.h"
-#include "passes/lowering/BareConv.h"
 
 namespace weft::ir {
 
@@ -32,21 +32,9 @@ struct RegisterTile {
   int64_t pixelWidth() const { return kind == ConvLanes::Width ? lanes : 1; }
 };
 
-/// One of the schedules that a conv can have.
-struct ConvChoice {
-  static constexpr int64_t count = 9;
-  /// For a number from 0, the cost model's choice, to before `count`.
-  static ConvChoice numbered(int64_t number) { return {number / 3, (number + 1) % 3 - 1}; }
-
-  /// Among the algorithms, as the cost model ranks them.
-  int64_t rank = 0;
-  int64_t tileScale = 0;
-  bool isPrecise = false;
-};
-
 /// As a weft.packed_conv. Unless the lanes hold pixels, the filter is packed in panels of one cache
 /// line of output channels, which suit the register tiles of every CPU.
-Expr packForCpu(const BareConv &conv, const CpuTarget &target, ConvChoice choice);
+Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice &choice);
 
 /// An odd number of cache lines between planes spreads them over all the cache's sets.
 Index overAllSets(Index plane, int64_t elementBytes);

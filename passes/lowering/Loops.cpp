@@ -112,8 +112,8 @@ void emitLoops(Builder &builder, ArrayRef<Index> extents,
   emitLoopsFrom(builder, extents, at, body);
 }
 
-void emitTasks(Builder &builder, ArrayRef<Index> counts,
-               function_ref<void(ArrayRef<Index>, Value)> body) {
+Operation *emitTasks(Builder &builder, ArrayRef<Index> counts,
+                     function_ref<void(ArrayRef<Index>, Value)> body) {
   auto launch = nest::LaunchOp::create(builder, product(counts).value(builder));
   OpBuilder::InsertionGuard guard(builder);
   Block *block = builder.createBlock(
@@ -121,6 +121,7 @@ void emitTasks(Builder &builder, ArrayRef<Index> counts,
       {builder.getIndexType(), LLVM::LLVMPointerType::get(builder.getContext())},
       {builder.getLoc(), builder.getLoc()});
   body(delinearize({builder, block->getArgument(0)}, counts), block->getArgument(1));
+  return launch;
 }
 
 } // namespace weft::ir

@@ -38,7 +38,8 @@ void emitLoops(Builder &builder, llvm::ArrayRef<Index> extents,
 
 /// Runs `body` once for each point of `counts`, as parallel tasks. Neighbours along the last axis
 /// are likely to run on one thread.
-void emitTasks(Builder &builder, llvm::ArrayRef<Index> counts,
-               llvm::function_ref<void(llvm::ArrayRef<Index> at, mlir::Value scratch)> body);
+mlir::Operation *
+emitTasks(Builder &builder, llvm::ArrayRef<Index> counts,
+          llvm::function_ref<void(llvm::ArrayRef<Index> at, mlir::Value scratch)> body);
 
 } // namespace weft::ir

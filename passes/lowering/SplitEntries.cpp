@@ -60,6 +60,7 @@ private:
   }
   bool lowerGpuWork(Operation *op);
   Value pack(ValueRange values);
+  Value string(StringRef text);
   void callRuntime(size_t function, ValueRange arguments);
   Value lowerQuery(Operation *op);
   void lowerReserve(nest::ReserveOp reserve);
@@ -172,6 +173,12 @@ Value Entry::pack(ValueRange values) {
   return block;
 }
 
+Value Entry::string(StringRef text) {
+  std::string name = (function.getName() + ".message" + Twine(symbols++)).str();
+  return LLVM::createGlobalString(builder.getLoc(), builder, name, text.str() + '\0',
+                                  LLVM::Linkage::Private);
+}
+
 void Entry::callRuntime(size_t function, ValueRange arguments) {
   SmallVector<Value> operands = {load(builder, pointer, field(call, function)), call};
   llvm::append_range(operands, arguments);
@@ -236,9 +243,7 @@ void Entry::lowerRequire(RequireOp require) {
   Block *before = require->getBlock();
   Block *after = before->splitBlock(require);
   Block *failure = builder.createBlock(&function.getBody(), function.getBody().end());
-  std::string name = (function.getName() + ".message" + Twine(symbols++)).str();
-  Value message = LLVM::createGlobalString(
-      builder.getLoc(), builder, name, require.getMessage().str() + '\0', LLVM::Linkage::Private);
+  Value message = string(require.getMessage());
   Value count = builder.integer(builder.getI64Type(), std::ssize(require.getValues()));
   callRuntime(offsetof(weft_call, fail), {message, pack(require.getValues()), count});
   func::ReturnOp::create(builder, builder.integer(builder.getI32Type(), 1));
@@ -275,6 +280,9 @@ void Entry::lowerLaunch(nest::LaunchOp launch) {
   Value address = func::ConstantOp::create(builder, task.getFunctionType(), task.getName());
   address = UnrealizedConversionCastOp::create(builder, pointer, address).getResult(0);
   Value count = integer({builder, launch.getCount()});
+  if (auto mark = launch->getAttrOfType<StringAttr>(markAttribute))
+    callRuntime(offsetof(weft_call, launch),
+                {LLVM::ZeroOp::create(builder, pointer), string(mark), integer(0)});
   callRuntime(offsetof(weft_call, launch), {address, pack(captured), count});
 }
 

@@ -187,16 +187,14 @@ struct PackConvs : impl::PackConvsBase<PackConvs> {
     Orders orders(graph);
     Places places(graph);
     Expander ops(shapes);
-    size_t number = anchors.size();
+    ConvChoices choices(tuned, trial, precise);
     // Backwards, so that each conv's input is still one that `orders` knows.
     for (AnchorOp anchor : llvm::reverse(anchors)) {
       ops.moveTo(anchor);
       Place place = places.of(anchor->getResult(0)).value_or(usualPlace(graph));
-      --number;
-      ConvChoice choice = ConvChoice::numbered(number < choices.size() ? choices[number] : 0);
-      choice.isPrecise = precise;
       auto pack = [&](const BareConv &conv) {
-        return place == host ? packForCpu(conv, *cpu, choice) : packForGpu(conv, place, tf32);
+        return place == host ? packForCpu(conv, *cpu, choices.of(conv))
+                             : packForGpu(conv, place, tf32);
       };
       if (auto product = dyn_cast<BatchMatmulOp>(*anchor))
         ops.replaceWith({expand(product, ops, orders, place, pack)});

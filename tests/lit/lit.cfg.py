@@ -16,3 +16,4 @@ config.test_format = lit.formats.ShTest()
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "tests/lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, os.environ["PATH"]])
+config.environment["WEFT_CACHE_DIR"] = ""

@@ -313,6 +313,30 @@ void verifyCommand(const Options &options) {
          comparisons.size() == 1 ? " output" : " outputs");
 }
 
+void tuneCommand(const Options &options) {
+  auto [graph, files] = loadModel(options);
+  Executable executable = orFail(compile(graph, options.compile));
+  Arguments inputs = givenOrRandomInputs(executable, files, options);
+  std::vector<Tuned> results = [&] {
+    Progress progress(options.model, Progress::Shown::OnTerminal);
+    return inputs.orBlame(tune(graph, inputs.views(), options.compile));
+  }();
+  if (results.empty()) {
+    std::cout << "nothing to tune: the graph runs no conv or matrix product\n";
+    return;
+  }
+  Tuned total{"all of these"};
+  for (const Tuned &own : results) {
+    total.secondsBefore += own.secondsBefore;
+    total.secondsAfter += own.secondsAfter;
+  }
+  results.push_back(total);
+  std::cout << " before, ms   after, ms\n" << std::fixed << std::setprecision(3);
+  for (const Tuned &own : results)
+    std::cout << std::setw(11) << own.secondsBefore * 1000 << ' ' << std::setw(11)
+              << own.secondsAfter * 1000 << "  " << own.description << '\n';
+}
+
 void explainCommand(const Options &options) {
   std::optional<OutputFiles> picture;
   if (options.picturePath)

@@ -24,7 +24,7 @@ struct Options {
   /// What is fixed in an ONNX model. Each value is NAME=FILE.
   std::map<std::string, int64_t> sizes;
   std::vector<std::string> values;
-  CompileOptions compile;
+  CompileOptions compile = {.cache = true};
   /// A library's default target is not that of `compile`.
   bool hasTarget = false;
   /// Each is FILE or NAME=FILE.
@@ -45,6 +45,7 @@ void runCommand(const Options &options);
 void benchCommand(const Options &options);
 /// `options.outputs`, if there are any, are read and checked in place of a run's results.
 void verifyCommand(const Options &options);
+void tuneCommand(const Options &options);
 void explainCommand(const Options &options);
 void compileCommand(const Options &options);
 

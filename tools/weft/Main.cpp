@@ -171,6 +171,14 @@ void addThreads(CLI::App &command, Options &options) {
            "The most threads to use; 0 (the default) is one for each core");
 }
 
+void addNoCache(CLI::App &command, Options &options) {
+  command
+      .add_flag_callback(
+          "--no-cache", [&] { options.compile.cache = false; },
+          "Use neither the cache's code nor its tuned schedules, and store nothing there")
+      ->disable_flag_override();
+}
+
 void addPicture(CLI::App &command, Options &options) {
   // A name with no extension may be /dev/stdout.
   auto check = [](const std::string &path) {
@@ -189,6 +197,7 @@ void addPicture(CLI::App &command, Options &options) {
 
 void checkAndCompile(const Options &given) {
   Options options = given;
+  options.compile.cache = false;
   std::optional<Product> named = productForName(options.productPath);
   if (!options.product && !(options.product = named))
     throw CLI::ValidationError("expected --emit, or -o with a name that ends in .so, .a, .o, "
@@ -255,6 +264,14 @@ void addCommands(CLI::App &app, Options &options) {
                                  "Show which ops share a kernel, and what is stored and why");
   addInputs(explain, options, ", to supply dynamic sizes");
   addPicture(explain, options);
+
+  for (CLI::App *command : {&run, &bench, &verify, &explain})
+    addNoCache(*command, options);
+
+  CLI::App &tune = addCommand(app, options, "tune", tuneCommand,
+                              "Time several schedules, and keep the fastest in the cache");
+  addInputs(tune, options, orRandom);
+  addThreads(tune, options);
 
   addCompile(app, options);
 }

@@ -30,7 +30,8 @@ struct CompileOptions {
   bool tf32 = false;
   /// Uses no algorithm that trades accuracy for speed: neither Winograd's for a conv, nor `tf32`.
   bool precise = false;
-  /// Keeps the code in memory and on disk, and takes it from there if it can: see docs/cpp.md.
+  /// Keeps the code in memory and on disk, and takes it from there if it can, with the schedules
+  /// that `tune` has chosen: see docs/cpp.md.
   bool cache = false;
   /// Asked about every 20 ms while a call waits for a compilation, on the calling thread alone.
   /// Once it returns true, that call asks no more and soon fails with Error::Kind::Interrupted. The

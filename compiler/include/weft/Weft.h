@@ -10,4 +10,5 @@
 #include "weft/Onnx.h"
 #include "weft/Ops.h"
 #include "weft/Result.h"
+#include "weft/Tune.h"
 #include "weft/Verify.h"

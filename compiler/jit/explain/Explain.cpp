@@ -1,6 +1,5 @@
 // Fuses a graph for one call's sizes and layouts, to describe it.
 
-#include "compiler/graph/Snapshot.h"
 #include "compiler/jit/Compilation.h"
 #include "compiler/jit/ExecutableImpl.h"
 #include "compiler/jit/explain/Outline.h"
@@ -66,10 +65,14 @@ static Result<Executable::Impl::Call> checkOnCpu(const Graph &graph, func::FuncO
 
 static Result<Outline> outline(const Graph &graph, const CompileOptions &options,
                                const std::vector<ArrayView> &inputs) {
-  auto bytes = snapshot(graph);
-  if (!bytes)
-    return bytes.error();
-  auto compilation = Compilation::run(*bytes, options, {}, Compilation::Stage::Fusion);
+  Result<Recipe> recipe = Recipe::of(graph, options);
+  if (!recipe)
+    return recipe.error();
+  auto fuse = [&](const Layouts &layouts) {
+    return Compilation::run(recipe->snapshot, options, layouts, Compilation::Stage::Fusion,
+                            recipe->schedules);
+  };
+  auto compilation = fuse({});
   if (!compilation)
     return compilation.error();
   auto fused = [&] { return *(*compilation)->module().getOps<func::FuncOp>().begin(); };
@@ -78,7 +81,7 @@ static Result<Outline> outline(const Graph &graph, const CompileOptions &options
     if (!call)
       return call.error();
     if (!call->layouts.empty())
-      compilation = Compilation::run(*bytes, options, call->layouts, Compilation::Stage::Fusion);
+      compilation = fuse(call->layouts);
     if (!compilation)
       return compilation.error();
     bindSizes(fused(), call->inputs);

@@ -103,6 +103,13 @@ void Outliner::addOp(Step &step, Operation *op, StringRef name) {
                          ", " + bytesOf(result).text() + ", " + fateOf(op, name));
 }
 
+static bool feedsWinograd(ir::KernelOp kernel) {
+  return llvm::any_of(kernel->getUsers(), [&](Operation *user) {
+    auto conv = dyn_cast<ir::PackedConvOp>(user);
+    return conv && conv.getTransformed() == kernel->getResult(0);
+  });
+}
+
 void Outliner::addKernels(Step &step, ArrayRef<ir::KernelOp> unit) {
   // Of the parts of one op, the last stands for it, and any that is stored is shown too.
   SmallVector<Operation *> ops;
@@ -118,6 +125,8 @@ void Outliner::addKernels(Step &step, ArrayRef<ir::KernelOp> unit) {
   if (isa<ir::PackFilterOp, ir::PackTilesOp>(ops.back()))
     names.back() =
         names.back() == "conv" ? "pack the filter of conv" : "pack an operand of " + names.back();
+  if (feedsWinograd(unit.back()))
+    names.back() = "transform the filter of " + names.back();
 
   step.summary.assign(names.begin(), names.end());
   if (unit.size() > 1)
@@ -126,6 +135,12 @@ void Outliner::addKernels(Step &step, ArrayRef<ir::KernelOp> unit) {
     step.device = ir::nameOf(ir::KernelOp(unit.front()).place());
   for (auto [op, name] : llvm::zip_equal(ops, names))
     addOp(step, op, name);
+  for (ir::KernelOp kernel : unit)
+    for (ir::PackedConvOp conv : kernel.getBody()->getOps<ir::PackedConvOp>())
+      if (conv.getTransformed())
+        step.details.push_back(llvm::formatv("by Winograd's algorithm, F({0:$[x]}, {1:$[x]})",
+                                             llvm::iterator_range(conv.getOutputs().value()),
+                                             llvm::iterator_range(conv.getTaps().value())));
 }
 
 void Outliner::addCopy(Step &step, ir::KernelOp kernel) {

@@ -63,6 +63,14 @@ static bool isDoubled(Value tensor, int64_t axis, Shapes &shapes) {
   return false;
 }
 
+bool isDoubled(const BareConv &conv) {
+  return llvm::any_of(llvm::seq<int64_t>(2, conv.input.rank()), [&](int64_t axis) {
+    return isDoubled(conv.input.value(), axis, conv.input.ops().shapes);
+  });
+}
+
+bool hasConstantFilter(const BareConv &conv) { return Sources(conv.filter.value()).isConstant; }
+
 static SmallVector<WinogradAxis> algorithmsFor(int64_t kernel, bool isDoubled) {
   SmallVector<WinogradAxis> all = {{}};
   for (int64_t outputs : llvm::seq<int64_t>(2, 5))

@@ -11,6 +11,11 @@ namespace weft::ir {
 /// library share their weights.
 llvm::SmallVector<Winograd> rankAlgorithms(const BareConv &conv);
 
+/// What the ranks depend on, beside the sizes: whether a nearest resize has doubled the input along
+/// some axis, and whether the filter is transformed only once.
+bool isDoubled(const BareConv &conv);
+bool hasConstantFilter(const BareConv &conv);
+
 /// G g for a filter from `pack_filter`, as (groups, blocks, points, I, pieces..., block).
 Expr transformFilter(Expr packed, const Winograd &algorithm);
 

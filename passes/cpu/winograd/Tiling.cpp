@@ -4,11 +4,6 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static double knob(const char *name, double usual) {
-  const char *t = getenv(name);
-  return t ? atof(t) : usual;
-}
-
 /// Cycles for one vector: to multiply and add it, to stage or store it, and to take it through a
 /// transform, with its lanes along the channels or shuffled apart along a row.
 static constexpr double productCycles = 0.55, moveCycles = 3, pointCycles = 4, shuffledCycles = 7;
@@ -18,7 +13,7 @@ static constexpr double stepsToStore = 8;
 static constexpr double streamedBytes = 5;
 /// At the end, the other cores wait for about this many tasks' time in all.
 static constexpr double idleTasks = 1.5;
-static constexpr int64_t bytes = sizeof(float), maxTaskChannels = 256;
+static constexpr int64_t bytes = sizeof(float), maxTaskChannels = 256, termsInChunk = 128;
 
 static double real(int64_t number) { return static_cast<double>(number); }
 static int64_t parts(int64_t size, int64_t step) { return llvm::divideCeilSigned(size, step); }
@@ -84,9 +79,8 @@ private:
 
 Search::Search(const WinogradProblem &problem, const Winograd &algorithm,
                const RegisterTile &registers, int64_t l2Bytes, double share)
-    : problem(problem), registers(registers), l2Bytes(l2Bytes),
-      budget(real(l2Bytes) * share * knob("W_SHARE", 1)), points(real(algorithm.points())),
-      steps(algorithm.each(&WinogradAxis::outputs)) {
+    : problem(problem), registers(registers), l2Bytes(l2Bytes), budget(real(l2Bytes) * share),
+      points(real(algorithm.points())), steps(algorithm.each(&WinogradAxis::outputs)) {
   for (auto [axis, size, kernel] :
        llvm::zip_equal(algorithm.axes, problem.output, problem.kernel)) {
     allTiles.push_back(parts(size, axis.outputs));
@@ -96,8 +90,7 @@ Search::Search(const WinogradProblem &problem, const Winograd &algorithm,
   tried.isPlanar = registers.kind == ConvLanes::Width || problem.inputs < 8;
   // The chunk sets the order of the sums, so it does not depend on the caches.
   int64_t step = tried.isPlanar ? 8 : 16;
-  int64_t most =
-      std::max(parts(knob("W_CHUNK", 128) / llvm::product_of(pieces), step), int64_t{1}) * step;
+  int64_t most = std::max(parts(termsInChunk / llvm::product_of(pieces), step), int64_t{1}) * step;
   tried.chunk = std::min(parts(parts(problem.inputs, parts(problem.inputs, most)), step) * step,
                          problem.inputs);
 }
@@ -165,9 +158,6 @@ double Search::cycles() const {
 void Search::tryAxis(size_t axis) {
   if (axis == steps.size()) {
     tried.cycles = cycles();
-    if (getenv("W_TY") && (tried.tiles[0] != knob("W_TY", 0) || tried.tiles[1] != knob("W_TX", 0) ||
-                           tried.blocks != knob("W_B", 0)))
-      return;
     if (tried.cycles < best.cycles)
       best = tried;
     return;
@@ -187,13 +177,6 @@ WinogradTiling Search::run() {
        ++tried.blocks)
     if (tried.blocks == parts(allBlocks, parts(allBlocks, tried.blocks)))
       tryAxis(0);
-  if (getenv("W_SHOW")) {
-    llvm::errs() << "points " << points << " tiles ";
-    llvm::interleaveComma(best.tiles, llvm::errs());
-    llvm::errs() << " blocks " << best.blocks << " chunk " << best.chunk << " Mcycles "
-                 << int(best.cycles / 1e4) / 100. << " direct "
-                 << directCycles(problem, registers, l2Bytes) / 1e6 << "\n";
-  }
   return best;
 }
 

@@ -20,6 +20,7 @@ from cases import (
     sampling,
     tiled,
     views,
+    winograd,
 )
 from harness.catalog import make, names
 
@@ -45,4 +46,5 @@ __all__ = [
     "sampling",
     "tiled",
     "views",
+    "winograd",
 ]

@@ -1,0 +1,77 @@
+"""`weft tune`, and the schedules that it chooses from. No test depends on which one wins."""
+
+import ctypes
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cases
+from command_line import SUM_AND_DIFFERENCE, CommandLine, sample
+from harness.compare import assert_call_matches
+
+SIGNATURE = "f32:2x35x25x31*37x35x3x3:channels-last:constant"
+
+
+@pytest.fixture
+def cli(weft_cli, tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("WEFT_CACHE_DIR", str(tmp_path_factory.mktemp("tuned")))
+    return CommandLine(weft_cli, tmp_path)
+
+
+@pytest.fixture
+def case(cli):
+    case = cases.make("winograd_shapes-odd-channels_last")
+    cli.write("conv.mlir", case.graph)
+    cli.write("x.npy", case.calls[0].inputs[0])
+    return case
+
+
+def test_tune_reports_each_conv(cli, case):
+    lines = cli.succeeds("tune", "conv.mlir").splitlines()
+    assert [line.split(maxsplit=2)[2] for line in lines[1:]] == [SIGNATURE, "all of these"]
+    before, after = map(float, lines[1].split()[:2])
+    assert 0 < after <= before
+
+
+def store(number):
+    """Rewrites the entry that `tune` left, as CacheEntry.h lays it out."""
+    [path] = [
+        p for p in Path(os.environ["WEFT_CACHE_DIR"]).glob("*.weft") if p.stat().st_size < 200
+    ]
+    choice = f"{SIGNATURE}@{number}".encode()
+    entry = path.read_bytes()[:48] + struct.pack("<QQ", 1, len(choice)) + choice + bytes(8)
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype = ctypes.c_uint64
+    path.write_bytes(entry + struct.pack("<Q", xxh3(entry, ctypes.c_size_t(len(entry)))))
+
+
+def test_every_stored_schedule_is_used_and_right(cli, case):
+    cli.succeeds("tune", "conv.mlir")
+    usual, explanations = cli.succeeds("explain", "conv.mlir", "--no-cache"), set()
+    for number in range(9):
+        store(number)
+        cli.succeeds("run", "conv.mlir", "-i", "x.npy", "-o", "y.npy")
+        assert_call_matches([cli.load("y.npy")], case.calls[0], f"schedule {number}")
+        explanations.add(cli.succeeds("explain", "conv.mlir"))
+    assert len(explanations) == 3  # One for each algorithm.
+    assert cli.succeeds("explain", "conv.mlir", "--no-cache") == usual
+
+
+def test_a_graph_with_no_conv_has_nothing_to_tune(cli):
+    cli.write("pair.mlir", SUM_AND_DIFFERENCE)
+    cli.write("a.npy", sample(np.float32, (2, 3)))
+    assert cli.succeeds("tune", "pair.mlir", "-i", "a.npy", "-i", "a.npy").startswith("nothing")
+
+
+def test_choices_that_cannot_be_kept_are_an_error(cli, case, monkeypatch):
+    monkeypatch.setenv("WEFT_CACHE_DIR", "")
+    assert "the cache has no folder" in cli.fails("tune", "conv.mlir")
+    monkeypatch.setenv("WEFT_CACHE_DIR", str(cli.folder / "x.npy" / "cache"))
+    assert "cannot store schedules in" in cli.fails("tune", "conv.mlir")
+
+
+def test_a_gpu_is_refused(cli, case):
+    assert "on the CPU alone" in cli.fails("tune", "conv.mlir", "--device", "cuda-emulated")
