@@ -11,8 +11,9 @@ using Numbers = SmallVector<double, WinogradAxis::maxSpan>;
 /// The last point, infinity, is left out. These have few bits, so that A and B are exact, and a
 /// third to a half of the error of 0, 1 and 2. Opposite points share most of their arithmetic.
 static Numbers finitePoints(const WinogradAxis &axis) {
+  // Doubled inputs vanish at the last of these only if the others are 0, 1 and an opposite pair.
   if (axis.isDoubled)
-    return {0.5, -0.5, 1.5, -1.5, -1};
+    return {0, 0.5, -0.5, 1, -1};
   const std::array<Numbers, WinogradAxis::maxSpan> bySpan = {
       {{}, {0}, {1, -1}, {0, 1, -1}, {0.375, -0.375, 1.375, -1.375}, {0, 0.75, -0.75, 1.5, -1.5}}};
   return bySpan[axis.span() - 1];
