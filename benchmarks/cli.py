@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 import weft
-from benchmarks import workloads
+from benchmarks import chart, workloads
 from benchmarks.limits import measure_limits
 from benchmarks.model_workloads import MODEL_WORKLOADS
 from benchmarks.peers import PEERS, Entry
@@ -91,6 +91,7 @@ def _parse() -> argparse.Namespace:
     add_shared_options(parser)
     add("--dynamic-cost", action="store_true", help="time Weft with open sizes too, and compare")
     add("--format", choices=FORMATS, default="markdown")
+    add("--chart", type=Path, metavar="FILE", help="draw the ratios too, as SVG")
     options = parser.parse_intermixed_args()
 
     if options.dynamic and options.dynamic_cost:
@@ -136,4 +137,6 @@ def main() -> int:
                 print(f"{name}: {error}", file=sys.stderr)
     report = Report(options.threads, options.dynamic, options.peers, limits, rows)
     print(FORMATS[options.format](report))
+    if options.chart:
+        chart.draw(report, options.chart)
     return 0 if len(rows) == len(options.names) else 1

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.limits import Limits
 from benchmarks.peers import PEERS
 from benchmarks.race import Race
-from benchmarks.standings import DASH, markdown_table, milliseconds
+from benchmarks.standings import DASH, WEFT, markdown_table, milliseconds
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ def _cells(report: Report, row: Row) -> list[str]:
         *race.cells(report.peers),
         *(DASH if target is None else f"{target:g}" for target in (row.first, row.goal)),
         milliseconds(report.limit_seconds(row)),
+        f"{report.limit_seconds(row) / race.timings[WEFT].median:.0%}",
         milliseconds(race.graph.median) if race.graph else DASH,
         DASH if race.compile_seconds is None else milliseconds(race.compile_seconds),
         milliseconds(race.first_call_seconds),
@@ -73,7 +74,8 @@ def _cells(report: Report, row: Row) -> list[str]:
 
 def as_markdown(report: Report) -> str:
     header = ["workload", "Weft", *(PEERS[name].title for name in report.peers)]
-    header += ["ratio", "first", "goal", "limit", "graph", "compile", "first call", "peak MB"]
+    header += ["ratio", "first", "goal", "limit", "share"]
+    header += ["graph", "compile", "first call", "peak MB"]
     header += ["dynamic"] * _has_dynamic(report)
     versions = ", ".join(map(" ".join, _versions(report.peers).items()))
     lines = [

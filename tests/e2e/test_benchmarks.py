@@ -99,13 +99,14 @@ def test_a_peer_with_a_wrong_result_gets_a_reason(tmp_path, monkeypatch):
 
 def test_the_command(tmp_path):
     options = ["--peers=eager,masked", "--size=n=1", "--size=h=9", "--dynamic", "--format=json"]
-    done = bench("to_image", *options, "--save-graphs", tmp_path)
+    done = bench("to_image", *options, "--save-graphs", tmp_path, "--chart", tmp_path / "chart.svg")
     assert done.returncode == 0, done.stderr
     (row,) = json.loads(done.stdout)["rows"]
     assert row["sizes"] == {"n": 1, "h": 9, "w": 224}
     assert (list(row["timings"]), row["absent"]) == (["weft", "eager"], {})
     assert row["moved_bytes"] == 9 * 224 * 3 * (1 + 4)
     assert row["ratio"] == row["timings"]["eager"]["median"] / row["timings"]["weft"]["median"]
+    assert f">{row['ratio']:.2f}</text>" in (tmp_path / "chart.svg").read_text()
     saved = weft.load(tmp_path / "to_image.mlir")
     assert saved(np.zeros((2, 4, 5, 3), np.uint8)).shape == (2, 3, 4, 5)
 

@@ -9,7 +9,7 @@ from harness.trace import trace
 # The input's shape, the output channels and the kernel.
 SHAPES = {
     "odd": ([2, 35, 23, 29], 37, [3, 3]),
-    "deep": ([1, 150, 13, 14], 70, [3, 3]),
+    "deep": ([1, 150, 19, 20], 70, [3, 3]),
     "narrow": ([1, 48, 150, 3], 48, [3, 3]),
     "five": ([1, 24, 25, 31], 32, [5, 5]),
     "seven": ([1, 17, 26, 35], 32, [7, 7]),
