@@ -14,8 +14,8 @@ SHAPES = {
     "five": ([1, 24, 25, 31], 32, [5, 5]),
     "seven": ([1, 17, 26, 35], 32, [7, 7]),
     "stem": ([1, 3, 50, 77], 32, [9, 9]),
-    "head": ([1, 24, 37, 130], 3, [9, 9]),
-    "row": ([1, 64, 21, 37], 48, [1, 5]),
+    "head": ([1, 32, 45, 250], 3, [9, 9]),
+    "row": ([1, 96, 21, 37], 64, [1, 5]),
     "even": ([1, 40, 22, 27], 48, [4, 2]),
     "signal": ([2, 96, 301], 64, [3]),
     "volume": ([1, 24, 5, 13, 18], 32, [3, 3, 3]),
@@ -42,13 +42,12 @@ def winograd_options(dice, option):
     return conv_case(dice, dice.pick(LAYOUTS), [[2, 64, 27, 30]], 64, [3, 3], **OPTIONS[option])
 
 
-@cases(layout=LAYOUTS[:2], c_out=[3, 40], kernel=[3, 7])
-def winograd_dynamic(dice, layout, c_out, kernel):
+@cases(layout=LAYOUTS[:2], kind=["odd", "seven", "head"])
+def winograd_dynamic(dice, layout, kind):
+    _, c_out, kernel = SHAPES[kind]
     sizes = [(1, 1, 1), (2, 5, 3), (0, 4, 4), (1, 9, 70), (1, 67, 8)]
     shapes = [[n, 32, h, w] for n, h, w in sizes]
-    if (c_out, kernel) == (3, 3):
-        c_out = 24
-    return conv_case(dice, layout, shapes, c_out, [kernel] * 2, padding="same")
+    return conv_case(dice, layout, shapes, c_out, kernel, padding="same")
 
 
 @cases(mode=["nearest", "bilinear"], pad=["constant", "reflect", "replicate"])
@@ -70,6 +69,6 @@ def winograd_not_finite(dice, layout, kind):
     weights = weights_of(dice, layout, shape[1], c_out, kernel)
     x = dice.array(shape)
     x[0, 1, 0, 0], x[0, 2, 11, 17], x[-1, -1, -1, -1] = np.inf, np.nan, -np.inf
-    return trace(
-        lambda w, x: w.conv(x, w.constant(weights), format=format_of(layout)), [arrange(layout, x)]
-    )
+    pads = [size // 2 for size in kernel]
+    attributes = {"format": format_of(layout), "low": pads, "high": pads}
+    return trace(lambda w, x: w.conv(x, w.constant(weights), **attributes), [arrange(layout, x)])

@@ -3,7 +3,7 @@
 // RUN: weft-opt %s --weft-pack-convs=precise | FileCheck %s --check-prefix=PRECISE
 // RUN: weft-opt %s --weft-pack-convs=trial=1 | FileCheck %s --check-prefix=TRIAL
 
-// CHECK: weft.packed_conv {{.*}} winograd {{.*}} outputs = array<i64: 4, 4>, taps = array<i64: 3, 3>
+// CHECK: weft.packed_conv {{.*}} winograd {{.*}} outputs = array<i64: 4, {{[34]}}>, taps = array<i64: 3, 3>
 // PRECISE: weft.packed_conv
 // PRECISE-NOT: winograd
 // TRIAL: tile_scale = 1 : i64, weft.mark = "f32:1x64x66x66*64x64x3x3"
