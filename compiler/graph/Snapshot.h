@@ -21,6 +21,8 @@ struct Leeway {
   /// Only with `gpu`.
   bool tf32 = false;
   bool winograd = false;
+  /// bf16 dot products, which take subnormal numbers for 0.
+  bool pairs = false;
 };
 Result<Leeway> leewayOf(const Executable &executable);
 

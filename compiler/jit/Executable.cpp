@@ -40,8 +40,10 @@ Result<Leeway> leewayOf(const Executable &executable) {
       return fused.error();
     Leeway leeway{.gpu = impl.declared->program().gpu_count > 0};
     leeway.tf32 = leeway.gpu && options.tf32 && !options.precise;
-    (*fused)->graph().walk(
-        [&](ir::PackedConvOp conv) { leeway.winograd = leeway.winograd || conv.getTransformed(); });
+    (*fused)->graph().walk([&](ir::PackedConvOp conv) {
+      leeway.winograd = leeway.winograd || conv.getTransformed();
+      leeway.pairs = leeway.pairs || conv.getPairs();
+    });
     return leeway;
   });
 }

@@ -22,6 +22,14 @@ Index Frame::list(ArrayRef<int64_t> numbers, ValueRange values) const {
 }
 
 Tensor Frame::factor(const Tensor &exact) const {
+  // Above this, neither a factor nor a product is subnormal, and a sum that is has cancelled.
+  constexpr double safe = 0x1p-50;
+  if (leeway.pairs && exact.dtype() == DType::BF16)
+    return exact.map(DType::BF16, [&](Element element) {
+      if (std::abs(element.real) - element.bound < safe)
+        element.bound += std::min(std::abs(element.real) + element.bound, safe);
+      return element;
+    });
   if (!leeway.tf32 || exact.dtype() != DType::F32)
     return exact;
   // TF32 has the exponents of f32, and 11 significant bits.

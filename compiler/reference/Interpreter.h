@@ -24,7 +24,7 @@ Result<std::vector<Tensor>> interpret(mlir::func::FuncOp function, std::vector<T
 /// The values that have been computed and are still needed.
 struct Frame {
   const Tensor &operator[](mlir::Value value) const { return *tensors.at(value); }
-  /// An operand of a conv or a matrix product, whose bounds allow for TF32 where that is in use.
+  /// An operand of a conv or a matrix product, whose bounds allow for TF32 and bf16 dot products.
   Tensor factor(const Tensor &exact) const;
   Tensor factor(mlir::Value value) const { return factor((*this)[value]); }
   /// The numbers, with the next of `values` in place of each marker.

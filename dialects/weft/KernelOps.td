@@ -73,11 +73,15 @@ def Weft_PackFilterOp : Weft_MapOp<"pack_filter", [Weft_Internal], ["preferredOr
   let description = [{
     (O, I, kernel...) becomes (groups, blocks, I, kernel..., block) in the dtype that accumulates.
     Each group's output channels are cut into blocks, and the last block is filled with zeros. The
-    first `batch` axes come before all these, and stay as they are.
+    first `batch` axes come before all these, and stay as they are. With `pairs`, the 32 bits of an
+    element are the `bf16` weights for two input channels, and there are half as many.
   }];
   let arguments = (ins Weft_Tensor:$filter, ConfinedAttr<I64Attr, [IntPositive]>:$groups,
-      ConfinedAttr<I64Attr, [IntPositive]>:$block, DefaultValuedAttr<I64Attr, "0">:$batch);
-  let assemblyFormat = "$filter `groups` `=` $groups `block` `=` $block (`batch` `=` $batch^)?" # types;
+      ConfinedAttr<I64Attr, [IntPositive]>:$block, DefaultValuedAttr<I64Attr, "0">:$batch,
+      UnitAttr:$pairs);
+  let assemblyFormat = [{
+    $filter `groups` `=` $groups `block` `=` $block (`batch` `=` $batch^)? (`pairs` $pairs^)?
+  }] # types;
 }
 
 def Weft_ConvLanes : Weft_Enum<"ConvLanes", "what the lanes of a vector hold",
@@ -94,7 +98,8 @@ def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal, AttrSizedOp
     `transformed` is the filter for Winograd's algorithm, as (groups, blocks, points, I, pieces...,
     block). Along each axis, that computes `outputs` pixels at a time from `taps` taps at a time.
     Along those that are `doubled`, each input at an odd index equals the next. A task's tile is
-    2^`tile_scale` times the usual one.
+    2^`tile_scale` times the usual one. With `pairs`, the input is `bf16`, the filter is packed in
+    pairs, and a subnormal number may count as 0.
   }];
   let extraClassDeclaration = [{
     int64_t channelAxis() { return getInput().getType().getRank() - 1 - std::ssize(getStrides()); }
@@ -104,11 +109,12 @@ def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal, AttrSizedOp
       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes,
       OptionalAttr<DenseI64ArrayAttr>:$outputs, OptionalAttr<DenseI64ArrayAttr>:$taps,
       OptionalAttr<DenseBoolArrayAttr>:$doubled,
-      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntMinValue<-3>, IntMaxValue<3>]>, "0">:$tile_scale);
+      DefaultValuedAttr<ConfinedAttr<I64Attr, [IntMinValue<-3>, IntMaxValue<3>]>, "0">:$tile_scale,
+      UnitAttr:$pairs);
   let assemblyFormat = [{
     $input `,` $filter `,` $channels (`needed` $needed^)?
     `strides` `=` $strides `dilations` `=` $dilations
-    `lanes` `=` $lanes (`winograd` $transformed^)?
+    `lanes` `=` $lanes (`pairs` $pairs^)? (`winograd` $transformed^)?
   }] # types;
 }
 

@@ -8,6 +8,8 @@
 // So the micro-kernel sees no border and no layout. With one tap, an input that is stored
 // channels-last is its own patch.
 //
+// With pairs, two neighbouring bf16 channels count as one f32 channel, except as they are staged.
+//
 // Winograd's algorithm is another way from the patch to the sums. It would spread a NaN or an
 // infinity over its tile, so a task whose sums are not all finite starts again by the direct one.
 
@@ -40,10 +42,12 @@ public:
         tiling(winograd ? winograd->convTiling() : ConvTiling(geometry, registers, bytesOf(dtype))),
         isPlanar(winograd ? winograd->isPlanar()
                           : conv.getLanes() == ConvLanes::Width ||
-                                (conv.getLanes() == ConvLanes::Channels &&
+                                (conv.getLanes() == ConvLanes::Channels && !conv.getPairs() &&
                                  !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
         neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()),
-        input(inputAsPatch()) {}
+        input(inputAsPatch()) {
+    registers.hasPairs = conv.getPairs();
+  }
 
   void emit();
 
@@ -116,8 +120,17 @@ std::optional<Buffer> ConvEmitter::inputAsPatch() {
   if (registers.kind != ConvLanes::Channels || !product(geometry.kernel).is(1))
     return std::nullopt;
   std::optional<Buffer> view = emitter.buffers.findView(conv.getInput());
-  bool suits = view && view->dtype == dtype && view->strides[conv.channelAxis()].is(1);
-  return suits ? view : std::nullopt;
+  if (!view || !view->strides[conv.channelAxis()].is(1))
+    return std::nullopt;
+  if (!conv.getPairs())
+    return view->dtype == dtype ? view : std::nullopt;
+  view->strides[conv.channelAxis()] = 2;
+  for (Index &stride : view->strides) {
+    if (!(stride % 2).is(0))
+      return std::nullopt;
+    stride = stride / 2;
+  }
+  return view;
 }
 
 void ConvEmitter::trimRegisterTile() {
@@ -221,8 +234,10 @@ void ConvEmitter::fillTable(const Task &task) {
 
 void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &channels) {
   // The nest's axes are the channel, then for each spatial axis the tap and the position.
-  Box box = {{0, channels.extent, channels.least, channels.usual}};
-  Buffer patch{task.patch, dtype, {channelStep}};
+  int64_t each = conv.getPairs() ? 2 : 1;
+  Box box = {{0, channels.extent * each, channels.least * each,
+              std::max<int64_t>(channels.usual * each, -1)}};
+  Buffer patch{task.patch, conv.getPairs() ? builder.getBF16Type() : dtype, {channelStep}};
   for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
     if (tiling.isUnfolded[axis]) {
       box.append({{0, geometry.kernel[axis]}, {0, pixels.extent, pixels.least, pixels.usual}});
@@ -232,7 +247,7 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
       usual = window(axis, usual).constant().value_or(usual);
       box.append({{0, 1}, {0, window(axis, pixels.extent), least, usual}});
     }
-    patch.strides.append({tapSteps[axis], patchSteps[axis]});
+    patch.strides.append({tapSteps[axis] * each, patchSteps[axis] * each});
   }
   SmallVector<int64_t> order = Order::rowMajor(std::ssize(box)).axes;
   if (!isPlanar)
@@ -240,14 +255,14 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
 
   emitter.forEach(box, order, [&](ElementSource &source, ArrayRef<Index> at) {
     Indices from = task.image;
-    from.push_back(firstChannel + at[0]);
+    from.push_back(firstChannel * each + at[0]);
     for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
       Index tap = at[2 * axis + 1], position = at[2 * axis + 2];
       int64_t stride = geometry.strides[axis];
       from.push_back(pixels.start * stride + tap * geometry.dilations[axis] +
                      position * (tiling.isUnfolded[axis] ? stride : 1));
     }
-    patch.store(source.element(conv.getInput(), from).to(dtype), at);
+    patch.store(source.element(conv.getInput(), from).to(patch.dtype), at);
   });
 }
 

@@ -121,15 +121,18 @@ Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice 
   ConvLanes lanes = isDepthwise  ? ConvLanes::Groups
                     : alongWidth ? ConvLanes::Width
                                  : ConvLanes::Channels;
-  // With one channel in each lane, the groups are as the output channels of a single group.
-  Expr packed = ops.make<PackFilterOp>(
-      sumType, conv.filter.value(), isDepthwise ? 1 : conv.groups,
-      alongWidth ? alongWidth->block() : WEFT_ALIGNMENT / bytesOf(sumType), conv.batch);
   Winograd algorithm;
   if (!choice.isPrecise) {
     SmallVector<Winograd> ranked = rankAlgorithms(conv);
     algorithm = ranked[choice.rank < std::ssize(ranked) ? choice.rank : 0];
   }
+  bool hasPairs = target.hasPairedProducts && !choice.isPrecise && algorithm.axes.empty() &&
+                  conv.input.dtype().isBF16() && lanes == ConvLanes::Channels &&
+                  (conv.filter.shape()[conv.batch + 1] % 2).is(0);
+  // With one channel in each lane, the groups are as the output channels of a single group.
+  Expr packed = ops.make<PackFilterOp>(
+      sumType, conv.filter.value(), isDepthwise ? 1 : conv.groups,
+      alongWidth ? alongWidth->block() : WEFT_ALIGNMENT / bytesOf(sumType), conv.batch, hasPairs);
   Value transformed = algorithm.axes.empty() ? Value() : transformFilter(packed, algorithm).value();
   auto sums =
       PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(), packed.value(),
@@ -137,6 +140,7 @@ Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice 
                            conv.strides, conv.dilations, lanes, nullptr, nullptr, nullptr);
   if (!choice.mark.empty())
     sums->setDiscardableAttr(markAttribute, ops.builder.getStringAttr(choice.mark));
+  sums.setPairs(hasPairs);
   if (choice.tileScale != 0)
     sums.setTileScale(choice.tileScale);
   if (transformed) {

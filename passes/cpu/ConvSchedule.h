@@ -15,6 +15,8 @@ struct RegisterTile {
   int64_t pixels;
   /// Vectors of output channels, or for ConvLanes::Width, single channels.
   int64_t columns;
+  /// Whether each input and each weight is two bf16 numbers, for neighbouring channels.
+  bool hasPairs = false;
 
   /// The tile for `block` output channels.
   static RegisterTile forBlock(ConvLanes kind, int64_t block, mlir::Type dtype,

@@ -23,6 +23,19 @@ struct MicroKernel {
     return isVector ? loaded : vector::BroadcastOp::create(builder, type, loaded);
   }
 
+  Value addProduct(Value sum, Value input, Value weight) {
+    if (!tile.hasPairs)
+      return math::FmaOp::create(builder, input, weight, sum);
+    auto halves = [&](Value pairs) -> Value {
+      return LLVM::BitcastOp::create(
+          builder, VectorType::get({2 * tile.lanes}, builder.getBF16Type()), pairs);
+    };
+    return LLVM::CallIntrinsicOp::create(builder, type,
+                                         builder.getStringAttr("llvm.x86.avx512bf16.dpbf16ps.512"),
+                                         ValueRange{sum, halves(weight), halves(input)})
+        .getResult(0);
+  }
+
   void step(Index input, Index weight, Sums &sums) {
     auto weights = llvm::map_to_vector(
         columns, [&](Value column) { return load(column, weight, tile.kind != ConvLanes::Width); });
@@ -36,7 +49,7 @@ struct MicroKernel {
       for (int64_t column : llvm::seq(tile.columns)) {
         if (column == 0 || tile.kind == ConvLanes::Groups)
           value = load(pixel, input + column * tile.lanes, tile.kind != ConvLanes::Channels);
-        *sum = math::FmaOp::create(builder, value, weights[column], *sum);
+        *sum = addProduct(*sum, value, weights[column]);
         ++sum;
       }
     }

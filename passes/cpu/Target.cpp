@@ -94,6 +94,8 @@ Expected<CpuTarget> CpuTarget::named(StringRef name) {
     target->hasFma = info->checkFeatures("+fma");
     target->hasRounding = info->checkFeatures("+sse4.1");
     target->hasHalfConversion = info->checkFeatures("+f16c");
+    // Only AMD's have SSE4a. Intel's run the instruction more slowly than the two FMAs.
+    target->hasPairedProducts = hasAvx512 && info->checkFeatures("+avx512bf16,+sse4a");
   } else {
     target->vectorRegisters = 32;
     target->hasFma = target->hasRounding = target->hasHalfConversion = true;
@@ -129,6 +131,7 @@ mlir::FailureOr<CpuTarget> scheduleTarget(StringRef name, mlir::Location locatio
     Expected<CpuTarget> model = CpuTarget::named(other);
     if (!model)
       return mlir::emitError(location) << "WEFT_SCHEDULE_FOR: " << toString(model.takeError());
+    target->hasPairedProducts &= target->vectorBits == model->vectorBits;
     target->vectorBits = model->vectorBits;
     target->vectorRegisters = model->vectorRegisters;
   }

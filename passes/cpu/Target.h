@@ -29,6 +29,8 @@ struct CpuTarget {
   bool hasRounding = false;
   /// Whether conversion between f16 and f32 is.
   bool hasHalfConversion = false;
+  /// Whether one fast instruction adds two products of bf16 numbers to each f32 lane.
+  bool hasPairedProducts = false;
   /// How many 32-bit lanes it can load under a mask, and permute by a vector of indices, or 0.
   int64_t permuteLanes = 0;
   /// One core's. It is read from the machine for "host", and else is what is usual for the kind.

@@ -34,7 +34,7 @@ def load(
         device: Where the graph runs: "cpu", "cuda", "cuda:N" or "cuda-emulated[:N]". By default
             "cpu", or "cuda" for a GPU's target. Arrays are copied to and from a GPU on each call.
         tf32: Lets a GPU round the operands of an f32 conv or matrix product to 11 significant bits.
-        precise: Uses no algorithm that trades accuracy for speed: neither Winograd's, nor tf32.
+        precise: Uses no algorithm that trades accuracy for speed, such as Winograd's or tf32.
         cache: Whether to look for the code in the cache, and leave it there.
     """
     name = os.fsencode(path)

@@ -95,7 +95,7 @@ void addDevice(CLI::App &command, CompileOptions &options) {
   command
       .add_flag_callback(
           "--precise", [&] { options.precise = true; },
-          "Use no algorithm that trades accuracy for speed: neither Winograd's, nor TF32")
+          "Use no algorithm that trades accuracy for speed, such as Winograd's or TF32")
       ->disable_flag_override();
 }
 

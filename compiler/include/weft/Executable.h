@@ -28,7 +28,8 @@ struct CompileOptions {
   /// Lets a GPU round the operands of an `f32` conv or matrix product to 11 significant bits, for
   /// its tensor cores.
   bool tf32 = false;
-  /// Uses no algorithm that trades accuracy for speed: neither Winograd's for a conv, nor `tf32`.
+  /// Uses no algorithm that trades accuracy for speed: neither Winograd's for a conv, nor `tf32`,
+  /// nor the dot products that take a subnormal `bf16` for 0.
   bool precise = false;
   /// Keeps the code in memory and on disk, and takes it from there if it can, with the schedules
   /// that `tune` has chosen: see docs/cpp.md.

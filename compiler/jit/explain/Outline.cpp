@@ -137,7 +137,9 @@ void Outliner::addKernels(Step &step, ArrayRef<ir::KernelOp> unit) {
     addOp(step, op, name);
   for (ir::KernelOp kernel : unit)
     for (ir::PackedConvOp conv : kernel.getBody()->getOps<ir::PackedConvOp>())
-      if (conv.getTransformed())
+      if (conv.getPairs())
+        step.details.emplace_back("by bf16 dot products");
+      else if (conv.getTransformed())
         step.details.push_back(llvm::formatv("by Winograd's algorithm, F({0:$[x]}, {1:$[x]})",
                                              llvm::iterator_range(conv.getOutputs().value()),
                                              llvm::iterator_range(conv.getTaps().value())));

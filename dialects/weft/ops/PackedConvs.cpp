@@ -31,6 +31,12 @@ FailureOr<Inferred> PackFilterOp::infer(ShapeRule &rule) {
   Indices shape = rule.shapes.of(getFilter());
   if (shape.size() < 3 || getBatch() > shape.size() - 3)
     return emitOpError() << "filter must have rank 3 or more, got " << shape.size();
+  if (getPairs()) {
+    Index &inputs = shape[getBatch() + 1];
+    if (!getFilter().getType().getElementType().isBF16() || !(inputs % 2).is(0))
+      return emitOpError("pairs need a bf16 filter with an even number of input channels");
+    inputs = inputs / 2;
+  }
   auto groups = static_cast<int64_t>(getGroups()), block = static_cast<int64_t>(getBlock());
   shape[getBatch()] = ceilDiv(shape[getBatch()] / groups, block);
   shape.insert(shape.begin() + getBatch(), groups);
@@ -40,6 +46,17 @@ FailureOr<Inferred> PackFilterOp::infer(ShapeRule &rule) {
 
 Order PackFilterOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().getRank()); }
 
+/// The f32 that lies in memory as these two bf16 numbers do.
+static Scalar pairOf(Scalar first, Scalar second) {
+  Builder &builder = first.builder();
+  Type word = builder.getIntegerType(32, /*isSigned=*/false), single = builder.getF32Type();
+  auto bits = [&](Scalar half) {
+    return Scalar(builder, builder.getIntegerType(16, /*isSigned=*/false), half.value()).to(word);
+  };
+  Scalar both = bits(first) | (bits(second) * 65536);
+  return {builder, single, builder.pure<arith::BitcastOp>(single, both.value())};
+}
+
 Scalar PackFilterOp::element(ElementSource &source, ArrayRef<Index> at) {
   Index perGroup = source.shapes.of(getFilter())[getBatch()] / static_cast<int64_t>(getGroups());
   Indices index(at.take_front(getBatch()));
@@ -47,7 +64,13 @@ Scalar PackFilterOp::element(ElementSource &source, ArrayRef<Index> at) {
   Index channel = at[1] * static_cast<int64_t>(getBlock()) + at.back();
   index.push_back(at[0] * perGroup + source.fold(channel, perGroup, Edge::Clamp));
   llvm::append_range(index, at.drop_front(2).drop_back());
-  Scalar weight = source.element(getFilter(), index).to(getType().getElementType());
+  auto weightFor = [&](Index input) {
+    index[getBatch() + 1] = input;
+    return source.element(getFilter(), index);
+  };
+  Scalar weight = weightFor(getPairs() ? at[2] * 2 : at[2]);
+  weight =
+      getPairs() ? pairOf(weight, weightFor(at[2] * 2 + 1)) : weight.to(getType().getElementType());
   return select(source.inside(channel, perGroup), weight, weight.like(0));
 }
 
@@ -68,6 +91,9 @@ FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
        static_cast<size_t>(getTransformed().getType().getRank()) != spatialRank + 5))
     return emitOpError(
         "needs a static filter, and outputs, taps and doubled for each spatial axis");
+  if (getPairs() && (!getInput().getType().getElementType().isBF16() || getTransformed() ||
+                     getLanes() != ConvLanes::Channels))
+    return emitOpError("pairs need a bf16 input, the direct algorithm and channels in the lanes");
   return Inferred{
       getFilter().getType().getElementType(),
       convolvedShape(*this, ArrayRef(filter).drop_back().take_back(spatialRank), rule.shapes)};

@@ -82,6 +82,15 @@ def conv_geometry(dice, rank, layout, seed):
     )
 
 
+@cases(layout=LAYOUTS, inputs=[2, 6, 70, 600], kernel=[1, 3])
+def conv_bf16_pairs(dice, layout, inputs, kernel):
+    groups, constant = dice.pick([1, 2]), dice.flip()
+    shapes = [[2, groups * inputs, *dice.shape(2)] for _ in range(dice.pick([1, 3]))]
+    attributes = {"padding": "same", "strides": [1, dice.between(1, 2)], "groups": groups}
+    outputs = groups * dice.pick([32, 45])
+    return conv_case(dice, layout, shapes, outputs, [kernel] * 2, "bf16", constant, **attributes)
+
+
 @cases(layout=LAYOUTS, channels=[3, 8, 17, 40], multiplier=[1, 2])
 def conv_depthwise(dice, layout, channels, multiplier):
     shapes = [[2, channels, 7, dice.pick(AWKWARD)] for _ in range(dice.pick([1, 3]))]

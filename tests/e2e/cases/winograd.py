@@ -70,5 +70,5 @@ def winograd_not_finite(dice, layout, kind):
     x = dice.array(shape)
     x[0, 1, 0, 0], x[0, 2, 11, 17], x[-1, -1, -1, -1] = np.inf, np.nan, -np.inf
     pads = [size // 2 for size in kernel]
-    attributes = {"format": format_of(layout), "low": pads, "high": pads}
+    attributes = {"low": pads, "high": pads, "format": format_of(layout)}
     return trace(lambda w, x: w.conv(x, w.constant(weights), **attributes), [arrange(layout, x)])
