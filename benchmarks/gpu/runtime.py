@@ -60,7 +60,8 @@ class RunOptions(ctypes.Structure):
     _fields_ = (
         ("struct_size", c_size_t),
         ("threads", c_int32),
-        *_fields(c_void_p, "parallel parallel_context stream"),
+        *_fields(c_void_p, "parallel parallel_context stream arena"),
+        ("arena_bytes", c_size_t),
     )
 
 

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from harness import jit
 from harness.assembly import Toolchain, emit_assembly
 
 AARCH64 = "aarch64-linux-gnu"
+HAS_AVX512 = "avx512bw" in Path("/proc/cpuinfo").read_text()
 
 
 @pytest.fixture(scope="session")
@@ -25,10 +27,13 @@ def test_portable_fallback(name):
 
 
 @pytest.mark.parametrize("name", cases.names(one_in=8, salt="avx512"))
-def test_avx512_schedule(name, monkeypatch):
-    """AVX-512's vector width and register tiles, in this machine's instructions."""
-    monkeypatch.setenv("WEFT_SCHEDULE_FOR", "x86-64-v4")
-    jit.check(cases.make(name))
+def test_the_other_vector_width(name, monkeypatch):
+    """AVX2 where there is AVX-512. Elsewhere, AVX-512's schedule in this machine's instructions."""
+    if HAS_AVX512:
+        jit.check(cases.make(name), target="x86-64-v3")
+    else:
+        monkeypatch.setenv("WEFT_SCHEDULE_FOR", "x86-64-v4")
+        jit.check(cases.make(name))
 
 
 @pytest.mark.parametrize("name", cases.names(one_in=16, salt="aarch64"))
