@@ -18,10 +18,11 @@ from pathlib import Path
 
 MAX_FILES = 12
 INCLUDE = re.compile(r'^#include [<"].*(?<!\.inc)(?<!\.def)[>"]$', re.MULTILINE)
-# What a file declares at its top level without a qualifier, and another might declare too.
+# What a file declares at its top level without a qualifier, and another might declare too. A
+# function counts with its first parameter, since overloads can meet.
 DECLARATION = re.compile(
-    r"^(?:struct|class|enum class|enum|using) (\w+) *[:{=]"
-    r"|^(?!TEST|namespace|using|template)(?:\w[^(){};=\n]*[ *&])?(\w+) *(?:\(|=|\{)",
+    r"^(?:struct|class|enum class|enum|using) (\w+) *[:{=](?!:)"
+    r"|^(?!TEST|namespace|using|template)(?:\w[^(){};=\n]*[ *&])?(\w+(?:\([^,)]*|(?= *[={])))",
     re.MULTILINE,
 )
 

@@ -75,7 +75,8 @@ def main(arguments: Sequence[str]) -> int:
     torch.set_num_threads(options.threads)
     grow_heap()
     numbers = options.numbers or range(200)
-    titles, results = {}, {}
+    titles: dict[int, str] = {}
+    results: dict[int, Standings] = {}
     for start in range(0, len(numbers), BATCH):
         print(f"[{start}/{len(numbers)}]", file=sys.stderr)
         calls = {}

@@ -134,6 +134,8 @@ struct Listed {
 static std::vector<Listed> listEntries(const OwnFile &folder) {
   std::vector<Listed> entries;
   int descriptor = openat(folder.descriptor, ".", O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0)
+    return entries;
   DIR *listing = fdopendir(descriptor);
   if (!listing) {
     close(descriptor);

@@ -39,7 +39,8 @@ Tensor Importer::constant(const TensorProto &tensor) {
   Tensor &known = constants[&tensor];
   if (!known.status()) {
     std::string what = tensor.name.empty() ? "the tensor" : "tensor " + quoted(tensor.name);
-    known = graph.constant({tensor.bytes.data(), dtypeOf(tensor.type, what), tensor.shape});
+    const void *data = std::to_address(tensor.bytes.begin());
+    known = graph.constant({data, dtypeOf(tensor.type, what), tensor.shape});
   }
   return known;
 }

@@ -218,9 +218,9 @@ size_t Node::choiceAttr(StringRef name, ArrayRef<StringRef> choices) {
   return find(choices, text) - choices.begin();
 }
 
-Ints Node::intsAttr(StringRef name, Ints otherwise) {
+Ints Node::intsAttr(StringRef name, const Ints &otherwise) {
   const Attribute *found = attribute(name, Attribute::Ints);
-  return found ? found->integers : std::move(otherwise);
+  return found ? found->integers : otherwise;
 }
 
 Floats Node::floatsAttr(StringRef name, Floats otherwise) {

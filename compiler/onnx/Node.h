@@ -106,7 +106,7 @@ public:
   /// The position of a string among `choices`, of which the first is the default.
   size_t choiceAttr(llvm::StringRef name, llvm::ArrayRef<llvm::StringRef> choices);
   // A list that is left out is `otherwise`.
-  Ints intsAttr(llvm::StringRef name, Ints otherwise = {});
+  Ints intsAttr(llvm::StringRef name, const Ints &otherwise = {});
   Floats floatsAttr(llvm::StringRef name, Floats otherwise = {});
   std::vector<std::string> stringsAttr(llvm::StringRef name);
   /// For an attribute that cannot change the result.

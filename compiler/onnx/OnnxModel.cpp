@@ -201,6 +201,7 @@ struct Outcome {
   /// "the graph depends on the value of input 'axes', first in node 'a' (Pad)".
   std::string describeNeeds() const {
     std::vector<std::string> parts;
+    parts.reserve(needs.values.size() + needs.sizes.size());
     for (const std::string &name : needs.values)
       parts.push_back("the value of input '" + name + "'");
     for (const std::string &name : needs.sizes)

@@ -109,6 +109,7 @@ std::pair<int64_t, Symbols::Monomial> Symbols::factor(const Polynomial &p) {
   int64_t common = 0;
   for (const auto &term : p)
     common = term.second == INT64_MIN ? 1 : std::gcd(common, term.second);
+  common = std::max<int64_t>(common, 1);
   Polynomial rest = p;
   for (auto &term : rest)
     term.second /= common;

@@ -71,9 +71,9 @@ static double sizeOf(const Element &element) {
 
 /// For each element of (N, C, spatial...), the greatest finite magnitude within `reach` of it.
 static std::vector<double> peaksOf(const Tensor &x, ArrayRef<int64_t> reach) {
-  std::vector<double> peaks;
+  std::vector<double> peaks(x.count());
   for (int64_t offset = 0; offset < x.count(); ++offset)
-    peaks.push_back(sizeOf(orZero(x[offset])));
+    peaks[offset] = sizeOf(orZero(x[offset]));
   for (int64_t axis = 2; axis < x.rank(); ++axis) {
     std::vector<double> before = peaks;
     for (int64_t offset = 0; offset < x.count(); ++offset) {

@@ -25,7 +25,7 @@ static void batchNormalization(Node &node) {
     axes[0] = 0;
     means = mean(widened(x), axes);
     variances = var(widened(x), axes, {.correction = 0});
-    for (auto [i, batch] : {std::pair(1, means), std::pair(2, variances)}) {
+    for (const auto &[i, batch] : {std::pair(1, means), std::pair(2, variances)}) {
       Tensor running = shapedInput(node, i + 2, node.shapeOf(batch));
       node.output(i, to(widened(running) * momentum + batch * (1 - momentum), running.dtype()));
     }

@@ -204,6 +204,7 @@ static void sequenceMap(Node &node) {
                  "the sequences must have one length");
   for (size_t position = 0; position < count; ++position) {
     std::vector<Value> inputs;
+    inputs.reserve(node.inputCount());
     for (size_t i = 0; i < node.inputCount(); ++i)
       inputs.emplace_back(node.value(i).kind == Value::Kind::Sequence
                               ? node.value(i).items[position]
