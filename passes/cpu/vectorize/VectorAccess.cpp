@@ -1,5 +1,6 @@
 // VectorBody's loads and stores.
 
+#include "dialects/weft/DTypes.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
 #include "passes/lowering/Memory.h"
@@ -101,6 +102,40 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
                              /*rw=*/0, /*hint=*/3, /*cache=*/1);
 }
 
+static bool isInScratch(Value pointer) {
+  while (auto step = pointer.getDefiningOp<LLVM::GEPOp>())
+    pointer = step.getBase();
+  return isa<BlockArgument>(pointer);
+}
+
+/// The hardware's prefetcher alone leaves a core well short of its bandwidth, and most of all where
+/// a loop has several streams or masked loads.
+void VectorBody::prefetchStreams(const Group &group, int64_t step) {
+  constexpr int64_t bytesAhead = 2048, longestRow = 32 << 10, line = 64;
+  nest::ForEachOp nest = plan.nest;
+  bool isReread =
+      nest.getExtents().size() > 1 && analysis.axesOf(group.position) == only(plan.vectorAxis);
+  if (step <= 0 || step > maxShuffledStride || isReread || isInScratch(group.base))
+    return;
+  Operation *first = group.members.begin()->second;
+  Type element = elementTypeOf(first);
+  int64_t bytes = bytesOf(element), ahead = bytesAhead / bytes;
+  // Where masked vectors are skipped, the same place in a later row is the likeliest to be read.
+  int64_t row = nest.getUsual()[plan.vectorAxis] * step;
+  bool byRows = plan.skipsEmpty && row > 0 && row * bytes <= longestRow;
+  int64_t distance = byRows ? llvm::divideCeilSigned(ahead, row) * row : ahead;
+  for (auto member = group.members.begin(); member != group.members.end();) {
+    int64_t offset = (member++)->first;
+    if (member != group.members.end() && member->first - offset < ahead)
+      continue;
+    for (int64_t done = 0; done < plan.lanes * step; done += line / bytes)
+      LLVM::Prefetch::create(builder,
+                             elementAt(builder, element, group.base,
+                                       firstLane(group.position) + offset + distance + done),
+                             /*rw=*/isa<nest::StoreOp>(first), /*hint=*/3, /*cache=*/1);
+  }
+}
+
 /// Such lanes, as under an upsampling or at a pad's edge, often lie within one vector of memory.
 SmallVector<Value> VectorBody::loadAlongRow(const Group &group, VectorType type,
                                             ArrayRef<int64_t> offsets) {
@@ -140,6 +175,7 @@ void VectorBody::emitLoads(const Group &group) {
   int64_t step = stride ? stride->constant().value_or(0) : 0;
   if (step != 0 && step >= -maxShuffledStride && step <= maxShuffledStride) {
     vectors = loadStrided(builder, type, group.base, firstLane(group.position), step, offsets);
+    prefetchStreams(group, step);
   } else {
     vectors = loadAlongRow(group, type, offsets);
   }
@@ -164,6 +200,7 @@ void VectorBody::emitStores(const Group &group, bool isEmpty) {
   }
   std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
   int64_t step = stride ? stride->constant().value_or(0) : 0;
+  prefetchStreams(group, step);
 
   for (int64_t done = 0; done < std::ssize(offsets);) {
     // Stores that fill the gaps between each other's lanes are one.

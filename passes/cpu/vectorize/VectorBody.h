@@ -55,6 +55,8 @@ private:
   /// Where each lane's element of the group lies, from the base that it returns.
   mlir::Value emitPositions(const Group &group, Indices &positions);
   void prefetchNextRows(const Group &group, mlir::Value base, Index position);
+  /// For a group whose lanes lie `step` elements apart.
+  void prefetchStreams(const Group &group, int64_t step);
   /// Empty unless the lanes' own indices count along one axis, whose stride is 1.
   llvm::SmallVector<mlir::Value> loadAlongRow(const Group &group, mlir::VectorType type,
                                               llvm::ArrayRef<int64_t> offsets);

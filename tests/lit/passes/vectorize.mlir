@@ -113,3 +113,15 @@ func.func @upsample(%x: tensor<100xf32>) -> tensor<250xf32> {
   %y = weft.resize %x axes = [0] sizes = [250] : (tensor<100xf32>) -> tensor<250xf32>
   return %y : tensor<250xf32>
 }
+
+// -----
+
+// Both streams are prefetched, and the row that is read again and again is not.
+// CHECK-LABEL: weft.graph = "streams"
+// CHECK: llvm.intr.prefetch{{.*}} rw = 0
+// CHECK-NOT: llvm.intr.prefetch{{.*}} rw = 0
+// CHECK: llvm.intr.prefetch{{.*}} rw = 1
+func.func @streams(%x: tensor<512x512xf32>, %row: tensor<512xf32>) -> tensor<512x512xf32> {
+  %y = weft.add %x, %row : (tensor<512x512xf32>, tensor<512xf32>) -> tensor<512x512xf32>
+  return %y : tensor<512x512xf32>
+}
