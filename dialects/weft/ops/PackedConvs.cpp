@@ -1,6 +1,7 @@
 // The forms that a convolution takes for a target: pack_filter and packed_conv for a CPU, and
 // pack_tiles and tiled_conv for a GPU.
 
+#include "dialects/scalar/math/Format.h"
 #include "dialects/weft/Convs.h"
 #include "dialects/weft/DTypes.h"
 
@@ -48,13 +49,9 @@ Order PackFilterOp::preferredOrder(OrderOf) { return Order::rowMajor(getType().g
 
 /// The f32 that lies in memory as these two bf16 numbers do.
 static Scalar pairOf(Scalar first, Scalar second) {
-  Builder &builder = first.builder();
-  Type word = builder.getIntegerType(32, /*isSigned=*/false), single = builder.getF32Type();
-  auto bits = [&](Scalar half) {
-    return Scalar(builder, builder.getIntegerType(16, /*isSigned=*/false), half.value()).to(word);
-  };
-  Scalar both = bits(first) | (bits(second) * 65536);
-  return {builder, single, builder.pure<arith::BitcastOp>(single, both.value())};
+  Type word = first.builder().getIntegerType(32, /*isSigned=*/false);
+  return fromBits(bitsOf(first).to(word) | (bitsOf(second).to(word) << 16),
+                  first.builder().getF32Type());
 }
 
 Scalar PackFilterOp::element(ElementSource &source, ArrayRef<Index> at) {
