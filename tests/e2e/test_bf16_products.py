@@ -1,10 +1,9 @@
-"""bf16 convs and matrix products. Where the CPU has fast dot products, these run on them."""
+"""bf16 matrix products, by dot products where those are fast. The convs are in cases/conv.py."""
 
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-import cases
 from harness import jit
 from harness.catalog import Dice
 from harness.trace import trace
@@ -14,11 +13,6 @@ USED = "by bf16 dot products"
 
 def product_of(x, y):
     return trace(lambda w, x, y: w.matmul(x, y), [x, y])
-
-
-@pytest.mark.parametrize("name", cases.names(prefix="conv_bf16_pairs"))
-def test_convs(name):
-    jit.check(cases.make(name))
 
 
 @pytest.mark.parametrize("transposed", [False, True])

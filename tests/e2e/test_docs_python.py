@@ -25,5 +25,5 @@ def test_example(code):
 def test_each_op_in_the_table_exists():
     table = PAGES["python.md"].split("| kind | ops |")[1].split("\n\n")[0]
     names = set(re.findall(r"`([a-z]\w+)`", table))
-    assert len(names) > 90 and not names & set(elementwise.__all__)
+    assert len(names) >= 100 and not names & set(elementwise.__all__)
     assert all(hasattr(weft, name) or hasattr(weft, f"{name}2d") for name in names)

@@ -188,11 +188,11 @@ SCALAR_ARITHMETIC = (
 
 
 def kernels(weft_cli, names, dtype, target, folder):
-    """The assembly of each function that a task runs. A few ops are equal, and share one."""
+    """The assembly of each function that a task runs. Four real ops share another's."""
     x = np.zeros(256, DTYPES[dtype])
     text = emit_assembly(weft_cli, graph_of(names, x, x), target, folder).read_text()
     bodies = re.findall(r"^run\.kernel\d+:(.*?)^\.Lfunc_end", text, re.DOTALL | re.MULTILINE)
-    assert len(bodies) > 0.9 * len(names)
+    assert len(bodies) == len(names) - (0 if dtype == "c128" else 4)
     return bodies
 
 
