@@ -58,6 +58,10 @@ def RepackImages : Pass<"weft-repack-images", "::mlir::func::FuncOp"> {
   let summary = "Store a sampler's image channels-last, where it has many channels and is read often";
 }
 
+def StagePools : Pass<"weft-stage-pools", "::mlir::func::FuncOp"> {
+  let summary = "On the CPU, take a pool's large windows one axis at a time";
+}
+
 def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
   let summary = "Split each conv and matrix product into maps and an unpadded conv with a packed filter";
   let options = [
@@ -81,6 +85,10 @@ def PlaceKernels : Pass<"weft-place-kernels", "::mlir::func::FuncOp"> {
 def GroupRows : Pass<"weft-group-rows", "::mlir::func::FuncOp"> {
   let summary = "Group the kernels that work on the same rows, so that they run while those are in cache";
   let options = [Option<"enabled", "enabled", "bool", "true", "If false, each reduction is alone">];
+}
+
+def PairConvs : Pass<"weft-pair-convs", "::mlir::func::FuncOp"> {
+  let summary = "Group a conv with the depthwise conv that follows, so that what is between stays in cache";
 }
 
 def PlanMemory : Pass<"weft-plan-memory", "::mlir::func::FuncOp"> {

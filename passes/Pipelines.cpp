@@ -22,6 +22,7 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   graph.addPass(createDecompose());
   graph.addPass(createAssignLayouts());
   graph.addPass(createRepackImages());
+  graph.addPass(createStagePools());
   graph.addPass(createPackConvs({options.target, options.tf32, options.precise,
                                  options.schedules.tuned, options.schedules.trial}));
   graph.addPass(createCanonicalizerPass());
@@ -29,6 +30,8 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   graph.addPass(createFuse({options.fuse}));
   graph.addPass(createPlaceKernels());
   graph.addPass(createGroupRows({options.fuse}));
+  if (options.fuse)
+    graph.addPass(createPairConvs());
   graph.addPass(createPlanMemory());
 }
 

@@ -90,7 +90,8 @@ static std::vector<double> peaksOf(const Tensor &x, ArrayRef<int64_t> reach) {
 /// each of `sums`, (N, O, spatial...), for that. `filter` is (O, C / groups, kernel...), or if
 /// `isTransposed`, (C, O / groups, kernel...). `nearest` gives the index in `x`, along a spatial
 /// axis, of a result's first tap.
-static void allowForWinograd(const Tensor &x, const Tensor &filter, bool isTransposed, Sums &sums,
+static void allowForWinograd(const Tensor &x, const Tensor &filter, bool isTransposed,
+ std::optional<ArrayRef<int64_t>> dilations, Sums &sums,
                              function_ref<int64_t(int64_t axis, int64_t index)> nearest) {
   constexpr double roundings = 512;
   constexpr int64_t leastPairs = 48, tile = 4;
@@ -103,9 +104,10 @@ static void allowForWinograd(const Tensor &x, const Tensor &filter, bool isTrans
   std::vector<double> weights(filter.count() / filter.stride(1));
   for (int64_t offset = 0; offset < filter.count(); ++offset)
     weights[offset / filter.stride(1)] += sizeOf(filter[offset]);
-  std::vector<double> peaks =
-      peaksOf(x, llvm::map_to_vector(ArrayRef(filter.shape()).drop_front(2),
-                                     [](int64_t taps) { return taps + tile; }));
+  Index reach;
+  for (int64_t axis = 2; axis < x.rank(); ++axis)
+    reach.push_back((filter.size(axis) + tile) * entryOf(dilations, axis - 2, 1));
+  std::vector<double> peaks = peaksOf(x, reach);
   int64_t offset = 0;
   forEachIndex(y.shape(), [&](const Index &index) {
     int64_t pixel = index[0] * x.stride(0), first = index[1] / outputs * inputs;
@@ -132,10 +134,10 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
   if (result.count() == 0)
     return result;
   if (frame.leeway.winograd && llvm::all_of(windows, [](const Window &window) {
-        return window.stride == 1 && window.dilation == 1;
+        return window.dilation % window.stride == 0;
       }))
-    allowForWinograd(x, filter, /*isTransposed=*/false, sums,
-                     [&](int64_t axis, int64_t index) { return index - windows[axis].low; });
+    allowForWinograd(x, filter, /*isTransposed=*/false, op.getDilations(), sums,
+                     [&](int64_t axis, int64_t index) { return index * windows[axis].stride - windows[axis].low; });
 
   DType precision = x.dtype() == DType::F64 ? DType::F64 : DType::F32;
   const Tensor *bias = op.getBias() ? &frame[op.getBias()] : nullptr;
@@ -237,7 +239,7 @@ Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
                  });
   // The results of each phase of the strides are a convolution of their own.
   if (Index lows = frame.list(op.getStaticLow(), op.getLow()); frame.leeway.winograd)
-    allowForWinograd(dy, filter, /*isTransposed=*/true, dx, [&](int64_t axis, int64_t index) {
+    allowForWinograd(dy, filter, /*isTransposed=*/true, op.getDilations(), dx, [&](int64_t axis, int64_t index) {
       return (index + lows[axis]) / entryOf(op.getStrides(), axis, 1);
     });
   // Compiled code may multiply any tap by zeros that it puts around and between the elements.

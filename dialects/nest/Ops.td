@@ -65,6 +65,13 @@ def Nest_StoreOp : Nest_Op<"store", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "(`async` $async^)? $value `,` $base `[` $offset `]` attr-dict `:` type($value)";
 }
 
+def Nest_StreamedOp : Nest_Op<"streamed", [Pure]> {
+  let summary = "The same address. If the condition holds, stores from it may bypass the caches.";
+  let arguments = (ins Nest_Pointer:$base, I1:$condition);
+  let results = (outs Nest_Pointer:$result);
+  let assemblyFormat = "$base `if` $condition attr-dict";
+}
+
 def Nest_Combiner : Nest_Enum<"Combiner", ["Add", "Mul", "Max", "Min"]>;
 
 def Nest_AccumulateOp : Nest_Op<"accumulate", [MemoryEffects<[MemRead, MemWrite]>]> {

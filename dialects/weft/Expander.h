@@ -32,6 +32,8 @@ public:
   Expr slice(int64_t axis, Index start, Index stop, int64_t step = 1) const;
   /// With zeros, or with masked elements.
   Expr pad(llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs, bool masksBorder = false) const;
+  /// `fill` has rank 0.
+  Expr padWith(Expr fill, llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs) const;
   /// With axes of size 1 in front.
   Expr withRank(int64_t rank) const;
   Expr unsqueeze(int64_t axis) const;

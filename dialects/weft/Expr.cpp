@@ -65,6 +65,12 @@ Expr Expr::pad(ArrayRef<Index> lows, ArrayRef<Index> highs, bool masksBorder) co
                             high.numbers, masksBorder ? PadMode::Masked : PadMode::Constant);
 }
 
+Expr Expr::padWith(Expr fill, ArrayRef<Index> lows, ArrayRef<Index> highs) const {
+  MixedList low(owner->builder, lows), high(owner->builder, highs);
+  return owner->make<PadOp>(dtype(), tensor, fill.value(), low.values, high.values, low.numbers,
+                            high.numbers, PadMode::Constant);
+}
+
 Expr Expr::withRank(int64_t wanted) const {
   Indices sizes(wanted - rank(), 1);
   sizes.append(shape());

@@ -30,7 +30,8 @@ def Weft_KernelOp : Weft_Op<"kernel", [Weft_Internal, RecursiveMemoryEffects, Si
     Neighbouring kernels with one `group` run together, a tile of rows at a time. The rows are the
     slices of the group's first `reduce`, and `rows` has an entry for each axis of its input: the axis
     of this kernel's result that runs with it, or -1. A result that only its group reads lives in
-    the `tile`.
+    the `tile`. A group with no `reduce` is a conv and the depthwise conv that reads it, and its `rows`
+    are for the axes of the second's input.
   }];
   let arguments = (ins Weft_LayoutAttr:$layout, StrAttr:$reason, UnitAttr:$constant,
       OptionalAttr<Weft_Home>:$home, OptionalAttr<I64Attr>:$slot,
@@ -84,6 +85,13 @@ def Weft_PackFilterOp : Weft_MapOp<"pack_filter", [Weft_Internal], ["preferredOr
   }] # types;
 }
 
+def Weft_AllFiniteOp : Weft_TensorOp<"all_finite", [Weft_Internal,
+    DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
+  let summary = "A bool of rank 0: whether no element is NaN or infinite. It needs no scratch.";
+  let arguments = (ins Weft_Plain:$input);
+  let assemblyFormat = "$input" # types;
+}
+
 def Weft_ConvLanes : Weft_Enum<"ConvLanes", "what the lanes of a vector hold",
     ["Channels", "Width", "Groups"], ["channels", "width", "groups"]>;
 
@@ -100,21 +108,24 @@ def Weft_PackedConvOp : Weft_TensorOp<"packed_conv", [Weft_Internal, AttrSizedOp
     Along those that are `doubled`, each input at an odd index equals the next. A task's tile is
     2^`tile_scale` times the usual one. With `pairs`, the input is `bf16`, the filter is packed in
     pairs, and a subnormal number may count as 0.
+
+    The input has `low` and `high` zeros at the ends of each spatial axis. Their products are skipped if
+    the bool `finite` says that every weight is.
   }];
   let extraClassDeclaration = [{
     int64_t channelAxis() { return getInput().getType().getRank() - 1 - std::ssize(getStrides()); }
   }];
   let arguments = (ins Weft_Tensor:$input, Weft_Tensor:$filter, Index:$channels,
-      Optional<Weft_Tensor>:$needed, Optional<Weft_Tensor>:$transformed,
+      Optional<Weft_Tensor>:$needed, Optional<Weft_Tensor>:$transformed, Optional<Weft_Tensor>:$finite,
       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations, Weft_ConvLanes:$lanes,
       OptionalAttr<DenseI64ArrayAttr>:$outputs, OptionalAttr<DenseI64ArrayAttr>:$taps,
       OptionalAttr<DenseBoolArrayAttr>:$doubled,
       DefaultValuedAttr<ConfinedAttr<I64Attr, [IntMinValue<-3>, IntMaxValue<3>]>, "0">:$tile_scale,
-      UnitAttr:$pairs);
+      UnitAttr:$pairs, OptionalAttr<DenseI64ArrayAttr>:$low, OptionalAttr<DenseI64ArrayAttr>:$high);
   let assemblyFormat = [{
     $input `,` $filter `,` $channels (`needed` $needed^)?
     `strides` `=` $strides `dilations` `=` $dilations
-    `lanes` `=` $lanes (`pairs` $pairs^)? (`winograd` $transformed^)?
+    `lanes` `=` $lanes (`pairs` $pairs^)? (`winograd` $transformed^)? (`finite` $finite^)?
   }] # types;
 }
 

@@ -78,6 +78,16 @@ def Weft_WindowsOp : Weft_MapOp<"windows", [Weft_Internal], ["preferredOrder"]> 
   let assemblyFormat = "$input ` ` `[` $sizes `]` `strides` $strides `dilations` $dilations" # types;
 }
 
+def Weft_WindowReduceOp : Weft_InternalAnchorOp<"window_reduce", ["preferredOrder"]> {
+  let summary = "A `reduce` over the taps of `windows`, one axis at a time";
+  let description = "The result is (N, C, `sizes`...). Every tap must be inside the image.";
+  let arguments = (ins Weft_Combiner:$combiner, Weft_Plain:$input, Variadic<Index>:$sizes,
+      DenseI64ArrayAttr:$window, DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations);
+  let assemblyFormat = [{
+    $combiner $input ` ` `[` $sizes `]` `window` $window `strides` $strides `dilations` $dilations
+  }] # types;
+}
+
 def Weft_UnpoolOp : Weft_TensorOp<"unpool", [Weft_Internal, AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<Weft_AnchorOpInterface>], ["preferredOrder"]> {
   let summary = "Adds each element of `dy` at every tap of its window, or at the largest of `input`";

@@ -16,8 +16,7 @@
 #include "passes/cpu/ConvEmitter.h"
 
 #include "dialects/nest/Ops.h"
-#include "dialects/weft/DTypes.h"
-#include "passes/cpu/winograd/Stages.h"
+#include "passes/cpu/ConvPadding.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 #include "passes/lowering/Signature.h"
@@ -26,95 +25,27 @@ using namespace mlir;
 
 namespace weft::ir {
 
-namespace {
-
-class ConvEmitter {
-public:
-  ConvEmitter(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,
-              const CpuTarget &target)
-      : conv(conv), emitter(emitter), builder(emitter.builder),
-        dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes),
-        registers(RegisterTile::choose(conv.getLanes(), geometry.outputChannels,
-                                       geometry.output.back(), dtype, target)),
-        winograd(conv.getTransformed()
-                     ? std::make_unique<WinogradStages>(conv, emitter, geometry, registers, target)
-                     : nullptr),
-        tiling(winograd ? winograd->convTiling() : ConvTiling(geometry, registers, bytesOf(dtype))),
-        isPlanar(winograd ? winograd->isPlanar()
-                          : conv.getLanes() == ConvLanes::Width ||
-                                (conv.getLanes() == ConvLanes::Channels && !conv.getPairs() &&
-                                 !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
-        neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()),
-        input(inputAsPatch()) {
-    registers.hasPairs = conv.getPairs();
-  }
-
-  void emit();
-
-private:
-  /// One task's part of the output, and its scratch.
-  struct Task {
-    Indices image;
-    Index group;
-    Range blocks, channels;
-    Box pixels;
-    /// The tile's size in the register tile's pixels. Winograd's is always the whole tile.
-    Indices steps;
-    Value scratch, patch, table, sums;
-  };
-
-  std::optional<Buffer> inputAsPatch();
-  void trimRegisterTile();
-  void layOutScratch();
-  Task describeTask(ArrayRef<Index> at, Value scratch);
-  void fillTable(const Task &task);
-  void stagePatch(const Task &task, Index firstChannel, const Range &channels);
-  SmallVector<SumLoop> sumLoops(const ConvWeights &weights, const Range &chunk);
-  void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
-  Box resultBox(const Task &task) const;
-  Condition isNeeded(const Task &task);
-  /// As (channel, pixel...).
-  Buffer sumsOf(const Task &task) const;
-  void forEachChunk(const Task &task, function_ref<void(const Range &, Condition isFirst)> body);
-  void computeSums(const Task &task);
-  void computeSumsByWinograd(const Task &task);
-  void storeResult(const Task &task);
-
-  Index taskChannels() const { return tiling.blocks * registers.block(); }
-  bool isDepthwise() const { return registers.kind == ConvLanes::Groups; }
-  Index window(size_t axis, Index pixels) const {
-    return (pixels - 1) * geometry.strides[axis] +
-           (geometry.kernel[axis] - 1) * geometry.dilations[axis] + 1;
-  }
-  Value skip(Value pointer, Index elements) {
-    return advance(builder, pointer, elements * bytesOf(dtype));
-  }
-
-  PackedConvOp conv;
-  KernelEmitter &emitter;
-  Builder &builder;
-  Type dtype;
-  ConvGeometry geometry;
-  RegisterTile registers;
-  std::unique_ptr<WinogradStages> winograd;
-  ConvTiling tiling;
-  /// The patch follows the input's order where it can, so that staging transposes nothing.
-  bool isPlanar;
-  Order neededOrder;
-  /// Set where nothing is staged.
-  std::optional<Buffer> input;
-
-  /// In the patch, in elements: from one channel, pixel or tap to the next, and from one of the
-  /// patch's own indices along each axis to the next.
-  Index channelStep;
-  Indices pixelSteps, tapSteps, patchSteps;
-  /// In the sums, in elements.
-  Index sumPixelStep, sumChannelStep;
-  /// In bytes.
-  Index patchBytes, tableStart, sumsStart, productsStart, scratchBytes;
-};
-
-} // namespace
+ConvEmitter::ConvEmitter(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,
+                         const CpuTarget &target, Retile retile)
+    : conv(conv), emitter(emitter), builder(emitter.builder),
+      dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes),
+      registers(RegisterTile::choose(conv.getLanes(), geometry.outputChannels,
+                                     geometry.output.back(), dtype, target)),
+      winograd(conv.getTransformed()
+                   ? std::make_unique<WinogradStages>(conv, emitter, geometry, registers, target)
+                   : nullptr),
+      tiling(winograd ? winograd->convTiling()
+             : retile ? retile(geometry, registers)
+                      : ConvTiling(geometry, registers, bytesOf(dtype))),
+      isPlanar(winograd ? winograd->isPlanar()
+                        : conv.getLanes() == ConvLanes::Width ||
+                              (conv.getLanes() == ConvLanes::Channels && !conv.getPairs() &&
+                               !orders.isChannelsLast(conv.getInput(), conv.channelAxis()))),
+      neededOrder(conv.getNeeded() ? orders.of(conv.getNeeded()) : Order()), input(inputAsPatch()) {
+  registers.hasPairs = conv.getPairs();
+  trimRegisterTile();
+  layOutScratch();
+}
 
 std::optional<Buffer> ConvEmitter::inputAsPatch() {
   if (registers.kind != ConvLanes::Channels || !product(geometry.kernel).is(1))
@@ -135,7 +66,7 @@ std::optional<Buffer> ConvEmitter::inputAsPatch() {
 
 void ConvEmitter::trimRegisterTile() {
   std::optional<int64_t> pixels = product(geometry.output).constant();
-  if (pixels && registers.pixelWidth() == 1 && (product(tiling.tile) >= *pixels).isTrue())
+  if (pixels > 0 && registers.pixelWidth() == 1 && (product(tiling.tile) >= *pixels).isTrue())
     registers.trimFor(*pixels);
 }
 
@@ -188,40 +119,32 @@ void ConvEmitter::layOutScratch() {
     tableStart = max(tableStart, hasOneChunk ? winograd->productBytes() : 0);
   }
   sumsStart = tableStart + roundUp(tableBytes, WEFT_ALIGNMENT);
-  scratchBytes = sumsStart + sumsBytes;
+  allBytes = roundUp(sumsStart + sumsBytes, WEFT_ALIGNMENT);
   if (winograd && !hasOneChunk)
-    productsStart = std::exchange(scratchBytes, scratchBytes + winograd->productBytes());
+    productsStart = std::exchange(allBytes, allBytes + winograd->productBytes());
 }
 
-/// As `pieceOf`, for a step that may be dynamic, and is a multiple of `unit`.
-static Range pieceOf(Index size, Index step, Index number, int64_t usual, int64_t unit = 1) {
-  if (std::optional<int64_t> known = step.constant())
-    return pieceOf(size, *known, number);
-  Index start = number * step;
-  int64_t least = size.constant() ? (*size.constant() + unit - 1) % unit + 1 : 0;
-  return {start, min(size - start, step), least, usual};
-}
-
-ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> at, Value scratch) {
-  Indices image(at.take_front(geometry.batch.size()));
-  at = at.drop_front(image.size());
-  Task task{.image = image,
-            .group = at[0],
-            .blocks = pieceOf(tiling.allBlocks, tiling.blocks, at.back(), tiling.usualBlocks),
-            .channels = pieceOf(geometry.outputChannels, taskChannels(), at.back(),
+ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> image, Index group, Index part,
+                                            const Box &pixels, Value scratch) {
+  Task task{.image = Indices(image),
+            .group = group,
+            .blocks = pieceOf(tiling.allBlocks, tiling.blocks, part, tiling.usualBlocks),
+            .channels = pieceOf(geometry.outputChannels, taskChannels(), part,
                                 tiling.usualBlocks * registers.block(), registers.block()),
+            .pixels = pixels,
             .scratch = scratch,
             .patch = scratch,
             .table = advance(builder, scratch, tableStart),
             .sums = advance(builder, scratch, sumsStart)};
-  image.push_back(task.group * geometry.inputChannels);
-  for (auto [axis, size] : llvm::enumerate(geometry.output)) {
-    task.pixels.push_back(pieceOf(size, tiling.tile[axis], at[axis + 1], tiling.usualTile[axis]));
-    task.steps.push_back(winograd ? tiling.tile[axis] : task.pixels.back().extent);
-    image.push_back(task.pixels.back().start * geometry.strides[axis]);
+  Indices corner(image);
+  corner.push_back(group * geometry.inputChannels);
+  for (auto [range, tile, stride] : llvm::zip_equal(pixels, tiling.tile, geometry.strides)) {
+    task.steps.push_back(winograd ? tile : range.extent);
+    corner.push_back(range.start * stride);
   }
-  if (input)
-    task.patch = skip(input->base, dot(image, input->strides));
+  // An input that its group keeps has only now been placed.
+  if (std::optional<Buffer> view = inputAsPatch())
+    task.patch = skip(view->base, dot(corner, view->strides));
   task.steps.back() = ceilDiv(task.steps.back(), registers.pixelWidth());
   return task;
 }
@@ -232,7 +155,22 @@ void ConvEmitter::fillTable(const Task &task) {
   fillPixelTable(builder, registers, task.table, {task.patch, dtype, steps}, task.steps);
 }
 
+/// The part of a depthwise conv's input that the task reads.
+Box ConvEmitter::patchBox(const Task &task) const {
+  Box box = resultBox(task);
+  for (auto [axis, range] : llvm::enumerate(MutableArrayRef<Range>(box).take_back(task.pixels.size())))
+    range = {range.start * geometry.strides[axis], window(axis, range.extent), 1};
+  return box;
+}
+
 void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &channels) {
+  if (stager) {
+    Box box = patchBox(task);
+    Buffer patch{task.patch, dtype, Indices(task.image.size()), startsOf(box)};
+    patch.strides.push_back(channelStep);
+    patch.strides.append(patchSteps);
+    return stager(box, patch, advance(builder, task.scratch, allBytes));
+  }
   // The nest's axes are the channel, then for each spatial axis the tap and the position.
   int64_t each = conv.getPairs() ? 2 : 1;
   Box box = {{0, channels.extent * each, channels.least * each,
@@ -266,13 +204,13 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
   });
 }
 
-SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Range &chunk) {
+SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Range &chunk,
+                                           ArrayRef<Range> taps) {
   ArrayRef<Index> filterSteps = weights.steps();
   SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filterSteps[0]}};
-  for (auto [taps, inputStep, filterStep] :
-       llvm::zip_equal(geometry.kernel, tapSteps, filterSteps.drop_front()))
-    if (!taps.is(1))
-      loops.push_back({taps, inputStep, filterStep});
+  for (auto [own, inputStep, filterStep] : llvm::zip_equal(taps, tapSteps, filterSteps.drop_front()))
+    if (!own.extent.is(1))
+      loops.push_back({own.extent, inputStep, filterStep});
   for (SumLoop &loop : loops)
     loop.mayUnroll = !winograd;
   // Only loops with static steps are unrolled.
@@ -290,11 +228,15 @@ void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFir
     Value next = weights.after(task.blocks.start + block, task.blocks, chunk);
     emitFor(builder, 0, ceilDiv(product(task.steps), registers.pixels), 1, [&](Index number) {
       Index first = number * registers.pixels;
-      Index skipped = isDepthwise() ? channel : input ? chunk.start : 0;
+      Box taps = tapsOffPadding(conv, emitter, geometry, task.pixels, task.steps, {first, registers.pixels});
+      Index skipped = (isDepthwise() ? channel : input ? chunk.start : 0) + dot(startsOf(taps), tapSteps);
+      auto moved = llvm::map_to_vector(columns, [&](Value column) {
+        return skip(column, dot(startsOf(taps), weights.steps().drop_front()));
+      });
       SmallVector<Value> sums = emitMicroKernel(
           builder, registers, dtype,
-          pixelsInTable(builder, registers, task.table, first, skipped * bytesOf(dtype)), columns,
-          sumLoops(weights, chunk), weights.shareOf(next, number, usualTurns));
+          pixelsInTable(builder, registers, task.table, first, skipped * bytesOf(dtype)), moved,
+          sumLoops(weights, chunk, taps), weights.shareOf(next, number, usualTurns));
       Index pixelStep = sumPixelStep * registers.pixelWidth();
       storeSums(builder, registers, sums, task.sums, first * pixelStep + channel * sumChannelStep,
                 pixelStep, sumChannelStep, isFirstChunk);
@@ -332,6 +274,25 @@ Buffer ConvEmitter::sumsOf(const Task &task) const {
   return sums;
 }
 
+/// `at` is (channel, pixel...), within the tile.
+Scalar ConvEmitter::sumOfTaps(const Task &task, ArrayRef<Index> at) {
+  Buffer patch{task.patch, dtype, {channelStep}};
+  patch.strides.append(pixelSteps);
+  patch.strides.append(tapSteps);
+  Buffer weights = *emitter.buffers.find(conv.getFilter());
+  std::optional<Scalar> sum;
+  for (int64_t number : llvm::seq(product(geometry.kernel).constant().value())) {
+    Indices tap = delinearize(number, geometry.kernel), inPatch(at);
+    Indices inFilter(weights.strides.size() - tap.size() - 1);
+    inPatch.append(tap);
+    inFilter.append(tap);
+    inFilter.push_back(task.channels.start + at[0]);
+    Scalar pixel = patch.load(builder, inPatch);
+    sum = multiplyAdd(pixel, weights.load(builder, inFilter), sum.value_or(pixel.like(0)));
+  }
+  return sum.value();
+}
+
 void ConvEmitter::storeResult(const Task &task) {
   Box box = resultBox(task);
   Buffer sums = sumsOf(task);
@@ -339,7 +300,8 @@ void ConvEmitter::storeResult(const Task &task) {
     Indices inTile;
     for (auto [index, range] : llvm::zip_equal(at, box))
       inTile.push_back(index - range.start);
-    return sums.load(builder, ArrayRef(inTile).drop_front(task.image.size()));
+    inTile.erase(inTile.begin(), inTile.begin() + task.image.size());
+    return hasInlineSums() ? sumOfTaps(task, inTile) : sums.load(builder, inTile);
   });
 }
 
@@ -359,6 +321,8 @@ void ConvEmitter::forEachChunk(const Task &task,
 }
 
 void ConvEmitter::computeSums(const Task &task) {
+  if (hasInlineSums())
+    return stagePatch(task, task.channels.start, task.channels);
   fillTable(task);
   forEachChunk(task,
                [&](const Range &chunk, Condition isFirst) { multiply(task, chunk, isFirst); });
@@ -403,7 +367,48 @@ void ConvEmitter::computeSumsByWinograd(const Task &task) {
   });
 }
 
-void ConvEmitter::emit() {
+void ConvEmitter::emitTask(const Task &task) {
+  emitIf(builder, isNeeded(task),
+         [&] { winograd ? computeSumsByWinograd(task) : computeSums(task); });
+  storeResult(task);
+}
+
+Tiles ConvEmitter::tiles() const {
+  Tiles all{emitter.shapes.of(PackedConvOp(conv)), Indices(geometry.batch.size(), 1),
+            SmallVector<int64_t>(geometry.batch.size(), 1)};
+  all.extents.push_back(taskChannels());
+  all.extents.append(tiling.tile);
+  all.usual.push_back(tiling.usualBlocks * registers.block());
+  all.usual.append(tiling.usualTile);
+  return all;
+}
+
+static Range pieceOf(const Range &whole, Index step, Index number, int64_t usual) {
+  Range piece = pieceOf(whole.extent, step, number, usual);
+  piece.start = whole.start + piece.start;
+  return piece;
+}
+
+void ConvEmitter::emitBox(const Box &box, Value scratch) {
+  size_t channelAxis = geometry.batch.size();
+  Tiles all = tiles();
+  // Like the tasks of a launch, neighbours share their pixels.
+  Indices counts;
+  for (auto [range, extent] : llvm::zip_equal(box, all.extents))
+    counts.push_back(ceilDiv(range.extent, extent));
+  std::rotate(counts.begin() + channelAxis, counts.begin() + channelAxis + 1, counts.end());
+  emitLoops(builder, counts, [&](ArrayRef<Index> at) {
+    Indices image;
+    for (size_t axis : llvm::seq(channelAxis))
+      image.push_back(box[axis].start + at[axis]);
+    Box pixels;
+    for (auto [axis, range] : llvm::enumerate(ArrayRef(box).drop_front(channelAxis + 1)))
+      pixels.push_back(pieceOf(range, tiling.tile[axis], at[channelAxis + axis], tiling.usualTile[axis]));
+    emitTask(describeTask(image, 0, box[channelAxis].start / taskChannels() + at.back(), pixels, scratch));
+  });
+}
+
+void ConvEmitter::emit(Stager ownStager, Index stagerBytes) {
   Indices counts = geometry.batch;
   counts.push_back(geometry.groups);
   for (auto [size, tile] : llvm::zip_equal(geometry.output, tiling.tile))
@@ -411,23 +416,18 @@ void ConvEmitter::emit() {
   counts.push_back(ceilDiv(tiling.allBlocks, tiling.blocks));
   if (product(counts).is(0))
     return;
-  trimRegisterTile();
-  layOutScratch();
-  nest::ReserveOp::create(builder, nest::Memory::Scratch, 0, scratchBytes.value(builder));
+  stager = ownStager;
+  nest::ReserveOp::create(builder, nest::Memory::Scratch, 0, (allBytes + stagerBytes).value(builder));
 
   Operation *launch = emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
-    Task task = describeTask(at, scratch);
-    emitIf(builder, isNeeded(task),
-           [&] { winograd ? computeSumsByWinograd(task) : computeSums(task); });
-    storeResult(task);
+    size_t groupAxis = geometry.batch.size();
+    Box pixels;
+    for (auto [axis, size] : llvm::enumerate(geometry.output))
+      pixels.push_back(pieceOf(size, tiling.tile[axis], at[groupAxis + 1 + axis], tiling.usualTile[axis]));
+    emitTask(describeTask(at.take_front(groupAxis), at[groupAxis], at.back(), pixels, scratch));
   });
   if (Attribute mark = conv->getDiscardableAttr(markAttribute))
     launch->setDiscardableAttr(markAttribute, mark);
-}
-
-void emitConv(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,
-              const CpuTarget &target) {
-  ConvEmitter(conv, emitter, orders, target).emit();
 }
 
 } // namespace weft::ir

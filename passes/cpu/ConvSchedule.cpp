@@ -1,6 +1,8 @@
 #include "passes/cpu/ConvSchedule.h"
 
 #include "dialects/weft/DTypes.h"
+#include "passes/cpu/ConvPadding.h"
+#include "passes/cpu/ConvRewrites.h"
 #include "passes/cpu/winograd/Choice.h"
 #include "passes/lowering/Signature.h"
 
@@ -19,8 +21,10 @@ static constexpr double sumsForFullRate = 8;
 static constexpr double termsInChunk = 288;
 /// The patch and the sums share the L2 cache. A depthwise conv does little with each element, and
 /// gains by a patch that is nearer.
-static constexpr int64_t patchBytes = int64_t{128} << 10, depthwisePatchBytes = int64_t{32} << 10;
+static constexpr int64_t patchBytes = int64_t{128} << 10, depthwisePatchBytes = int64_t{48} << 10;
 static constexpr int64_t sumBytes = int64_t{128} << 10;
+/// Of the whole rows that a task keeps for its group.
+static constexpr int64_t rowElements = 1 << 14;
 /// Tasks are cut smaller until there are this many, while each stays worth waking a thread for.
 static constexpr int64_t wantedTasks = 32;
 static constexpr int64_t leastProductsPerTask = 1 << 19;
@@ -112,7 +116,8 @@ static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dty
   return own;
 }
 
-Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice &choice) {
+static Expr pack(const BareConv &conv, const Winograd &algorithm, const CpuTarget &target,
+ const ConvChoice &choice) {
   Expander &ops = conv.input.ops();
   Type sumType = arithmeticType(conv.input.dtype());
   bool isDepthwise = conv.isChannelsLast && conv.groups > 4 && conv.isDepthwise();
@@ -121,26 +126,31 @@ Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice 
   ConvLanes lanes = isDepthwise  ? ConvLanes::Groups
                     : alongWidth ? ConvLanes::Width
                                  : ConvLanes::Channels;
-  Winograd algorithm;
-  if (!choice.isPrecise) {
-    SmallVector<Winograd> ranked = rankAlgorithms(conv);
-    algorithm = ranked[choice.rank < std::ssize(ranked) ? choice.rank : 0];
-  }
   bool hasPairs = target.hasPairedProducts && !choice.isPrecise && algorithm.axes.empty() &&
                   conv.input.dtype().isBF16() && lanes == ConvLanes::Channels &&
                   (conv.filter.shape()[conv.batch + 1] % 2).is(0);
   // With one channel in each lane, the groups are as the output channels of a single group.
-  Expr packed = ops.make<PackFilterOp>(
-      sumType, conv.filter.value(), isDepthwise ? 1 : conv.groups,
-      alongWidth ? alongWidth->block() : WEFT_ALIGNMENT / bytesOf(sumType), conv.batch, hasPairs);
+  int64_t panel = alongWidth ? alongWidth->block() : WEFT_ALIGNMENT / bytesOf(sumType);
+  if (isDepthwise && (product(conv.kernel()) <= maxInlineTaps).isTrue())
+    panel = llvm::alignTo(conv.groups, panel);
+  Expr packed = ops.make<PackFilterOp>(sumType, conv.filter.value(), isDepthwise ? 1 : conv.groups,
+                                       panel, conv.batch, hasPairs);
+  Zeros zeros;
+  if (lanes == ConvLanes::Channels && algorithm.axes.empty())
+    zeros = Zeros::of(conv);
+  Value finite = zeros.usedShare < 1 ? ops.make<AllFiniteOp>(ops.builder.getI1Type(), conv.filter.value()).value() : Value();
   Value transformed = algorithm.axes.empty() ? Value() : transformFilter(packed, algorithm).value();
   auto sums =
       PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(), packed.value(),
-                           conv.outputs().value(ops.builder), conv.needed, transformed,
-                           conv.strides, conv.dilations, lanes, nullptr, nullptr, nullptr);
+                           conv.outputs().value(ops.builder), conv.needed, transformed, finite,
+                           conv.strides, conv.dilations, lanes, nullptr, nullptr, nullptr, 0, false, nullptr, nullptr);
   if (!choice.mark.empty())
     sums->setDiscardableAttr(markAttribute, ops.builder.getStringAttr(choice.mark));
   sums.setPairs(hasPairs);
+  if (finite) {
+    sums.setLow(zeros.low);
+    sums.setHigh(zeros.high);
+  }
   if (choice.tileScale != 0)
     sums.setTileScale(choice.tileScale);
   if (transformed) {
@@ -149,6 +159,18 @@ Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice 
     sums.setDoubled(algorithm.each(&WinogradAxis::isDoubled));
   }
   return ops.of(sums);
+}
+
+Expr packForCpu(const BareConv &given, const CpuTarget &target, const ConvChoice &choice) {
+  BareConv conv = withoutUnreadPixels(given);
+  if (choice.isPrecise)
+    return pack(conv, {}, target, choice);
+  std::optional<BareConv> phases = byPhases(conv);
+  SmallVector<Winograd> ranked = rankAlgorithms(phases.value_or(conv), phases ? &conv : nullptr);
+  const Winograd &algorithm = ranked[choice.rank < std::ssize(ranked) ? choice.rank : 0];
+  if (!phases || algorithm.axes.empty())
+    return pack(conv, algorithm, target, choice);
+  return fromPhases(pack(*phases, algorithm, target, choice), conv);
 }
 
 ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
@@ -167,12 +189,6 @@ ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
   kernel.assign(filter.begin() + 3, filter.end() - 1);
 }
 
-/// The multiple of `step`, about `limit` at most, that cuts `size` into the most even parts.
-static Index evenPart(Index size, Index limit, Index step = 1) {
-  size = max(size, 1);
-  return roundUp(ceilDiv(size, ceilDiv(size, max(limit / step * step, step))), step);
-}
-
 static int64_t usualPart(Index size, int64_t limit, int64_t step = 1) {
   return evenPart(guess(size, limit), limit, step).constant().value();
 }
@@ -180,8 +196,7 @@ static int64_t usualPart(Index size, int64_t limit, int64_t step = 1) {
 /// A tile of about `pixels`, in rows long enough to stream and with little halo around it. Where it
 /// can, it is a whole number of register tiles.
 static Indices shapeTile(ArrayRef<Index> output, Index pixels, const RegisterTile &registers) {
-  constexpr int64_t rowLength = 32;
-  int64_t width = registers.pixelWidth();
+  int64_t width = registers.pixelWidth(), rowLength = width > 1 ? 512 : 32;
   Index rows = clamp(product(output.drop_back()), 1, pixels);
   Indices tile(output.size());
   tile.back() = evenPart(output.back(), max(min(rowLength, pixels), pixels / rows),
@@ -242,7 +257,7 @@ int64_t ConvTiling::fitCaches(const ConvGeometry &geometry, const RegisterTile &
 }
 
 void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers,
-                              int64_t maxPixels) {
+                              int64_t maxPixels, Task task) {
   // Below these, reading the filter or the input would take longer than using it.
   int64_t leastPixels = std::min(8 * registers.pixels * registers.pixelWidth(), maxPixels);
   int64_t leastBlocks = llvm::divideCeil(64, registers.block());
@@ -252,23 +267,52 @@ void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &
   Index products = pixels * geometry.outputChannels *
                    (geometry.inputChannels * product(geometry.kernel) + productsPerElement);
   Index tasks = powerOfTwo(max(products, 0) / leastProductsPerTask, wantedTasks);
-  Index parts = max(ceilDiv(allBlocks, usualBlocks), 1);
-  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, leastPixels, maxPixels),
-                   registers);
+  tasks = task == Task::Other ? 1 : tasks;
+  Index parts = task == Task::Tile ? max(ceilDiv(allBlocks, usualBlocks), 1) : 1;
+  Index most = task == Task::Pixels ? clamp(rowElements / max(geometry.outputChannels, 1), leastPixels, maxPixels) : maxPixels;
+  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, leastPixels, most), registers);
   Index tiles = images;
   for (auto [size, extent] : llvm::zip_equal(geometry.output, tile))
     tiles = tiles * ceilDiv(size, extent);
   blocks = usualBlocks;
-  if (usualBlocks > leastBlocks) {
+  if (usualBlocks > leastBlocks && task == Task::Tile) {
     parts = max(min(ceilDiv(tasks, max(tiles, 1)), allBlocks / leastBlocks), parts);
     blocks = max(ceilDiv(allBlocks, parts), 1);
   }
 }
 
+/// Whether a patch that all the taps share has no gaps, and is of a bounded size.
+static bool hasCompactWindow(const ConvGeometry &geometry) {
+  constexpr double maxReach = 1 << 10;
+  double all = 1;
+  for (auto [taps, stride, dilation] : llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations)) {
+    int64_t reach = (guess(taps, usualKernel) - 1) * dilation + 1;
+    all *= stride > reach ? INFINITY : static_cast<double>(reach);
+  }
+  return all <= maxReach;
+}
+
 ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
-                       int64_t elementBytes)
+                       int64_t elementBytes, Task task)
     : allBlocks(ceilDiv(geometry.outputChannels, registers.block())) {
-  cutIntoTasks(geometry, registers, fitCaches(geometry, registers, elementBytes));
+  cutIntoTasks(geometry, registers, fitCaches(geometry, registers, elementBytes), task);
+  if (registers.kind == ConvLanes::Groups && hasCompactWindow(geometry))
+    *this = withHalo(geometry, registers, usualBlocks, depthwisePatchBytes / elementBytes);
+}
+
+ConvTiling ConvTiling::withHalo(const ConvGeometry &geometry, const RegisterTile &registers,
+                                int64_t blocks, int64_t patchElements) {
+  SmallVector<Sliding> axes;
+  for (auto [taps, stride, dilation] : llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations))
+    axes.push_back({guess(taps, usualKernel), stride, dilation});
+  // The channels are innermost, and are not cut further.
+  Indices shape = geometry.output;
+  shape.push_back(blocks * registers.block());
+  axes.emplace_back();
+  Tiles tiles = haloTiles(shape, axes, Order::rowMajor(std::ssize(shape)).axes, patchElements);
+  ConvTiling tiling(geometry, registers, ArrayRef(tiles.usual).drop_back(), blocks, 1);
+  tiling.tile.assign(tiles.extents.begin(), tiles.extents.end() - 1);
+  return tiling;
 }
 
 ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,

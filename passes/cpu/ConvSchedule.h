@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/cpu/ConvChoice.h"
+#include "passes/cpu/HaloTile.h"
 #include "passes/cpu/Target.h"
 
 namespace weft::ir {
@@ -34,6 +35,9 @@ struct RegisterTile {
   int64_t pixelWidth() const { return kind == ConvLanes::Width ? lanes : 1; }
 };
 
+/// A depthwise conv with no more taps keeps all their weights in registers.
+inline constexpr int64_t maxInlineTaps = 9;
+
 /// As a weft.packed_conv. Unless the lanes hold pixels, the filter is packed in panels of one cache
 /// line of output channels, which suit the register tiles of every CPU.
 Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice &choice);
@@ -59,7 +63,13 @@ struct ConvGeometry {
 /// One task computes a tile of the output, for some blocks of channels. It takes the input under
 /// the tile, its patch, `chunk` channels at a time. Dynamic sizes are cut as static ones would be.
 struct ConvTiling {
-  ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers, int64_t elementBytes);
+  /// What a task does: one tile; all the tiles with the same pixels; or some other schedule's work.
+  enum class Task { Tile, Pixels, Other };
+  ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers, int64_t elementBytes,
+             Task task = Task::Tile);
+  /// For a depthwise conv, with a patch of about `patchElements`.
+  static ConvTiling withHalo(const ConvGeometry &geometry, const RegisterTile &registers,
+                             int64_t blocks, int64_t patchElements);
   /// As given, with nothing unfolded.
   ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
              llvm::ArrayRef<int64_t> tile, int64_t blocks, int64_t chunk);
@@ -80,7 +90,7 @@ private:
   /// Gives the most pixels of a tile.
   int64_t fitCaches(const ConvGeometry &geometry, const RegisterTile &registers,
                     int64_t elementBytes);
-  void cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers, int64_t maxPixels);
+  void cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers, int64_t maxPixels, Task task);
 };
 
 } // namespace weft::ir

@@ -174,6 +174,7 @@ static Value expand(Builder &builder, Operation *op, const CpuTarget &target) {
       .Case([&](nest::LoadOp load) {
         return loadAt(builder, load.getType(), load.getBase(), {builder, load.getOffset()});
       })
+      .Case([&](nest::StreamedOp address) { return address.getBase(); })
       .Case([&](nest::PermuteOp permute) { return expandPermute(builder, permute, target); })
       .Case([&](math::FmaOp fma) { return target.hasFma ? nullptr : expandFma(builder, fma); })
       .Case([&](arith::ExtFOp widen) {

@@ -100,9 +100,13 @@ Expected<CpuTarget> CpuTarget::named(StringRef name) {
     target->vectorRegisters = 32;
     target->hasFma = target->hasRounding = target->hasHalfConversion = true;
   }
+  if (int64_t ways = name == "host" ? sysconf(_SC_LEVEL1_DCACHE_ASSOC) : 0; ways > 0)
+    target->l1Ways = ways;
   // Some virtual machines report no cache, or an absurd one.
   if (int64_t bytes = name == "host" ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0; bytes > 0)
     target->l2Bytes = std::clamp<int64_t>(bytes, 256 << 10, 4 << 20);
+  if (int64_t bytes = name == "host" ? sysconf(_SC_LEVEL3_CACHE_SIZE) : 0; bytes > 0)
+    target->l3Bytes = std::clamp<int64_t>(bytes, 8 << 20, target->l3Bytes);
   return *target;
 }
 

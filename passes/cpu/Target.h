@@ -33,8 +33,9 @@ struct CpuTarget {
   bool hasPairedProducts = false;
   /// How many 32-bit lanes it can load under a mask, and permute by a vector of indices, or 0.
   int64_t permuteLanes = 0;
-  /// One core's. It is read from the machine for "host", and else is what is usual for the kind.
-  int64_t l2Bytes = 1 << 20;
+  /// The caches are read from the machine for "host", and else are what is usual for the kind. The L2
+  /// is one core's, and the L3 is as much as a program can count on.
+  int64_t l1Ways = 8, l2Bytes = 1 << 20, l3Bytes = 32 << 20;
 };
 
 /// The target for which passes lay out vectors and registers: `name`, or the one in the

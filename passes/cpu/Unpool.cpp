@@ -177,12 +177,12 @@ void UnpoolEmitter::emit() {
     reaching[axis + 2] = reaching[axis + 2] + halo(axis);
     owned[axis + 2] = owned[axis + 2] * stride;
   }
-  TileMemory memory(tiling);
+  TileMemory memory(tiling.order);
   Type compared =
       op.getInput() && !isUnrolled ? getElementTypeOrSelf(op.getInput()) : builder.getI8Type();
   std::array slots = {memory.add(builder.getI32Type(), reaching), memory.add(compared, reaching),
                       memory.add(dtype, reaching), memory.add(dtype, owned)};
-  memory.reserve(emitter, /*isInArena=*/false);
+  memory.reserve(emitter);
 
   emitTasks(builder, tiling.tiles(), [&](ArrayRef<Index> tile, Value scratch) {
     Task task{.cells = tiling.rowsOf(tile[0])};

@@ -22,6 +22,7 @@ static constexpr double cheapMaskCost = 12;
 /// These bound a kernel's code, and so its compile time and the depth to which emitters recurse.
 static constexpr int maxCopies = 64;
 static constexpr int maxKernelOps = 256;
+static constexpr size_t maxStreams = 8;
 
 namespace {
 
@@ -48,6 +49,8 @@ struct Facts {
   bool isConstant = false;
   /// For a constant: how many elements it is computed from.
   int64_t sourceElements = 0;
+  /// Some of the stored tensors of its own size that it loads.
+  SmallVector<Value, 2> streams = {};
 };
 
 class Planner {
@@ -143,6 +146,10 @@ Facts Planner::factsOf(Operation *op) {
                                       !isCheapMask(operand.get(), theirs);
       own.cost += isStoredAnyway ? 0 : theirs.cost * footprint.reads;
       own.canBeEpilogue |= isEpilogue;
+      if (footprint.axes && !theirs.isConstant && !getElementTypeOrSelf(operand.get()).isInteger(1))
+        for (Value stream : isStoredAnyway || (theirs.cost == 0 && theirs.streams.empty()) ? SmallVector<Value, 2>{operand.get()} : theirs.streams)
+          if (own.streams.size() < maxStreams && !llvm::is_contained(own.streams, stream))
+            own.streams.push_back(stream);
       own.followsRows |= theirs.followsRows && footprint.followed();
     } else {
       // Kernels that run before the first call have no scratch.
@@ -201,6 +208,9 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
       avoidedRepeats[value] = repeats;
     return llvm::formatv("inlined, each element would be computed {0:F1} times", repeats);
   }
+  // Storing it takes three trips: to load its line, to write it back, and one more to read it.
+  if (int64_t streams = std::ssize(own.streams); (std::ssize(reads) - 1) * (streams - 1) > 3)
+    return llvm::formatv("inlined, it would load {0} tensors in each of {1} places", streams, reads.size());
   if (copies > maxCopies)
     return llvm::formatv("inlined, its code would be emitted {0} times", copies);
   return "";

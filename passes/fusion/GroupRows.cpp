@@ -1,8 +1,10 @@
 // Puts kernels that work on the same rows into one group, which runs while the rows are in cache:
-// the sum and the count of a mean, or the three passes of a softmax. No op is known by name but
-// `reduce`, whose slices the rows are.
+// the sum and the count of a mean, or the three passes of a softmax. The rows are the slices of a
+// `reduce`. A conv may compute them, and another may sum over them, as the products in attention do.
 
 #include "passes/Passes.h"
+#include "passes/fusion/ConvRows.h"
+#include "passes/graph/ResultAxes.h"
 
 #include <list>
 
@@ -30,6 +32,10 @@ struct Unit {
   /// Whether it is a group that takes more kernels.
   bool isOpen = false;
   DenseMap<Value, Rows> rows = DenseMap<Value, Rows>();
+  /// Whether a conv computes its rows, and if so whether they are that conv's channels.
+  bool hasSource = false, isAlongChannels = false;
+  /// The convs that sum over its rows. Their results have an axis that the domain lacks.
+  SmallVector<KernelOp> sinks = {};
 
   bool isReduced(size_t axis) const { return llvm::is_contained(axes, static_cast<int64_t>(axis)); }
   /// The rows of a value that has the domain's own axes, with or without the reduced ones.
@@ -56,7 +62,10 @@ private:
   }
   std::optional<Rows> follow(const Rows &rows, OpOperand &operand);
   std::optional<Rows> rowsOf(KernelOp kernel, const Unit &group);
+  std::optional<Rows> rowsOfSink(KernelOp kernel, const Unit &group);
   bool join(KernelOp kernel);
+  bool canBeSource(KernelOp kernel, const Unit &group);
+  bool isAlongChannels(KernelOp source, const Unit &group);
   void pullInProducers(KernelOp kernel, Place group);
 
   Shapes &shapes;
@@ -142,14 +151,59 @@ std::optional<Rows> Grouper::rowsOf(KernelOp kernel, const Unit &group) {
   return std::nullopt;
 }
 
+/// Whether `rows` of the conv's input make it a sum along the group's rows, and nothing more. If so,
+/// they become those of its result.
+static bool takesRows(PackedConvOp conv, Rows &rows, const Unit &group, Shapes &shapes) {
+  if (rows.empty() || rows[group.axes[0]] != conv.channelAxis())
+    return false;
+  rows[group.axes[0]] = -1;
+  Indices input = shapes.of(conv.getInput()), result = shapes.of(conv);
+  for (auto [axis, size] : llvm::enumerate(*group.domain))
+    if (!group.isReduced(axis) && !size.is(1) && (rows[axis] < 0 || !result[rows[axis]].sameAs(size)))
+      return false;
+  return llvm::all_of(llvm::seq(std::ssize(input)), [&](int64_t axis) {
+    return axis == conv.channelAxis() || input[axis].is(1) || llvm::is_contained(rows, axis);
+  });
+}
+
+/// The same as `rowsOf`, for a conv of one tap whose input channels are the rows.
+std::optional<Rows> Grouper::rowsOfSink(KernelOp kernel, const Unit &group) {
+  PackedConvOp conv = groupableConv(kernel, shapes);
+  if (!conv || !group.isAlongChannels || !hasLightFilter(conv, shapes) ||
+      !llvm::all_of(conv.getStrides(), [](int64_t stride) { return stride == 1; }))
+    return std::nullopt;
+  DenseMap<Value, Rows> known = group.rows;
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    Rows own;
+    for (OpOperand &operand : op.getOpOperands()) {
+      std::optional<Rows> theirs = known.lookup(operand.get());
+      if (theirs->empty())
+        continue;
+      if (&op != conv)
+        theirs = follow(*theirs, operand);
+      else if (operand.get() == conv.getFilter() || operand.get() == conv.getFinite())
+        return std::nullopt;
+      if (!theirs || !merge(own, *theirs))
+        return std::nullopt;
+    }
+    if (&op == conv && !takesRows(conv, own, group, shapes))
+      return std::nullopt;
+    known[op.getResult(0)] = own;
+  }
+  // Only a value with whole rows could bring their axis back.
+  Rows rows = known.lookup(kernel.root());
+  return rows[group.axes[0]] < 0 ? std::optional(rows) : std::nullopt;
+}
+
 bool Grouper::join(KernelOp kernel) {
   bool readsLater = false;
   Place place = units.end();
   for (int looked = 0; place != units.begin() && looked < maxLookBack; ++looked) {
     Unit &unit = *--place;
     std::optional<Rows> rows;
-    if (unit.isOpen && unit.members.size() < maxMembers && sharesInput(kernel, unit))
-      rows = rowsOf(kernel, unit);
+    if (unit.isOpen && unit.members.size() < maxMembers && sharesInput(kernel, unit) &&
+        !reads(kernel, unit.sinks))
+      rows = groupableConv(kernel, shapes) ? rowsOfSink(kernel, unit) : rowsOf(kernel, unit);
     // A group can wait for the kernel's other inputs, unless they wait for it.
     auto waitsForUnit = [&](const Unit &later) { return reads(later.members, unit.members); };
     if (rows && !(readsLater && std::any_of(std::next(place), units.end(), waitsForUnit))) {
@@ -157,7 +211,10 @@ bool Grouper::join(KernelOp kernel) {
         units.splice(units.end(), units, place);
       unit.members.push_back(kernel);
       unit.rows[kernel] = *rows;
-      pullInProducers(kernel, place);
+      if (groupableConv(kernel, shapes))
+        unit.sinks.push_back(kernel);
+      else
+        pullInProducers(kernel, place);
       return true;
     }
     readsLater |= reads(kernel, unit.members);
@@ -165,7 +222,26 @@ bool Grouper::join(KernelOp kernel) {
   return false;
 }
 
-/// A map that is stored for the group's several passes need not go through memory.
+bool Grouper::isAlongChannels(KernelOp source, const Unit &group) {
+  int64_t channelAxis = groupableConv(source, shapes).channelAxis();
+  return group.axes == ArrayRef(resultAxesOf(source, shapes)[channelAxis]);
+}
+
+/// The conv's tasks become the group's. So a row is either one pixel's channels, which a task takes
+/// whole, or it spans all the pixels, and a task has a chunk of it.
+bool Grouper::canBeSource(KernelOp kernel, const Unit &group) {
+  PackedConvOp conv = groupableConv(kernel, shapes);
+  if (!conv || group.hasSource)
+    return false;
+  if (isAlongChannels(kernel, group))
+    return hasLightFilter(conv, shapes);
+  SmallVector<int64_t> axes = resultAxesOf(kernel, shapes);
+  return llvm::all_of(llvm::seq(conv.channelAxis() + 1, std::ssize(axes)), [&](int64_t axis) {
+    return shapes.of(conv)[axis].is(1) || group.isReduced(axes[axis]);
+  });
+}
+
+/// A value that is stored for the group's passes need not go through memory.
 void Grouper::pullInProducers(KernelOp kernel, Place group) {
   SmallVector<KernelOp> between = group->members;
   llvm::erase(between, kernel);
@@ -173,13 +249,17 @@ void Grouper::pullInProducers(KernelOp kernel, Place group) {
   for (int looked = 0; place != units.begin() && looked < maxLookBack; ++looked) {
     --place;
     KernelOp producer = place->members.front();
-    if (!place->domain && !producer.anchor(shapes) && !producer.getConstant() &&
+    if (!place->domain && !producer.getConstant() &&
         isSameShape(shapes.of(producer), *group->domain) && reads(kernel, producer) &&
-        !reads(between, producer)) {
+        !reads(between, producer) && (!producer.anchor(shapes) || canBeSource(producer, *group))) {
       group->rows[producer] = group->ownRows(true);
       if (rowsOf(kernel, *group) == group->rows.lookup(kernel)) {
         group->members.insert(group->members.begin(), producer);
         between.push_back(producer);
+        if (producer.anchor(shapes)) {
+          group->hasSource = true;
+          group->isAlongChannels = isAlongChannels(producer, *group);
+        }
         place = units.erase(place);
         continue;
       }

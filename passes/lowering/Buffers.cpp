@@ -151,8 +151,13 @@ const Buffer *Buffers::find(Value tensor) const {
 }
 
 std::optional<Buffer> Buffers::findView(Value tensor) const {
-  if (const Buffer *buffer = find(tensor))
-    return *buffer;
+  if (const Buffer *buffer = find(tensor)) {
+    Buffer whole{buffer->base, buffer->dtype, buffer->strides};
+    if (!buffer->origin.empty())
+      whole.base = advance(builder, whole.base,
+                           (0 - dot(buffer->origin, whole.strides)) * bytesOf(whole.dtype));
+    return whole;
+  }
   Operation *op = tensor.getDefiningOp();
   std::optional<Buffer> view =
       isa<TransposeOp, ReshapeOp>(op) ? findView(op->getOperand(0)) : std::nullopt;

@@ -43,8 +43,9 @@ public:
   /// Null for a value that is computed inside a kernel, and for a constant with one value.
   const Buffer *find(mlir::Value tensor) const;
   /// The same, but also for a transpose or a reshape of a buffer, where strides can express it.
+  /// It has no `origin`.
   std::optional<Buffer> findView(mlir::Value tensor) const;
-  /// For a result whose home is a tile, which its group's schedule places.
+  /// For a schedule that places a result itself, as it does one whose home is a tile.
   void bind(mlir::Value tensor, Buffer buffer) { buffers[tensor] = std::move(buffer); }
 
   /// Each place's arena has a byte for each `weft.check`, which is set if it fails there.

@@ -1,5 +1,6 @@
 #include "passes/lowering/KernelEmitter.h"
 
+#include "passes/graph/ResultAxes.h"
 #include "passes/lowering/Loops.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -20,6 +21,14 @@ Range pieceOf(Index size, int64_t step, Index number) {
   if (known && (*known % step == 0 || *known < step))
     return {start, std::min(*known, step)};
   return {start, min(size - start, step), known ? *known % step : 0, step};
+}
+
+Range pieceOf(Index size, Index step, Index number, int64_t usual, int64_t unit) {
+  if (std::optional<int64_t> known = step.constant())
+    return pieceOf(size, *known, number);
+  Index start = number * step;
+  int64_t least = size.constant() ? (*size.constant() + unit - 1) % unit + 1 : 0;
+  return {start, min(size - start, step), least, usual};
 }
 
 Indices startsOf(ArrayRef<Range> box) {
@@ -164,22 +173,8 @@ void KernelEmitter::emitResult(ArrayRef<Range> box) {
           [&](Elements &source, ArrayRef<Index> at) { storeResult(source, at); });
 }
 
-// Fusion saw to it that every way from the anchor to the root permutes the axes alike.
-SmallVector<int64_t> KernelEmitter::resultAxes() {
-  Value value = anchor->getResult(0);
-  SmallVector<int64_t> axes = Order::rowMajor(cast<ShapedType>(value.getType()).getRank()).axes;
-  while (value != kernel.root()) {
-    OpOperand &use = *value.use_begin();
-    Footprint footprint = cast<MapOp>(use.getOwner()).footprint(use, shapes);
-    for (int64_t &axis : axes)
-      axis = axis < 0 ? axis : footprint.axes.value()[axis];
-    value = use.getOwner()->getResult(0);
-  }
-  return axes;
-}
-
 SmallVector<int64_t> KernelEmitter::anchorOrder() {
-  SmallVector<int64_t> axes = resultAxes(), order = Order::rowMajor(std::ssize(axes)).axes;
+  SmallVector<int64_t> axes = resultAxesOf(kernel, shapes), order = Order::rowMajor(std::ssize(axes)).axes;
   Indices shape = shapes.of(anchor->getResult(0));
   ArrayRef<int64_t> stored = kernel.getLayout().getOrder();
   auto depth = [&](int64_t axis) {
@@ -192,7 +187,7 @@ SmallVector<int64_t> KernelEmitter::anchorOrder() {
 
 Indices KernelEmitter::resultIndices(ArrayRef<Index> at) {
   Indices moved(kernel.getType().getRank());
-  for (auto [axis, index] : llvm::zip_equal(resultAxes(), at))
+  for (auto [axis, index] : llvm::zip_equal(resultAxesOf(kernel, shapes), at))
     if (axis >= 0)
       moved[axis] = index;
   return moved;
@@ -205,7 +200,7 @@ void KernelEmitter::storeAnchor(Elements &source, ArrayRef<Index> at, Scalar val
 void KernelEmitter::emitResult(ArrayRef<Range> box, AnchorValue anchorValue) {
   Box moved = wholeOf(shapes.of(kernel));
   Condition isLeft = true;
-  for (auto [axis, range] : llvm::zip_equal(resultAxes(), box)) {
+  for (auto [axis, range] : llvm::zip_equal(resultAxesOf(kernel, shapes), box)) {
     // An axis of size 1 may go, but the box's part of it may be empty.
     if (axis >= 0)
       moved[axis] = range;

@@ -19,6 +19,8 @@ Box wholeOf(llvm::ArrayRef<Index> shape);
 Indices startsOf(llvm::ArrayRef<Range> box);
 /// The `number`-th of the pieces, each `step` long but the last, into which `size` is cut.
 Range pieceOf(Index size, int64_t step, Index number);
+/// The same for a step that may be dynamic. It is a multiple of `unit`, and is usually `usual`.
+Range pieceOf(Index size, Index step, Index number, int64_t usual, int64_t unit = 1);
 
 class KernelEmitter {
 public:
@@ -66,8 +68,6 @@ private:
   nest::ForEachOp emitNest(Elements &source, llvm::ArrayRef<Range> box,
                            llvm::ArrayRef<int64_t> order, Body body);
   Condition isNarrow(mlir::Operation *work, const Elements &source);
-  /// For each of the anchor's axes, the result's, or -1.
-  llvm::SmallVector<int64_t> resultAxes();
 
   KernelOp kernel;
   AnchorOp anchor;

@@ -8,7 +8,7 @@ namespace weft::ir {
 
 RowPhases::RowPhases(ArrayRef<KernelOp> kernels, Shapes &shapes) {
   for (KernelOp kernel : kernels) {
-    members.push_back({kernel, cast_or_null<ReduceOp>(kernel.anchor(shapes).getOperation())});
+    members.push_back({kernel, dyn_cast_or_null<ReduceOp>(kernel.anchor(shapes).getOperation())});
     // A count says little about how the data lies.
     if (ReduceOp own = members.back().reduce;
         own && (!first || first.getType().getElementType().isInteger()))

@@ -2,7 +2,11 @@
 #include "passes/Passes.h"
 #include "passes/cpu/Adjoints.h"
 #include "passes/cpu/ConvEmitter.h"
+#include "passes/cpu/ConvPair.h"
+#include "passes/cpu/Streaming.h"
+#include "passes/cpu/WindowReduce.h"
 #include "passes/cpu/rows/Rows.h"
+#include "passes/lowering/Loops.h"
 #include "passes/lowering/Signature.h"
 #include "passes/nvvm/Schedules.h"
 #include "passes/targets/Checks.h"
@@ -30,11 +34,26 @@ static void emitConcat(ConcatOp concat, KernelEmitter &emitter) {
   }
 }
 
+/// One task, since several would need scratch to combine what they find.
+static void emitAllFinite(AllFiniteOp test, KernelEmitter &emitter) {
+  Indices shape = emitter.shapes.of(test.getInput());
+  Buffer result = *emitter.buffers.find(test->getParentOp()->getResult(0));
+  result.dtype = emitter.builder.getI8Type();
+  emitTasks(emitter.builder, {}, [&](ArrayRef<Index>, Value) {
+    result.store(Scalar::constant(emitter.builder, result.dtype, 1), {});
+    emitter.forEach(wholeOf(shape), Order::rowMajor(std::ssize(shape)).axes,
+                    [&](ElementSource &source, ArrayRef<Index> at) {
+                      Scalar holds = isFinite(source.element(test.getInput(), at));
+                      result.accumulate(Combiner::Min, holds.to(result.dtype), {});
+                    });
+  });
+}
+
 /// False if there is no schedule for the anchor.
 static bool emitOnCpu(Operation *anchor, KernelEmitter &emitter, const Orders &orders,
                       const CpuTarget &target) {
   if (auto conv = dyn_cast<PackedConvOp>(anchor))
-    emitConv(conv, emitter, orders, target);
+    ConvEmitter(conv, emitter, orders, target).emit();
   else if (auto sum = dyn_cast<RunningSumOp>(anchor))
     emitRunningSum(sum, emitter, orders);
   else if (auto kth = dyn_cast<KthOp>(anchor))
@@ -47,6 +66,10 @@ static bool emitOnCpu(Operation *anchor, KernelEmitter &emitter, const Orders &o
     emitSplat(splat, emitter, target);
   else if (auto unpool = dyn_cast<UnpoolOp>(anchor))
     emitUnpool(unpool, emitter, orders);
+  else if (auto pool = dyn_cast<WindowReduceOp>(anchor))
+    emitWindowReduce(pool, emitter, orders);
+  else if (auto test = dyn_cast<AllFiniteOp>(anchor))
+    emitAllFinite(test, emitter);
   else if (auto correlate = dyn_cast<CorrelateOp>(anchor))
     emitCorrelate(correlate, emitter, target);
   else
@@ -80,10 +103,15 @@ static LogicalResult emitUnit(ArrayRef<KernelOp> unit, Shapes &shapes, Buffers &
                               const Orders &orders, const CpuTarget &target) {
   KernelOp kernel = unit.front();
   bool isOnHost = kernel.place() == host;
+  StreamedResults streamed(unit, shapes, buffers, target);
   KernelEmitter emitter(kernel, shapes, buffers);
   Operation *anchor = kernel.anchor(shapes);
-  if (kernel.getGroup())
-    (isOnHost ? emitRowGroup : nvvm::emitRowGroup)(unit, shapes, buffers, orders);
+  if (isConvPair(unit, shapes))
+    emitConvPair(unit, shapes, buffers, orders, target);
+  else if (kernel.getGroup() && isOnHost)
+    emitRowGroup(unit, shapes, buffers, orders, target);
+  else if (kernel.getGroup())
+    nvvm::emitRowGroup(unit, shapes, buffers, orders);
   else if (!anchor)
     emitter.emitResult(wholeOf(shapes.of(kernel)));
   else if (auto concat = dyn_cast<ConcatOp>(anchor))

@@ -1,5 +1,6 @@
 #include "dialects/weft/ops/Matmul.h"
 #include "dialects/weft/ops/Norms.h"
+#include "dialects/weft/ops/Slices.h"
 
 #include <cmath>
 
@@ -74,6 +75,24 @@ Parts scoresOf(AttentionOp op, Expander &ops, function_ref<Expr(Expr, Expr, Expr
   return {added ? scores + added : scores, seen};
 }
 
+/// `powers` are 0 where a key is not `seen`, and must not meet a value there that is not finite. Such
+/// values are rare, and are summed apart, so that nothing but the product reads the powers.
+static Parts sumOfSeen(Expr powers, Expr seen, Expr values) {
+  int64_t last = powers.rank() - 1;
+  Parts weights{powers, seen};
+  Expr hasKeys = Slices(weights, last, Slices::Passes::One).hasMoreThan(0).withRank(last + 1);
+  Expr isFinite = apply("abs", values) < values.like(INFINITY);
+  Expr rest = where(isFinite, values.like(0), values);
+
+  Expr hasRest = Slices({rest}, last - 1, Slices::Passes::One).reduce(Combiner::Add, rest) != 0;
+  Expr terms = where(seen.unsqueeze(last + 1), rest.unsqueeze(last - 1), rest.like(0));
+  Expr seenRest = Slices({terms}, last, Slices::Passes::One)
+                      .reduce(Combiner::Add, terms, hasRest.unsqueeze(last))
+                      .squeeze(last);
+  Expr sums = productOf({powers}, {where(isFinite, values, values.like(0))}, hasKeys);
+  return {where(hasRest, sums + seenRest, sums), hasKeys};
+}
+
 Parts AttentionOp::expand(Expander &ops) {
   Parts scores = scoresOf(*this, ops, [](Expr query, Expr keys, Expr seen) {
     return productOf({query}, {keys}, seen);
@@ -81,7 +100,7 @@ Parts AttentionOp::expand(Expander &ops) {
   // The scale comes last, where there are fewer elements.
   auto [powers, scale] = softmaxOf(scores, -1);
   Parts values{ops.of(getValue()).to(powers.dtype()).withRank(powers.rank())};
-  Parts sums = scores.mask ? maskedProductOf({powers, scores.mask}, values)
+  Parts sums = scores.mask ? sumOfSeen(powers, scores.mask, values.data)
                            : Parts{productOf({powers}, values)};
   // With no key at all, the scale is infinite.
   Expr hasKeys = sums.mask ? sums.mask : scale != INFINITY;

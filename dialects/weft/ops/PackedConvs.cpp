@@ -73,6 +73,16 @@ Scalar PackFilterOp::element(ElementSource &source, ArrayRef<Index> at) {
 
 Footprint PackFilterOp::footprint(OpOperand &, Shapes &) { return {}; }
 
+FailureOr<Inferred> AllFiniteOp::infer(ShapeRule &) {
+  if (!isa<FloatType>(getInput().getType().getElementType()))
+    return emitOpError() << "input must have a float dtype, got " << getInput().getType();
+  return Inferred{IntegerType::get(getContext(), 1), {}};
+}
+
+Order AllFiniteOp::preferredOrder(OrderOf) { return Order::rowMajor(0); }
+
+AnchorRead AllFiniteOp::readOf(OpOperand &) { return AnchorRead::Inlined; }
+
 FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
   Indices input = rule.shapes.of(getInput()), filter = rule.shapes.of(getFilter());
   size_t spatialRank = getStrides().size();
@@ -88,6 +98,8 @@ FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
        static_cast<size_t>(getTransformed().getType().getRank()) != spatialRank + 5))
     return emitOpError(
         "needs a static filter, and outputs, taps and doubled for each spatial axis");
+  if (getFinite() && (!fits(getLow()) || !fits(getHigh())))
+    return emitOpError("finite needs low and high for each spatial axis");
   if (getPairs() && (!getInput().getType().getElementType().isBF16() || getTransformed() ||
                      getLanes() != ConvLanes::Channels))
     return emitOpError("pairs need a bf16 input, the direct algorithm and channels in the lanes");
@@ -103,8 +115,8 @@ Order PackedConvOp::preferredOrder(OrderOf) {
 }
 
 AnchorRead PackedConvOp::readOf(OpOperand &operand) {
-  bool isTransformed = getTransformed() && operand == getTransformedMutable()[0];
-  return operand == getFilterMutable() || isTransformed ? AnchorRead::Stored : AnchorRead::Staged;
+  bool isNeeded = getNeeded() && operand == getNeededMutable()[0];
+  return operand == getInputMutable() || isNeeded ? AnchorRead::Staged : AnchorRead::Stored;
 }
 
 int64_t unitSize(Type dtype) { return WEFT_GPU_ALIGNMENT / bytesOf(dtype); }

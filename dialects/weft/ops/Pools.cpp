@@ -61,8 +61,8 @@ struct Pool {
   }
 
   Indices counts(Expr image) const;
-  Expr padded(Expr image) const;
-  Expr windows(Expr image) const;
+  Expr padded(Expr image, Expr fill = {}) const;
+  Expr windows(Expr image, Expr fill = {}) const;
   /// For each window and tap: whether it is a valid element. Nothing if all are.
   Expr validity(Parts image, bool isPadded) const;
   Slices slices(Parts image) const {
@@ -127,8 +127,8 @@ Indices Pool::counts(Expr image) const {
                                 [&](size_t axis) { return count(axis, shape[axis + 2]); });
 }
 
-/// With zeros, as far as any window reaches.
-Expr Pool::padded(Expr image) const {
+/// With `fill` or zeros, as far as any window reaches.
+Expr Pool::padded(Expr image, Expr fill) const {
   Indices shape = image.shape(), lows(2), highs(2);
   for (auto [axis, windows] : llvm::enumerate(counts(image))) {
     lows.push_back(low(axis));
@@ -136,11 +136,11 @@ Expr Pool::padded(Expr image) const {
     highs.push_back(needed.constant() ? max(needed, 0)
                                       : high(axis) + (ceilMode ? stride(axis) - 1 : 0));
   }
-  return image.pad(lows, highs);
+  return fill ? image.padWith(fill, lows, highs) : image.pad(lows, highs);
 }
 
-Expr Pool::windows(Expr image) const {
-  return windowsOf(padded(image), counts(image), Indices(window), each(&Pool::stride),
+Expr Pool::windows(Expr image, Expr fill) const {
+  return windowsOf(padded(image, fill), counts(image), Indices(window), each(&Pool::stride),
                    each(&Pool::dilation));
 }
 
@@ -283,8 +283,10 @@ static Parts pooled(const Pool &pool, const Slices &slices, Expr values) {
 Parts MaxPoolOp::expand(Expander &ops) {
   Pool pool(*this);
   Parts input = pool.planar(ops, getInput());
-  Slices slices = pool.slices({comparable(input.data), input.mask});
-  return pool.result(pooled(pool, slices, slices.reduce(Combiner::Max, slices.input.data)));
+  Expr values = comparable(input.data), lowest = values.like(-INFINITY);
+  Expr taps = pool.windows(Parts{values, input.mask}.filled(lowest), lowest);
+  Expr largest = Slices({taps}, pool.tapAxes(), Slices::Passes::One).reduce(Combiner::Max, taps);
+  return pool.result(pooled(pool, pool.slices(input), largest));
 }
 
 Parts MaxPoolIndicesOp::expand(Expander &ops) {

@@ -152,10 +152,21 @@ Expr Slices::mean(Expr values) const {
   return reduce(Combiner::Add, values) / count().to(values.dtype());
 }
 
+/// Whether a slice is likely to have left the cache before a second pass over it.
+static bool outgrowsCache(ArrayRef<Index> shape, ArrayRef<int64_t> axes) {
+  // A plane often lies interleaved with those of other channels.
+  constexpr int64_t longRow = 1 << 17, largePlane = 1 << 12;
+  Index length = productAlong(shape, axes);
+  return axes.size() > 1 ? !(length < largePlane).isTrue() : (length >= longRow).isTrue();
+}
+
 // The mean is rounded, and a large one by more than the spread. What the distances from it still
 // sum to says by how much.
-Slices::Spread Slices::spread(Expr values) const {
-  Expr center = mean(values), distances = values - center, error = mean(distances);
+Slices::Spread Slices::spreadAbout(Expr center, Expr values, Expr needed) const {
+  Expr distances = values - center;
+  Expr error = reduce(Combiner::Add, distances, needed) / count().to(values.dtype());
+  if (needed)
+    error = where(needed, error, error.like(0));
   // Near a huge mean, even the square of its rounding error would overflow.
   Expr size = apply("abs", center);
   double huge = size.dtype().isF64() ? 0x1p500 : 0x1p60;
@@ -163,11 +174,24 @@ Slices::Spread Slices::spread(Expr values) const {
   auto squared = [&](Expr distance) {
     return squaredMagnitude(distance * scale.to(distance.dtype()));
   };
-  Expr squares = reduce(Combiner::Add, squared(distances));
+  Expr squares = reduce(Combiner::Add, squared(distances), needed);
   Expr corrected =
       apply("maximum", {squares - squared(error) * count().to(size.dtype()), size.like(0)});
   squares = where(squares < size.like(INFINITY), corrected, squares);
   return {distances - error, squares / scale / scale};
+}
+
+Slices::Spread Slices::spread(Expr values) const {
+  Expr center = mean(values);
+  if (!values.dtype().isF32() || !outgrowsCache(values.shape(), axes))
+    return spreadAbout(center, values, {});
+  // The first pass also sums the squares. The second is needed only where more than four bits of that
+  // sum cancel, or where it has overflowed.
+  Expr all = reduce(Combiner::Add, values * values);
+  Expr squares = all - center * center * count().to(center.dtype());
+  Expr isPoor = ~((all * (1.0 / 16) <= squares) & (all < all.like(INFINITY)));
+  Spread careful = spreadAbout(center, values, isPoor);
+  return {careful.distances, where(isPoor, careful.squares, squares)};
 }
 
 } // namespace weft::ir

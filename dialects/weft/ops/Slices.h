@@ -39,6 +39,7 @@ public:
 
 private:
   Expr combine(Combiner combiner, Expr values, Expr needed, mlir::Type dtype) const;
+  Spread spreadAbout(Expr center, Expr values, Expr needed) const;
   Expr countTrue(Expr bools) const;
 
   Passes passes;

@@ -1,4 +1,4 @@
-// The internal ops over sliding windows: windows, unpool and correlate.
+// The internal ops over sliding windows: windows, window_reduce, unpool and correlate.
 
 #include "dialects/weft/Convs.h"
 
@@ -55,6 +55,17 @@ Scalar WindowsOp::element(ElementSource &source, ArrayRef<Index> at) {
 Footprint WindowsOp::footprint(OpOperand &, Shapes &shapes) {
   return Footprint::spread(1, shapes.of(getInput()), shapes.of(getResult()));
 }
+
+FailureOr<Inferred> WindowReduceOp::infer(ShapeRule &rule) {
+  FailureOr<Indices> shape = imageShape(*this, getSizes(), 1, getStrides(), getDilations(), rule);
+  if (failed(shape) || getWindow().size() != getStrides().size())
+    return emitOpError("needs a window for each spatial axis");
+  return Inferred{getInput().getType().getElementType(), *shape};
+}
+
+Order WindowReduceOp::preferredOrder(OrderOf orderOf) { return orderOf(getInput()); }
+
+AnchorRead WindowReduceOp::readOf(OpOperand &) { return AnchorRead::Staged; }
 
 FailureOr<Inferred> UnpoolOp::infer(ShapeRule &rule) {
   if (failed(imageShape(*this, getSizes().drop_front(std::min<size_t>(getSizes().size(), 2)), 1,

@@ -195,7 +195,7 @@ void emitArgsort(ArgsortOp sort, KernelEmitter &emitter, const Orders &orders) {
   Keys code(builder, sort.getInput().getType().getElementType());
   Type placeType = countingType(builder, room);
 
-  TileMemory memory(tiling);
+  TileMemory memory(tiling.order);
   SmallVector<int64_t> rowsInnermost = tiling.order;
   llvm::erase(rowsInnermost, axis);
   rowsInnermost.push_back(axis);
@@ -210,7 +210,7 @@ void emitArgsort(ArgsortOp sort, KernelEmitter &emitter, const Orders &orders) {
                       addRows(code.type, once, room * 2), addRows(placeType, once, room * 2),
                       addRows(placeType, once, digits)};
   // A few large tiles would leave most workers' scratch unused.
-  TaskMemory tiles = memory.reserve(emitter, tiling.tiles() < wantedTasks);
+  TaskMemory tiles = memory.reserve(emitter, tiling.tiles() < wantedTasks, tiling.tiles());
 
   emitTasks(builder, tiling.tiles(), [&](ArrayRef<Index> tile, Value scratch) {
     Box box = tiling.rowsOf(tile[0]);

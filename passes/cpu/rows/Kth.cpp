@@ -19,13 +19,13 @@ void emitKth(KthOp kth, KernelEmitter &emitter, const Orders &orders) {
                    limits);
   Keys code(builder, kth.getType().getElementType());
   Type i32 = builder.getI32Type(), i64 = builder.getI64Type();
-  TileMemory memory(tiling);
+  TileMemory memory(tiling.order);
   Indices perRow = tiling.tileShape(false);
   std::array slots = {memory.add(code.type, tiling.tileShape(true)), memory.add(i64, perRow),
                       memory.add(i64, perRow), memory.add(code.type, perRow),
                       memory.add(code.type, perRow)};
   // A few large tiles would leave most workers' scratch unused.
-  TaskMemory tiles = memory.reserve(emitter, tiling.tiles() < wantedTasks);
+  TaskMemory tiles = memory.reserve(emitter, tiling.tiles() < wantedTasks, tiling.tiles());
 
   emitTasks(builder, tiling.tiles(), [&](ArrayRef<Index> tile, Value scratch) {
     Box rows = tiling.rowsOf(tile[0]), elements = tiling.boxOf(tile[0], 0);

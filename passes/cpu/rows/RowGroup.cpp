@@ -3,6 +3,7 @@
 // A task runs all the phases, while its tile is in cache. Where rows are cut into chunks, each
 // phase is a launch of its own instead, and an odd one first combines the chunks' totals, in order.
 
+#include "passes/cpu/rows/GroupedConvs.h"
 #include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
 #include "passes/lowering/Loops.h"
@@ -25,7 +26,7 @@ namespace {
 
 class RowGroup : RowPhases {
 public:
-  RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers, const Orders &orders);
+  RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers, const Orders &orders, const CpuTarget &target);
   void emit();
 
 private:
@@ -33,12 +34,12 @@ private:
   struct Task {
     Index chunk;
     Box rows, elements;
-    Value memory;
+    Value memory, scratch;
   };
 
   void layOutMemory();
   Buffer totalsOf(const Member &member, const Task &task, Index chunk);
-  void bindResults(const Task &task);
+  void bindResults(Value tile, const Box &rows);
   Condition needsTile(ArrayRef<Member> members, const Task &task, int phase);
   void sweep(ArrayRef<Member> members, const Task &task, int phase);
   void combineChunks(ArrayRef<Member> members, const Task &task);
@@ -48,6 +49,7 @@ private:
   Builder &builder;
   Buffers &buffers;
   KernelEmitter emitter;
+  GroupedConvs convs;
   std::optional<RowTiling> tiling;
   std::optional<TileMemory> memory;
   /// For each kernel that has them.
@@ -59,14 +61,18 @@ private:
 } // namespace
 
 RowGroup::RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers,
-                   const Orders &orders)
+                   const Orders &orders, const CpuTarget &target)
     : RowPhases(kernels, shapes), shapes(shapes), builder(*shapes.builder()), buffers(buffers),
-      emitter(kernels.front(), shapes, buffers) {
+      emitter(kernels.front(), shapes, buffers), convs(shapes, buffers, orders, target) {
+  SmallVector<int64_t> order = orders.of(first.getInput()).axes;
   bool staysInCache =
       phases > 2 || llvm::any_of(members, [](const Member &member) { return member.phase == 0; });
-  tiling.emplace(shapes.of(first.getInput()), first.getAxes(), orders.of(first.getInput()).axes,
-                 staysInCache ? severalSweeps : oneSweep);
-  memory.emplace(*tiling);
+  if (std::optional<Tiles> tasks = convs.addSource(kernels, first.getAxes()))
+    tiling.emplace(*tasks, first.getAxes(), order);
+  else
+    tiling.emplace(shapes.of(first.getInput()), first.getAxes(), order,
+                   staysInCache ? severalSweeps : oneSweep);
+  memory.emplace(order);
 }
 
 /// The dtype in which the totals of blocks are combined.
@@ -95,11 +101,11 @@ Buffer RowGroup::totalsOf(const Member &member, const Task &task, Index chunk) {
   return slot.in(builder, task.memory, task.rows);
 }
 
-void RowGroup::bindResults(const Task &task) {
+void RowGroup::bindResults(Value tile, const Box &rows) {
   for (Member &member : members) {
     if (member.kernel.getHome() != Home::Tile)
       continue;
-    Buffer buffer = resultSlots.at(member.kernel).in(builder, task.memory, task.rows);
+    Buffer buffer = resultSlots.at(member.kernel).in(builder, tile, rows);
     buffer.strides = alongResult(member.kernel, buffer.strides, 0);
     buffer.origin = alongResult(member.kernel, buffer.origin, 0);
     buffers.bind(member.kernel, buffer);
@@ -159,6 +165,10 @@ void RowGroup::emitPhase(int phase, const Task &task) {
     if (member.phase != phase)
       continue;
     builder.setLoc(member.kernel.getLoc());
+    if (convs.has(member.kernel)) {
+      convs.emit(member.kernel, task.elements, task.scratch);
+      continue;
+    }
     KernelEmitter own(member.kernel, shapes, buffers);
     if (!member.reduce) {
       own.emitResult(
@@ -178,13 +188,19 @@ void RowGroup::emit() {
   layOutMemory();
   Index chunks = tiling->chunks();
   Condition isCut = chunks > 1;
-  TaskMemory tiles = memory->reserve(emitter, isCut);
+  // To plan their work, the convs need the strides of what they read, but not yet its address.
+  if (convs.hasAny()) {
+    bindResults(builder.pure<LLVM::ZeroOp>(LLVM::LLVMPointerType::get(builder.getContext())), tiling->rowsOf(0));
+    for (Member &member : members)
+      convs.addSink(member.kernel);
+  }
+  TaskMemory tiles = memory->reserve(emitter, isCut, tiling->tiles(), convs.scratchBytes());
   emitFor(builder, 0, select(isCut, phases, 1), 1, [&](Index launch) {
     Index count = chunks.is(1) ? 1 : select(launch % 2 == 0, chunks, 1);
     emitTasks(builder, {tiling->tiles(), count}, [&](ArrayRef<Index> at, Value scratch) {
       Task task{at[1], tiling->rowsOf(at[0]), tiling->boxOf(at[0], at[1]),
-                tiles.addressFor(builder, at[0], scratch)};
-      bindResults(task);
+                tiles.addressFor(builder, at[0], scratch), scratch};
+      bindResults(task.memory, task.rows);
       for (int phase : llvm::seq(phases))
         emitIf(builder, !isCut | (launch == phase), [&] { emitPhase(phase, task); });
     });
@@ -192,8 +208,8 @@ void RowGroup::emit() {
 }
 
 void emitRowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers,
-                  const Orders &orders) {
-  RowGroup(kernels, shapes, buffers, orders).emit();
+                  const Orders &orders, const CpuTarget &target) {
+  RowGroup(kernels, shapes, buffers, orders, target).emit();
 }
 
 } // namespace weft::ir

@@ -17,6 +17,8 @@ static constexpr int64_t leastChunk = 1 << 15;
 Range Cut::piece(Index number) const {
   if (count.is(1))
     return {0, size};
+  if (step)
+    return pieceOf(size, *step, number, usualStep);
   Index units = size / unit, each = units / count, longer = units % count;
   Index start = (number * each + (longer.is(0) ? 0 : min(number, longer))) * unit;
   Index extent = each * unit;
@@ -29,7 +31,7 @@ Range Cut::piece(Index number) const {
 }
 
 Index Cut::longest() const {
-  return count.is(1) ? size : ceilDiv(size / unit, count) * unit + size % unit;
+  return count.is(1) ? size : step ? *step : ceilDiv(size / unit, count) * unit + size % unit;
 }
 
 /// Fills `room` from the innermost of `axes` outward. The last `inner` of them are the innermost
@@ -64,6 +66,12 @@ RowTiling::RowTiling(ArrayRef<Index> shape, ArrayRef<int64_t> axes, ArrayRef<int
     return;
   Index chunk = max(ceilDiv(length, ceilDiv(wantedTasks, tiles())), ceilDiv(leastChunk, rows));
   cut(reduced, select(isCut, chunk, length), innerReduced);
+}
+
+RowTiling::RowTiling(const Tiles &tasks, ArrayRef<int64_t> axes, ArrayRef<int64_t> order)
+    : RowAxes(tasks.shape, axes, order), order(order) {
+  for (auto [axis, size, step, usual] : llvm::enumerate(tasks.shape, tasks.extents, tasks.usual))
+    cuts.push_back({size, step.sameAs(size) ? 1 : max(tasks.count(axis), 1), 1, step, usual});
 }
 
 Indices RowTiling::counts(ArrayRef<int64_t> axes) const {
@@ -105,22 +113,23 @@ Index TileMemory::bytesOf(Type dtype, ArrayRef<Index> shape) {
 }
 
 TileMemory::Slot TileMemory::add(Type dtype, ArrayRef<Index> shape, Index copies) {
-  Slot slot{bytes, dtype, denseStrides(shape, tiling.order)};
+  Slot slot{bytes, dtype, denseStrides(shape, order)};
   for (auto [size, stride] : llvm::zip_equal(shape, slot.strides))
     stride = size.is(1) ? 0 : stride;
   bytes = bytes + bytesOf(dtype, shape) * copies;
   return slot;
 }
 
-TaskMemory::TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena)
-    : bytes(bytes), isInArena(isInArena) {
+TaskMemory::TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena, Index taken)
+    : bytes(bytes), taken(roundUp(taken, WEFT_ALIGNMENT)), isInArena(isInArena) {
   if (!isInArena.isFalse())
     workspace = emitter.buffers.workspace(select(isInArena, bytes * count, 0), host);
   nest::ReserveOp::create(emitter.builder, nest::Memory::Scratch, 0,
-                          select(isInArena, 0, bytes).value(emitter.builder));
+                          (this->taken + select(isInArena, 0, bytes)).value(emitter.builder));
 }
 
 Value TaskMemory::addressFor(Builder &builder, Index number, Value scratch) const {
+  scratch = advance(builder, scratch, taken);
   if (!workspace)
     return scratch;
   return builder.pure<arith::SelectOp>(isInArena.value(builder),

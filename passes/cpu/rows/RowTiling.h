@@ -1,7 +1,7 @@
 // How the slices of a tensor, its rows, are shared out among tasks.
 #pragma once
 
-#include "passes/lowering/KernelEmitter.h"
+#include "passes/cpu/HaloTile.h"
 #include "passes/lowering/RowAxes.h"
 
 namespace weft::ir {
@@ -11,6 +11,9 @@ struct Cut {
   Index size, count = 1;
   /// Each piece starts at a multiple of this.
   int64_t unit = 1;
+  /// If set, each piece but the last is this long, or usually `usualStep`.
+  std::optional<Index> step = std::nullopt;
+  int64_t usualStep = -1;
 
   Range piece(Index number) const;
   Index longest() const;
@@ -33,6 +36,8 @@ public:
   /// Rows run along `axes`. `order` lists all the axes as they lie in memory.
   RowTiling(llvm::ArrayRef<Index> shape, llvm::ArrayRef<int64_t> axes,
             llvm::ArrayRef<int64_t> order, Limits limits);
+  /// With a task for each of `tasks`.
+  RowTiling(const Tiles &tasks, llvm::ArrayRef<int64_t> axes, llvm::ArrayRef<int64_t> order);
 
   Index tiles() const { return product(counts(kept)); }
   Index chunks() const { return product(counts(reduced)); }
@@ -58,11 +63,12 @@ private:
 class TaskMemory {
 public:
   TaskMemory() = default;
-  TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena);
+  TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena,
+ Index taken = 0);
   mlir::Value addressFor(Builder &builder, Index number, mlir::Value scratch) const;
 
 private:
-  Index bytes;
+  Index bytes, taken;
   Condition isInArena = false;
   mlir::Value workspace;
 };
@@ -70,7 +76,8 @@ private:
 /// The tensors that belong to a tile.
 class TileMemory {
 public:
-  explicit TileMemory(const RowTiling &tiling) : tiling(tiling) {}
+  /// Their axes lie in `order`.
+  explicit TileMemory(llvm::ArrayRef<int64_t> order) : order(order) {}
 
   /// A tensor in it.
   struct Slot {
@@ -81,18 +88,19 @@ public:
     /// Its first element stands for the one at the start of `box`.
     Buffer in(Builder &builder, mlir::Value memory, llvm::ArrayRef<Range> box) const;
   };
-  /// Its axes lie as the rows' own tensor's do.
   Slot add(mlir::Type dtype, llvm::ArrayRef<Index> shape, Index copies = 1);
   /// From one of the slot's copies to the next, in bytes.
   static Index bytesOf(mlir::Type dtype, llvm::ArrayRef<Index> shape);
 
-  /// Once all is added. With `isInArena` it outlives a task, and the tile's tasks share it.
-  TaskMemory reserve(KernelEmitter &emitter, Condition isInArena) const {
-    return {emitter, bytes, tiling.tiles(), isInArena};
+  /// Once all is added. With `isInArena` each of `tiles` has its own, which outlives a task and which
+  /// the tile's tasks share. Otherwise it follows `taken` bytes of the scratch.
+  TaskMemory reserve(KernelEmitter &emitter, Condition isInArena = false, Index tiles = 0,
+                     Index taken = 0) const {
+    return {emitter, bytes, tiles, isInArena, taken};
   }
 
 private:
-  const RowTiling &tiling;
+  llvm::SmallVector<int64_t> order;
   Index bytes = 0;
 };
 

@@ -92,11 +92,11 @@ void emitRunningSum(RunningSumOp sum, KernelEmitter &emitter, const Orders &orde
       limits.elements / (usesScalars(tiling, shape[axis]) ? 2 * rowsAtOnce : limits.neighbours);
   Cut blocks{shape[axis], max(ceilDiv(shape[axis], step), 1)};
 
-  TileMemory memory(tiling);
+  TileMemory memory(tiling.order);
   Indices held = tiling.tileShape(false);
   held[axis] = max(blocks.longest(), 1) + 1;
   TileMemory::Slot slot = memory.add(sum.getType().getElementType(), held);
-  memory.reserve(emitter, /*isInArena=*/false);
+  memory.reserve(emitter);
 
   emitTasks(builder, tiling.tiles(), [&](ArrayRef<Index> tile, Value scratch) {
     Box rows = tiling.rowsOf(tile[0]);

@@ -387,6 +387,7 @@ NestPlan NestPlanner::run(const CpuTarget &target) {
   unrollShortAxes();
   blockTransposedAxis();
   chooseReuseAxis();
+  plan.reuseTile = target.l1Ways > 8 ? 8 : 4;
   chooseWhetherToSkip();
   chooseLanes(target);
   return plan;

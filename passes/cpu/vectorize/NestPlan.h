@@ -17,6 +17,8 @@ struct NestPlan {
   /// goes innermost, so that the work is done once.
   /// Where the nest accumulates, it is an axis along which the totals stay the same.
   std::optional<unsigned> reuseAxis;
+  /// A task's steps along it. More planes at once would evict each other from the L1 cache.
+  int64_t reuseTile = 1;
   /// Whether the nest accumulates, and if so, whether all lanes go to one total.
   bool accumulates = false, combinesLanes = false;
   /// Whether a vector whose guards are all false takes a branch that loads less.

@@ -13,6 +13,7 @@ void Scopes::nested(Axes axes, function_ref<void()> body) {
 void Scopes::inLoop(unsigned axis, Index position, function_ref<void()> body) {
   positions[axis] = position;
   nested(stack.back().axes | only(axis), body);
+  positions[axis] = 0;
 }
 
 void Scopes::inBranch(function_ref<void()> body) { nested(stack.back().axes, body); }

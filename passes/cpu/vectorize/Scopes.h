@@ -22,6 +22,7 @@ public:
   /// The same, where the insertion point is in the scope for what depends on `axes`.
   void inBranchAt(Axes axes, llvm::function_ref<void()> body);
 
+  /// 0 outside the axis's loop.
   Index position(unsigned axis) const { return positions[axis]; }
 
   /// Moves the builder to the scope for what depends on `axes`.

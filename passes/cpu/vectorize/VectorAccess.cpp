@@ -3,10 +3,13 @@
 #include "dialects/weft/DTypes.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/cpu/vectorize/VectorBody.h"
+#include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <numeric>
 
 using namespace mlir;
 
@@ -73,9 +76,10 @@ Value VectorBody::emitPositions(const Group &group, Indices &positions) {
 }
 
 /// Where lanes pick their own rows, as under a smooth warp, they walk across an image at a slant
-/// that no hardware prefetcher follows. The next points will most likely want the next rows.
+/// that no hardware prefetcher follows. The next points will most likely want the next rows. In a
+/// volume, those have been read for the plane before, and it is the next planes that are missing.
 void VectorBody::prefetchNextRows(const Group &group, Value base, Index position) {
-  constexpr int64_t rowsAhead = 4;
+  constexpr int64_t bytesAhead = 4096, leastRows = 4, planesAhead = 3;
   // Of the strides by which the lanes' own indices count, the second shortest is a row's.
   auto length = [](const Polynomial &stride) {
     const auto &[factors, coefficient] = *stride.terms.rbegin();
@@ -94,7 +98,10 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
   std::optional<int64_t> row = strides[1].constant();
 
   Type element = elementTypeOf(group.members.begin()->second);
-  base = elementAt(builder, element, base, firstLane(strides[1] * rowsAhead));
+  int64_t rowBytes = std::max<int64_t>(std::abs(row.value_or(bytesAhead)) * bytesOf(element), 1);
+  Polynomial ahead = strides.size() > 2 ? strides[2] * planesAhead
+                                        : strides[1] * std::clamp(bytesAhead / rowBytes, leastRows, 2 * leastRows);
+  base = elementAt(builder, element, base, firstLane(ahead));
   for (int64_t offset : llvm::make_first_range(group.members))
     if (!group.members.contains(offset - 1) && !group.members.contains(offset - column) &&
         !(row && group.members.contains(offset + *row)))
@@ -105,7 +112,7 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
 static bool isInScratch(Value pointer) {
   while (auto step = pointer.getDefiningOp<LLVM::GEPOp>())
     pointer = step.getBase();
-  return isa<BlockArgument>(pointer);
+  return isa<BlockArgument>(pointer) || pointer.getDefiningOp<LLVM::AllocaOp>();
 }
 
 /// The hardware's prefetcher alone leaves a core well short of its bandwidth, and most of all where
@@ -191,6 +198,36 @@ void VectorBody::emitLoads(const Group &group) {
                     vectors[llvm::lower_bound(offsets, offset) - offsets.begin()]);
 }
 
+Condition VectorBody::mayStream(const Group &group, int64_t bytes) {
+  constexpr int64_t line = 64, leastBytes = 16, leastRow = 2 * line;
+  auto address = group.base.getDefiningOp<nest::StreamedOp>();
+  nest::ForEachOp nest = plan.nest;
+  int64_t usual = nest.getUsual()[plan.vectorAxis];
+  // A core has few buffers in which the parts of a line can wait for each other.
+  bool fillsLines = bytes % line == 0 || (bytes % leastBytes == 0 && !plan.transposes &&
+                                          !(plan.reuseAxis && nest->getParentOfType<nest::LaunchOp>()));
+  if (!address || !fillsLines || (usual >= 0 && usual * bytes / plan.lanes < leastRow))
+    return false;
+  return {builder, address.getCondition()};
+}
+
+void VectorBody::storeWhole(const Group &group, Value vector, int64_t offset) {
+  auto type = cast<VectorType>(vector.getType());
+  int64_t bytes = type.getNumElements() * bytesOf(type.getElementType());
+  int64_t alignment = std::gcd(bytes, WEFT_ALIGNMENT);
+  Value address = elementAt(builder, type, group.base, firstLane(group.position) + offset);
+  Condition streams = mayStream(group, bytes);
+  if (!streams.isFalse()) {
+    Value number = builder.pure<LLVM::PtrToIntOp>(builder.getI64Type(), address);
+    Index place(builder, builder.pure<arith::IndexCastOp>(builder.getIndexType(), number));
+    streams = streams & (place % alignment == 0);
+  }
+  emitIf(
+      builder, streams,
+      [&] { LLVM::StoreOp::create(builder, vector, address, alignment).setNontemporal(true); },
+      [&] { storeAt(builder, vector, address, 0); });
+}
+
 void VectorBody::emitStores(const Group &group, bool isEmpty) {
   SmallVector<int64_t> offsets;
   SmallVector<Value> vectors;
@@ -200,14 +237,17 @@ void VectorBody::emitStores(const Group &group, bool isEmpty) {
   }
   std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
   int64_t step = stride ? stride->constant().value_or(0) : 0;
-  prefetchStreams(group, step);
+  // To prefetch a line would undo the gain.
+  int64_t bytes = plan.lanes * step * bytesOf(elementTypeOf(group.members.begin()->second));
+  if (Condition streams = mayStream(group, bytes); !streams.isTrue()) {
+    emitIf(builder, !streams, [&] { scopes.inBranch([&] { prefetchStreams(group, step); }); });
+  }
 
   for (int64_t done = 0; done < std::ssize(offsets);) {
     // Stores that fill the gaps between each other's lanes are one.
     if (step > 0 && step <= std::ssize(offsets) - done &&
         offsets[done + step - 1] == offsets[done] + step - 1) {
-      storeAt(builder, interleave(builder, ArrayRef(vectors).slice(done, step)), group.base,
-              firstLane(group.position) + offsets[done]);
+      storeWhole(group, interleave(builder, ArrayRef(vectors).slice(done, step)), offsets[done]);
       done += step;
       continue;
     }

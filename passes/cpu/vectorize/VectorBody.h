@@ -61,6 +61,9 @@ private:
   llvm::SmallVector<mlir::Value> loadAlongRow(const Group &group, mlir::VectorType type,
                                               llvm::ArrayRef<int64_t> offsets);
   void emitLoads(const Group &group);
+  /// Whether the group's vectors, of `bytes` each, may go round the caches.
+  Condition mayStream(const Group &group, int64_t bytes);
+  void storeWhole(const Group &group, mlir::Value vector, int64_t offset);
   void emitStores(const Group &group, bool isEmpty);
 
   /// Whether a condition holds in any lane, or in all.

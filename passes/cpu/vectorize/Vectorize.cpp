@@ -4,6 +4,7 @@
 #include "passes/Checkpoint.h"
 #include "passes/Passes.h"
 #include "passes/cpu/vectorize/Accumulators.h"
+#include "passes/cpu/vectorize/Batch.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/lowering/Loops.h"
 
@@ -18,8 +19,6 @@ namespace weft::ir {
 
 /// About the instructions in a task: enough to be worth handing to another thread.
 static constexpr int64_t taskCost = 50'000;
-/// More planes at once than this evict each other from the L1 cache, and outrun the prefetcher.
-static constexpr int64_t reuseTile = 4;
 /// In a transpose each lane reads its own cache line, which must last until the next rows use it.
 static constexpr int64_t transposedTile = 64;
 /// How many vectors are combined in registers, before the totals in memory: along the vector axis,
@@ -32,10 +31,19 @@ struct Span {
 };
 using Spans = SmallVector<Span, 5>;
 
+/// Replaces nests. It leaves them, and those that it makes on the way, in `leftovers`.
+struct Vectorizer {
+  void emit(nest::ForEachOp nest);
+
+  Builder &builder;
+  const CpuTarget &target;
+  SmallVector<Operation *> leftovers = {};
+};
+
 class VectorLoops {
 public:
-  VectorLoops(Builder &builder, const NestPlan &plan, ArrayRef<Span> spans)
-      : builder(builder), plan(plan), spans(spans), scopes(builder, spans.size()),
+  VectorLoops(Vectorizer &vectorizer, const NestPlan &plan, ArrayRef<Span> spans)
+      : vectorizer(vectorizer), builder(vectorizer.builder), plan(plan), batch(Batch::of(plan, vectorizer.target)), spans(spans), scopes(builder, spans.size()),
         stages(findInteriorStages(plan)), general(builder, plan, scopes, {}),
         accumulators(builder, plan, general) {}
 
@@ -44,7 +52,15 @@ public:
       return plan.accumulates ? emitRuns() : emitVectorLoop();
     if (axis == plan.vectorAxis || axis == plan.reuseAxis)
       return emit(axis + 1);
-    emitLoop(axis, [&] { emit(axis + 1); });
+    if (!batch || batch->axis != axis)
+      return emitLoop(axis, [&] { emit(axis + 1); });
+    inRuns(axis, batch->steps, [&] {
+      vectorizer.emit(batch->emitNest(builder, scopes, spans[axis].start));
+      emitLoop(axis, [&] {
+        batch->recall(builder, scopes);
+        emit(axis + 1);
+      });
+    });
   }
 
 private:
@@ -129,8 +145,10 @@ private:
       body.emitEffects(accumulators);
   }
 
+  Vectorizer &vectorizer;
   Builder &builder;
   const NestPlan &plan;
+  std::optional<Batch> batch;
   Spans spans;
   Scopes scopes;
   SmallVector<SmallVector<Operation *>> stages;
@@ -150,7 +168,7 @@ static Indices chooseTile(const NestPlan &plan, ArrayRef<Index> extents) {
     room = max(room / even, 1);
   };
   if (plan.reuseAxis)
-    fill(*plan.reuseAxis, reuseTile, 1);
+    fill(*plan.reuseAxis, plan.reuseTile, 1);
   fill(plan.vectorAxis, plan.transposes ? std::max<int64_t>(transposedTile / plan.lanes, 1) : room,
        plan.lanes);
   for (auto axis = static_cast<unsigned>(extents.size()); axis-- > 0;)
@@ -192,6 +210,31 @@ static void emitScalarLoops(Builder &builder, nest::ForEachOp nest) {
   });
 }
 
+void Vectorizer::emit(nest::ForEachOp nest) {
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(nest);
+  builder.setLoc(nest.getLoc());
+  leftovers.push_back(nest);
+  if (nest.getScalar())
+    return emitScalarLoops(builder, nest);
+  NestPlan plan = planNest(builder, nest, target, leftovers);
+  auto emitVectorLoops = [&](ArrayRef<Span> spans) { VectorLoops(*this, plan, spans).emit(); };
+  emitIf(
+      builder, plan.applies, [&] { emitTiles(builder, plan, emitVectorLoops); },
+      [&] { emitScalarLoops(builder, nest); });
+}
+
+/// Nothing else orders a streaming store before the signal that its task is done.
+static void fenceStreamingStores(Builder &builder, nest::LaunchOp launch) {
+  auto stopAtOne = [](LLVM::StoreOp store) {
+    return store.getNontemporal() ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  if (!launch.walk(stopAtOne).wasInterrupted())
+    return;
+  builder.setInsertionPointToEnd(launch.getBody());
+  LLVM::CallIntrinsicOp::create(builder, builder.getStringAttr("llvm.x86.sse.sfence"), ValueRange());
+}
+
 namespace {
 struct Vectorize : impl::VectorizeBase<Vectorize> {
   using Base::Base;
@@ -206,26 +249,16 @@ struct Vectorize : impl::VectorizeBase<Vectorize> {
     if (nests.empty())
       return;
 
-    SmallVector<Operation *> leftovers(nests.begin(), nests.end());
     Builder builder(function.getLoc(), function.front());
+    Vectorizer vectorizer{builder, *cpu};
     for (nest::ForEachOp nest : nests) {
       if (!mayContinue(nest))
         return signalPassFailure();
-      builder.setInsertionPoint(nest);
-      builder.setLoc(nest.getLoc());
-      if (nest.getScalar()) {
-        emitScalarLoops(builder, nest);
-        continue;
-      }
-      NestPlan plan = planNest(builder, nest, *cpu, leftovers);
-      auto emitVectorLoops = [&](ArrayRef<Span> spans) {
-        VectorLoops(builder, plan, spans).emit();
-      };
-      emitIf(
-          builder, plan.applies, [&] { emitTiles(builder, plan, emitVectorLoops); },
-          [&] { emitScalarLoops(builder, nest); });
+      vectorizer.emit(nest);
     }
-    for (Operation *nest : leftovers)
+    if (!function.getOps<nest::StreamedOp>().empty())
+      function.walk([&](nest::LaunchOp launch) { fenceStreamingStores(builder, launch); });
+    for (Operation *nest : vectorizer.leftovers)
       nest->erase();
     eraseDeadOps(function);
   }

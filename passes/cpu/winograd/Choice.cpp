@@ -1,6 +1,7 @@
 #include "passes/cpu/winograd/Choice.h"
 
 #include "dialects/weft/ops/Resize.h"
+#include "passes/cpu/ConvPadding.h"
 #include "passes/cpu/winograd/Tiling.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -15,6 +16,8 @@ static constexpr double leastCycles = 1e5;
 static constexpr double leastGain = 1.15;
 /// To transform one weight, where each call brings a new filter.
 static constexpr double weightCycles = 1.5;
+/// To move one sum, in a kernel of its own.
+static constexpr double reorderCycles = 0.8;
 /// Of input and output channels in a group. With fewer, the transforms are most of the work.
 static constexpr int64_t leastPairs = 48;
 /// A tile's values are all in one nest's body.
@@ -116,7 +119,7 @@ static std::optional<WinogradProblem> problemOf(const BareConv &conv) {
                          ArrayRef(conv.result).drop_front(2), conv.kernel());
 }
 
-SmallVector<Winograd> rankAlgorithms(const BareConv &conv) {
+SmallVector<Winograd> rankAlgorithms(const BareConv &conv, const BareConv *dilated) {
   std::optional<WinogradProblem> problem = problemOf(conv);
   if (!problem)
     return {{}};
@@ -125,6 +128,15 @@ SmallVector<Winograd> rankAlgorithms(const BareConv &conv) {
       problem->outputs < 12 ? ConvLanes::Width : ConvLanes::Channels, problem->outputs,
       problem->output.back(), arithmeticType(conv.input.dtype()), model);
   double direct = directCycles(*problem, registers, model.l2Bytes);
+  double reordering = 0;
+  if (dilated) {
+    // The phases have been filled up to one size, and their sums must be put back in order.
+    auto pixelsOf = [](const BareConv &own) {
+      return static_cast<double>(product(ArrayRef(own.result).drop_front(2)).constant().value_or(1));
+    };
+    direct *= pixelsOf(*dilated) / pixelsOf(conv) * Zeros::of(*dilated).usedShare;
+    reordering = reorderCycles * static_cast<double>(problem->images * problem->groups * problem->outputs * llvm::product_of(problem->output));
+  }
   if (direct < leastCycles)
     return {{}};
   // A filter of ones counts the valid taps under a mask, which must be exact.
@@ -134,7 +146,7 @@ SmallVector<Winograd> rankAlgorithms(const BareConv &conv) {
 
   SmallVector<std::pair<double, Winograd>> costs = {{direct / leastGain, {}}};
   for (const Winograd &algorithm : algorithmsFor(conv, *problem)) {
-    double cycles = WinogradTiling::choose(*problem, algorithm, registers, model.l2Bytes, 1).cycles;
+    double cycles = WinogradTiling::choose(*problem, algorithm, registers, model.l2Bytes, 1).cycles + reordering;
     int64_t weights = problem->groups * problem->inputs * problem->outputs * algorithm.points();
     for (auto [axis, kernel] : llvm::zip_equal(algorithm.axes, problem->kernel))
       weights *= axis.pieces(kernel);

@@ -2,6 +2,7 @@
 
 from cases import (
     adjoints,
+    chained,
     conv,
     convert,
     elementwise,
@@ -26,6 +27,7 @@ from harness.catalog import make, names
 
 __all__ = [
     "adjoints",
+    "chained",
     "conv",
     "convert",
     "elementwise",

@@ -195,3 +195,29 @@ def conv_dynamic_tiles(dice, layout, side, c_out):
 def conv_large_filter(dice, layout, side, size):
     """Several chunks of channels, whose weights are prefetched, and a short register tile."""
     return conv_case(dice, layout, [[1, 300, size, size]], 136, [side] * 2, padding="same")
+
+
+# The input's spatial sizes, the kernel, and the attributes.
+MOSTLY_PADDING = {
+    "dilated": ([9, 11], [3, 3], {"padding": "same", "dilations": [6, 8]}),
+    "strided": ([13, 20], [5, 5], {"padding": "same", "strides": [2, 2], "dilations": [4, 6]}),
+    "small": ([3, 2], [7, 7], {"padding": "same"}),
+    "one_side": ([5, 30], [3, 2], {"low": [9, 0], "high": [0, 25], "strides": [3, 1]}),
+    "signal": ([8], [9], {"padding": "same", "dilations": [3]}),
+    "volume": ([2, 3, 9], [3, 3, 3], {"padding": "same"}),
+}
+
+
+@cases(kind=MOSTLY_PADDING, weights=["finite", "infinite", "argument"])
+def conv_mostly_padding(dice, kind, weights):
+    """Taps in the padding are skipped, unless an infinite weight makes a NaN of them."""
+    sizes, kernel, how = MOSTLY_PADDING[kind]
+    layout = dice.pick(LAYOUTS)
+    values = weights_of(dice, layout, 3, 32, kernel)
+    values.flat[0] = np.inf if weights != "finite" else values.flat[0]
+
+    def function(w, x, *given):
+        return w.conv(x, *(given or [w.constant(values)]), **how, format=format_of(layout))
+
+    x = arrange(layout, dice.array([2, 3, *sizes]))
+    return trace(function, [x, *[values] * (weights == "argument")])

@@ -173,3 +173,13 @@ def norm_attention_unseen_junk(dice):
     seen = np.arange(19) < np.array([11, 0])[:, None, None]
     k[0, 11:], v[0, 11:], k[1], v[1], v[0, 7, 3] = np.nan, np.inf, np.inf, np.nan, np.inf
     return trace(lambda w, *xs: w.attention(*xs[:3], mask=xs[3], causal=True), [q, k, v, seen])
+
+
+@cases(layout=["planar", "channels_last"], masked=[False, True])
+def norm_large_planes(dice, layout, masked):
+    """One pass gives the variance of some planes, and not that of their neighbours."""
+    means = np.float32([0, 3.8, 4, 1e4, 1e19, 0, 5]).reshape(-1, 1, 1)
+    scales = np.float32([1, 1, 1, 1, 1e16, 1e-3, 0]).reshape(-1, 1, 1)
+    x = dice.array([2, 7, 67, 70]) * scales + means
+    x = dice.masked(channels_last(x) if layout != "planar" else x, "most" if masked else None)
+    return trace(lambda w, x: w.instance_norm(x, eps=1e-9), [x])

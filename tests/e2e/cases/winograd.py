@@ -33,6 +33,8 @@ OPTIONS = {
     "bf16": {"dtype": "bf16"},
     "groups": {"groups": 2},
     "argument": {"constant": False},
+    "dilated": {"padding": "same", "dilations": [2, 2]},
+    "dilated_strided": {"padding": "same", "strides": [2, 1], "dilations": [4, 1]},
     "padded": {"low": [0, 3], "high": [4, 1]},
 }
 
