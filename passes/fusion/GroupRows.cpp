@@ -66,7 +66,8 @@ private:
   bool join(KernelOp kernel);
   bool canBeSource(KernelOp kernel, const Unit &group);
   bool isAlongChannels(KernelOp source, const Unit &group);
-  void pullInProducers(KernelOp kernel, Place group);
+  bool readsOwnRows(Unit &group, KernelOp producer);
+  void pullInProducers(Place group);
 
   Shapes &shapes;
   bool isEnabled;
@@ -214,7 +215,7 @@ bool Grouper::join(KernelOp kernel) {
       if (groupableConv(kernel, shapes))
         unit.sinks.push_back(kernel);
       else
-        pullInProducers(kernel, place);
+        pullInProducers(place);
       return true;
     }
     readsLater |= reads(kernel, unit.members);
@@ -241,31 +242,37 @@ bool Grouper::canBeSource(KernelOp kernel, const Unit &group) {
   });
 }
 
+/// Whether the members that read `producer` would read only their own rows of it.
+bool Grouper::readsOwnRows(Unit &group, KernelOp producer) {
+  group.rows[producer] = group.ownRows(true);
+  bool holds = llvm::all_of(group.members, [&](KernelOp member) {
+    return !reads(member, producer) || rowsOf(member, group) == group.rows.lookup(member);
+  });
+  group.rows.erase(producer);
+  return holds;
+}
+
 /// A value that is stored for the group's passes need not go through memory.
-void Grouper::pullInProducers(KernelOp kernel, Place group) {
-  SmallVector<KernelOp> between = group->members;
-  llvm::erase(between, kernel);
+void Grouper::pullInProducers(Place group) {
+  SmallVector<KernelOp> between;
   Place place = group;
   for (int looked = 0; place != units.begin() && looked < maxLookBack; ++looked) {
     --place;
     KernelOp producer = place->members.front();
-    if (!place->domain && !producer.getConstant() &&
-        isSameShape(shapes.of(producer), *group->domain) && reads(kernel, producer) &&
-        !reads(between, producer) && (!producer.anchor(shapes) || canBeSource(producer, *group))) {
-      group->rows[producer] = group->ownRows(true);
-      if (rowsOf(kernel, *group) == group->rows.lookup(kernel)) {
-        group->members.insert(group->members.begin(), producer);
-        between.push_back(producer);
-        if (producer.anchor(shapes)) {
-          group->hasSource = true;
-          group->isAlongChannels = isAlongChannels(producer, *group);
-        }
-        place = units.erase(place);
-        continue;
-      }
-      group->rows.erase(producer);
+    if (place->domain || producer.getConstant() || group->members.size() >= maxMembers ||
+        !isSameShape(shapes.of(producer), *group->domain) || !reads(group->members, producer) ||
+        reads(between, producer) || (producer.anchor(shapes) && !canBeSource(producer, *group)) ||
+        !readsOwnRows(*group, producer)) {
+      between.append(place->members);
+      continue;
     }
-    between.append(place->members);
+    group->rows[producer] = group->ownRows(true);
+    group->members.insert(group->members.begin(), producer);
+    if (producer.anchor(shapes)) {
+      group->hasSource = true;
+      group->isAlongChannels = isAlongChannels(producer, *group);
+    }
+    place = units.erase(place);
   }
 }
 
@@ -283,7 +290,7 @@ void Grouper::add(KernelOp kernel) {
   unit.rows[kernel] = rows.value_or(Rows(unit.domain->size(), -1));
   unit.isOpen = isEnabled && rows;
   if (unit.isOpen)
-    pullInProducers(kernel, std::prev(units.end()));
+    pullInProducers(std::prev(units.end()));
 }
 
 namespace {

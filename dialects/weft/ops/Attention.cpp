@@ -81,22 +81,22 @@ static Parts sumOfSeen(Expr powers, Expr seen, Expr values) {
   int64_t last = powers.rank() - 1;
   Parts weights{powers, seen};
   Expr hasKeys = Slices(weights, last, Slices::Passes::One).hasMoreThan(0).withRank(last + 1);
-  Expr isFinite = apply("abs", values) < values.like(INFINITY);
-  Expr rest = where(isFinite, values.like(0), values);
-
-  Expr hasRest = Slices({rest}, last - 1, Slices::Passes::One).reduce(Combiner::Add, rest) != 0;
-  Expr terms = where(seen.unsqueeze(last + 1), rest.unsqueeze(last - 1), rest.like(0));
-  Expr seenRest = Slices({terms}, last, Slices::Passes::One)
-                      .reduce(Combiner::Add, terms, hasRest.unsqueeze(last))
-                      .squeeze(last);
-  Expr sums = productOf({powers}, {where(isFinite, values, values.like(0))}, hasKeys);
-  return {where(hasRest, sums + seenRest, sums), hasKeys};
+  Expr isFinite = (values > -INFINITY) & (values < values.like(INFINITY));
+  Expr hasRest = Slices({values}, last - 1, Slices::Passes::One).count(~isFinite) > 0;
+  Parts terms{values.unsqueeze(last - 1), seen.unsqueeze(last + 1) & ~isFinite.unsqueeze(last - 1)};
+  Expr rest = Slices({terms.filled(0)}, last, Slices::Passes::One)
+                  .reduce(Combiner::Add, terms.filled(0), hasRest.unsqueeze(last))
+                  .squeeze(last);
+  rest = Parts{rest, hasRest}.filled(0);
+  return {productOf({powers}, {Parts{values, isFinite}.filled(0)}, hasKeys) + rest, hasKeys};
 }
 
 Parts AttentionOp::expand(Expander &ops) {
   Parts scores = scoresOf(*this, ops, [](Expr query, Expr keys, Expr seen) {
     return productOf({query}, {keys}, seen);
   });
+  // Filled as the product is stored, the scores are one value to both the passes over them.
+  scores.data = scores.filled(-INFINITY);
   // The scale comes last, where there are fewer elements.
   auto [powers, scale] = softmaxOf(scores, -1);
   Parts values{ops.of(getValue()).to(powers.dtype()).withRank(powers.rank())};

@@ -107,7 +107,8 @@ Expr Slices::reduce(Combiner combiner, Expr values, Expr needed) const {
   double identity = identityOf(combiner);
   Parts terms = input.mask ? Parts{values, input.mask} : recoverMask(values, identity);
   bool skipsRows = terms.mask && productAlong(terms.mask.shape(), axes).is(1);
-  Expr totals = combine(combiner, terms.filled(identity),
+  bool isFilled = input.mask && recoverMask(values, identity).mask.value() == input.mask.value();
+  Expr totals = combine(combiner, isFilled ? values : terms.filled(identity),
                         skipsRows ? both(needed, terms.mask) : needed, dtype);
   // No mask hides the result of a row that was filled by hand.
   return skipsRows && !input.mask ? Parts{totals, terms.mask}.filled(identity) : totals;

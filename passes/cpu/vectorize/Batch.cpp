@@ -1,5 +1,6 @@
 #include "passes/cpu/vectorize/Batch.h"
 
+#include "passes/lowering/Buffers.h"
 #include "passes/lowering/Memory.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -9,7 +10,7 @@ using namespace mlir;
 namespace weft::ir {
 
 /// The ops that a batch must save in each step, beyond a store and a load for each result.
-static constexpr int64_t leastSaved = 24;
+static constexpr int64_t leastSaved = 10;
 static constexpr int64_t leastSteps = 8;
 
 std::optional<Batch> Batch::of(const NestPlan &plan, const CpuTarget &target) {
@@ -17,7 +18,7 @@ std::optional<Batch> Batch::of(const NestPlan &plan, const CpuTarget &target) {
   batch.nest = plan.nest;
   Axes inner = only(plan.vectorAxis) | (plan.reuseAxis ? only(*plan.reuseAxis) : 0);
   Axes outer = (only(batch.nest.getExtents().size()) - 1) & ~inner;
-  if (outer == 0 || !batch.nest.getNarrow() || getenv("NB"))
+  if (outer == 0 || !batch.nest.getNarrow())
     return std::nullopt;
   batch.axis = llvm::Log2_64(outer);
   int64_t usual = batch.nest.getUsual()[batch.axis];
@@ -41,8 +42,7 @@ std::optional<Batch> Batch::of(const NestPlan &plan, const CpuTarget &target) {
   }
   for (Value result : batch.results)
     batch.resultAxes.push_back(analysis.axesOf(result));
-  int64_t least = getenv("LS") ? atoi(getenv("LS")) : leastSaved;
-  return saved - std::ssize(batch.results) >= least ? std::optional(batch) : std::nullopt;
+  return saved - std::ssize(batch.results) >= leastSaved ? std::optional(batch) : std::nullopt;
 }
 
 /// A bool and an index are kept in 32 bits.
@@ -54,20 +54,20 @@ nest::ForEachOp Batch::emitNest(Builder &builder, const Scopes &scopes, Index st
   OpBuilder::InsertionGuard guard(builder);
   Index extent(builder, nest.getExtents()[axis]);
   // The last batch moves back. If the axis may be shorter than one, it repeats the last step.
-  bool isLong = nest.getLeast()[axis] >= steps;
-  first = isLong ? min(start, extent - steps) : start;
+  first = isLong() ? min(start, extent - steps) : start;
   auto ahead = nest::ForEachOp::create(builder, Index(steps).value(builder), steps, steps,
                                        /*narrow=*/true, /*scalar=*/false, IntegerAttr());
   builder.setInsertionPointToStart(ahead->getParentOfType<nest::LaunchOp>().getBody());
-  arrays = llvm::map_to_vector(results, [&](Value result) -> Value {
-    return LLVM::AllocaOp::create(builder, LLVM::LLVMPointerType::get(builder.getContext()),
-                                  VectorType::get({steps}, storedType(result.getType())),
-                                  builder.integer(builder.getI64Type(), 1));
+  memory = LLVM::AllocaOp::create(builder, LLVM::LLVMPointerType::get(builder.getContext()),
+                                  VectorType::get({steps}, builder.getI64Type()),
+                                  builder.integer(builder.getI64Type(), std::ssize(results)));
+  auto arrays = llvm::map_to_vector(llvm::seq(results.size()), [&](size_t number) {
+    return advance(builder, memory, offsetOf(number));
   });
 
   Value step = builder.createBlock(&ahead.getRegion())->addArgument(builder.getIndexType(), ahead.getLoc());
   Value position = (first + Index(builder, step)).value(builder);
-  if (!isLong)
+  if (!isLong())
     position = builder.pure<nest::FoldOp>(position.getType(), position, extent.value(builder), nest::Edge::Clamp);
   // What depends on the inner loops is copied too, and is left unused.
   IRMapping mapping;
@@ -89,9 +89,10 @@ nest::ForEachOp Batch::emitNest(Builder &builder, const Scopes &scopes, Index st
 }
 
 void Batch::recall(Builder &builder, Scopes &scopes) const {
-  for (auto [result, axes, array] : llvm::zip_equal(results, resultAxes, arrays)) {
+  for (auto [number, result, axes] : llvm::enumerate(results, resultAxes)) {
     Type type = result.getType();
-    Value value = loadAt(builder, storedType(type), array, scopes.position(axis) - first);
+    Value own = elementAt(builder, storedType(type), memory, scopes.position(axis) - first);
+    Value value = loadAt(builder, storedType(type), advance(builder, own, offsetOf(number)), 0);
     if (type.isIndex())
       value = arith::IndexCastOp::create(builder, type, value);
     else if (type != value.getType())

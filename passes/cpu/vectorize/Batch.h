@@ -18,16 +18,22 @@ public:
   /// Tells `scopes` what that nest found for the current step.
   void recall(Builder &builder, Scopes &scopes) const;
 
+  /// Whether the axis is sure to be as long as a batch.
+  bool isLong() { return nest.getLeast()[axis] >= steps; }
+
   unsigned axis = 0;
   int64_t steps = 0;
 
 private:
+  /// Of a result's array, in bytes.
+  int64_t offsetOf(size_t result) const { return static_cast<int64_t>(result) * steps * 8; }
+
   nest::ForEachOp nest;
   /// The results of the work that the rest of the nest reads.
   llvm::SetVector<mlir::Value> results;
   llvm::SmallVector<Axes> resultAxes;
-  /// On the stack, one for each of `results`.
-  llvm::SmallVector<mlir::Value> arrays;
+  /// On the stack, with an array for each of `results`.
+  mlir::Value memory;
   Index first;
 };
 

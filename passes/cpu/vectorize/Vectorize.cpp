@@ -33,7 +33,8 @@ using Spans = SmallVector<Span, 5>;
 
 /// Replaces nests. It leaves them, and those that it makes on the way, in `leftovers`.
 struct Vectorizer {
-  void emit(nest::ForEachOp nest);
+  /// Without `hasInterior`, the border's code serves for all.
+  void emit(nest::ForEachOp nest, bool hasInterior = true);
 
   Builder &builder;
   const CpuTarget &target;
@@ -42,9 +43,9 @@ struct Vectorizer {
 
 class VectorLoops {
 public:
-  VectorLoops(Vectorizer &vectorizer, const NestPlan &plan, ArrayRef<Span> spans)
+  VectorLoops(Vectorizer &vectorizer, const NestPlan &plan, ArrayRef<Span> spans, bool hasInterior)
       : vectorizer(vectorizer), builder(vectorizer.builder), plan(plan), batch(Batch::of(plan, vectorizer.target)), spans(spans), scopes(builder, spans.size()),
-        stages(findInteriorStages(plan)), general(builder, plan, scopes, {}),
+        stages(hasInterior ? findInteriorStages(plan) : decltype(stages)()), general(builder, plan, scopes, {}),
         accumulators(builder, plan, general) {}
 
   void emit(unsigned axis = 0) {
@@ -55,7 +56,7 @@ public:
     if (!batch || batch->axis != axis)
       return emitLoop(axis, [&] { emit(axis + 1); });
     inRuns(axis, batch->steps, [&] {
-      vectorizer.emit(batch->emitNest(builder, scopes, spans[axis].start));
+      vectorizer.emit(batch->emitNest(builder, scopes, spans[axis].start), !batch->isLong());
       emitLoop(axis, [&] {
         batch->recall(builder, scopes);
         emit(axis + 1);
@@ -210,7 +211,7 @@ static void emitScalarLoops(Builder &builder, nest::ForEachOp nest) {
   });
 }
 
-void Vectorizer::emit(nest::ForEachOp nest) {
+void Vectorizer::emit(nest::ForEachOp nest, bool hasInterior) {
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPoint(nest);
   builder.setLoc(nest.getLoc());
@@ -218,7 +219,7 @@ void Vectorizer::emit(nest::ForEachOp nest) {
   if (nest.getScalar())
     return emitScalarLoops(builder, nest);
   NestPlan plan = planNest(builder, nest, target, leftovers);
-  auto emitVectorLoops = [&](ArrayRef<Span> spans) { VectorLoops(*this, plan, spans).emit(); };
+  auto emitVectorLoops = [&](ArrayRef<Span> spans) { VectorLoops(*this, plan, spans, hasInterior).emit(); };
   emitIf(
       builder, plan.applies, [&] { emitTiles(builder, plan, emitVectorLoops); },
       [&] { emitScalarLoops(builder, nest); });
