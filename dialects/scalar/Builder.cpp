@@ -9,6 +9,8 @@ using namespace mlir;
 
 namespace weft::ir {
 
+static constexpr size_t maxCandidates = 32;
+
 Builder::Builder(Location location, Block &entry)
     : ImplicitLocOpBuilder(location, location.getContext()), entry(entry) {
   setInsertionPointToStart(&entry);
@@ -48,12 +50,28 @@ Value Builder::copy(Operation *op, ValueRange operands, Type type) {
   return intern(twin);
 }
 
+/// After an insertion, `isBeforeInBlock` may number the whole block again. A graph's block is long, and
+/// most of the ops that are asked about are near.
+static bool comesBefore(Operation *op, Operation *other) {
+  constexpr int near = 512;
+  Operation *before = other, *after = other;
+  for (int step = 0; step < near && before && after; ++step) {
+    if (after == op)
+      return false;
+    before = before->getPrevNode();
+    after = after->getNextNode();
+    if (before == op)
+      return true;
+  }
+  return !before || !after ? before != nullptr : op->isBeforeInBlock(other);
+}
+
 bool Builder::isVisible(Operation *op) const {
   Block *block = getInsertionBlock();
   if (op->getBlock() == block)
-    return getInsertionPoint() == block->end() || op->isBeforeInBlock(&*getInsertionPoint());
+    return getInsertionPoint() == block->end() || comesBefore(op, &*getInsertionPoint());
   Operation *enclosing = op->getBlock()->findAncestorOpInBlock(*block->getParentOp());
-  return enclosing && op->isBeforeInBlock(enclosing);
+  return enclosing && comesBefore(op, enclosing);
 }
 
 Value Builder::intern(Operation *op) {
@@ -77,6 +95,9 @@ Value Builder::intern(Operation *op) {
       return other->getResult(0);
     }
   }
+  // Each kernel leaves its own copies of the same few ops, and no later one can see them.
+  if (candidates.size() == maxCandidates)
+    candidates.erase(candidates.begin());
   candidates.push_back(op);
   return op->getResult(0);
 }

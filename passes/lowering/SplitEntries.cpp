@@ -2,6 +2,7 @@
 
 #include "passes/Passes.h"
 #include "passes/lowering/Buffers.h"
+#include "passes/lowering/Remap.h"
 #include "passes/lowering/Signature.h"
 
 #include "weft/abi.h"
@@ -127,11 +128,8 @@ void Entry::fill(func::FuncOp graph, function_ref<bool(Operation *)> takes) {
   IRMapping mapping;
   auto move = [&](Operation &op) {
     op.moveBefore(&function.front(), function.front().end());
-    op.walk([&](Operation *inner) {
-      for (OpOperand &operand : inner->getOpOperands())
-        if (Value copy = mapping.lookupOrNull(operand.get()))
-          operand.set(copy);
-    });
+    op.setOperands(llvm::map_to_vector(op.getOperands(), [&](Value own) { return mapping.lookupOrDefault(own); }));
+    remapInRegions(&op, mapping);
   };
   for (Operation &op : llvm::make_early_inc_range(graph.front().without_terminator())) {
     if (op.getNumResults() == 0 && !takes(&op))
@@ -258,6 +256,7 @@ void Entry::lowerLaunch(nest::LaunchOp launch) {
   SetVector<Value> used;
   getUsedValuesDefinedAbove(launch.getRegion(), used);
   SmallVector<Value> captured;
+  IRMapping mapping;
   for (Value value : used) {
     Value own;
     // An address is passed, so that kernels which differ only in their weights are equal.
@@ -268,8 +267,9 @@ void Entry::lowerLaunch(nest::LaunchOp launch) {
                  advance(inside, task.getArgument(0), std::ssize(captured) * slotBytes));
       captured.push_back(value);
     }
-    replaceAllUsesInRegionWith(value, own, launch.getRegion());
+    mapping.map(value, own);
   }
+  remapInRegions(launch, mapping);
   Block &body = *launch.getBody();
   body.getArgument(0).replaceAllUsesWith(task.getArgument(1));
   body.getArgument(1).replaceAllUsesWith(task.getArgument(2));

@@ -1,9 +1,11 @@
 #include "dialects/weft/DTypes.h"
 #include "passes/Passes.h"
 #include "passes/lowering/Edges.h"
+#include "passes/lowering/Remap.h"
 #include "passes/lowering/Signature.h"
 #include "passes/nvvm/Grid.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -145,12 +147,12 @@ static GpuKernel outline(nest::GridOp grid, size_t number, LLVM::GlobalOp shared
   Block &entry = function.front(), &body = *grid.getBody();
   builder.setInsertionPointToEnd(&entry);
   auto argument = entry.args_begin();
+  IRMapping mapping;
   for (Value value : used)
-    replaceAllUsesInRegionWith(value,
-                               matchPattern(value, m_Constant())
-                                   ? builder.clone(*value.getDefiningOp())->getResult(0)
-                                   : Value(*argument++),
-                               grid.getRegion());
+    mapping.map(value, matchPattern(value, m_Constant())
+                           ? builder.clone(*value.getDefiningOp())->getResult(0)
+                           : Value(*argument++));
+  remapInRegions(grid, mapping);
   body.getArgument(0).replaceAllUsesWith(gpu::BlockIdOp::create(builder, gpu::Dimension::x));
   body.getArgument(1).replaceAllUsesWith(gpu::ThreadIdOp::create(builder, gpu::Dimension::x));
   if (!grid.shared().use_empty())
