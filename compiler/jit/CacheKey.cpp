@@ -70,7 +70,8 @@ static void addCompiler(Hasher &hasher, const ir::CpuTarget &cpu) {
   // A distribution may patch LLVM and leave its version as it is.
   hasher.add(buildIdOf(&LLVMGetVersion), buildIdOf(&mlir::registerMLIRContextCLOptions));
   const char *schedule = std::getenv("WEFT_SCHEDULE_FOR");
-  hasher.add(cpu.triple.str(), cpu.cpu, cpu.features, cpu.l1Ways, cpu.l2Bytes, cpu.l3Bytes, schedule ? schedule : "");
+  hasher.add(cpu.triple.str(), cpu.cpu, cpu.features, cpu.l1Ways, cpu.l2Bytes, cpu.l3Bytes,
+             schedule ? schedule : "");
 }
 
 CacheKey schedulesKey(const ir::CpuTarget &cpu) {

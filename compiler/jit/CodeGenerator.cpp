@@ -1,5 +1,6 @@
 #include "compiler/jit/CodeGenerator.h"
 
+#include "compiler/jit/BackEndPasses.h"
 #include "compiler/jit/Descriptor.h"
 #include "compiler/support/Workers.h"
 #include "passes/lowering/Signature.h"
@@ -13,9 +14,7 @@
 
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 
 namespace weft {
@@ -105,22 +104,6 @@ Status CodeGenerator::optimize(Part &part) {
   return {};
 }
 
-namespace {
-/// On x86, these take a third of the back end's time and gain the kernels nothing. LLVM's own options
-/// would leave them out for the whole process, which may have other uses for LLVM.
-struct PassesForX86 : llvm::legacy::PassManager {
-  static constexpr std::array<llvm::StringLiteral, 3> skipped = {
-      "Loop Strength Reduction", "Canonicalize Freeze Instructions in Loops",
-      "Post RA top-down list latency scheduler"};
-
-  void add(llvm::Pass *pass) override {
-    std::unique_ptr<llvm::Pass> owned(pass);
-    if (!llvm::is_contained(skipped, pass->getPassName()))
-      PassManager::add(owned.release());
-  }
-};
-} // namespace
-
 Result<llvm::SmallString<0>> CodeGenerator::generate(Part &part, llvm::CodeGenFileType kind) {
   if (shouldStop())
     return interruption();
@@ -137,12 +120,10 @@ Result<llvm::SmallString<0>> CodeGenerator::generate(Part &part, llvm::CodeGenFi
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
   {
-    std::unique_ptr<llvm::legacy::PassManager> passes =
-        part.machine->getTargetTriple().isX86() ? std::make_unique<PassesForX86>()
-                                                : std::make_unique<llvm::legacy::PassManager>();
-    if (part.machine->addPassesToEmitFile(*passes, stream, nullptr, kind))
+    BackEndPasses passes(*part.module);
+    if (part.machine->addPassesToEmitFile(passes, stream, nullptr, kind))
       return Error{"LLVM cannot emit code for " + part.machine->getTargetTriple().str()};
-    passes->run(*part.module);
+    passes.run(*part.module);
   }
   if (!faults.empty())
     return Error{faults};
@@ -231,7 +212,8 @@ Result<ObjectCode> CodeGenerator::objects(const Naming &naming,
     return program.error();
   llvm::Module &entries = *program->module;
   // Even for an unoptimised function, the usual register allocator takes more than linear time.
-  if (llvm::all_of(entries, [](llvm::Function &own) { return own.isDeclaration() || own.hasOptNone(); }))
+  if (llvm::all_of(entries,
+                   [](llvm::Function &own) { return own.isDeclaration() || own.hasOptNone(); }))
     program->machine->setOptLevel(llvm::CodeGenOptLevel::None);
   if (naming.isHidden)
     entries.getNamedGlobal(naming.program)->setVisibility(llvm::GlobalValue::HiddenVisibility);

@@ -91,7 +91,7 @@ static std::vector<double> peaksOf(const Tensor &x, ArrayRef<int64_t> reach) {
 /// `isTransposed`, (C, O / groups, kernel...). `nearest` gives the index in `x`, along a spatial
 /// axis, of a result's first tap.
 static void allowForWinograd(const Tensor &x, const Tensor &filter, bool isTransposed,
- std::optional<ArrayRef<int64_t>> dilations, Sums &sums,
+                             std::optional<ArrayRef<int64_t>> dilations, Sums &sums,
                              function_ref<int64_t(int64_t axis, int64_t index)> nearest) {
   constexpr double roundings = 512;
   constexpr int64_t leastPairs = 48, tile = 4;
@@ -137,7 +137,9 @@ static Tensor convolve(ir::ConvOp op, const Frame &frame, const Tensor &x, const
         return window.dilation % window.stride == 0;
       }))
     allowForWinograd(x, filter, /*isTransposed=*/false, op.getDilations(), sums,
-                     [&](int64_t axis, int64_t index) { return index * windows[axis].stride - windows[axis].low; });
+                     [&](int64_t axis, int64_t index) {
+                       return index * windows[axis].stride - windows[axis].low;
+                     });
 
   DType precision = x.dtype() == DType::F64 ? DType::F64 : DType::F32;
   const Tensor *bias = op.getBias() ? &frame[op.getBias()] : nullptr;
@@ -239,9 +241,10 @@ Tensor run(ir::ConvTransposeOp op, const Frame &frame) {
                  });
   // The results of each phase of the strides are a convolution of their own.
   if (Index lows = frame.list(op.getStaticLow(), op.getLow()); frame.leeway.winograd)
-    allowForWinograd(dy, filter, /*isTransposed=*/true, op.getDilations(), dx, [&](int64_t axis, int64_t index) {
-      return (index + lows[axis]) / entryOf(op.getStrides(), axis, 1);
-    });
+    allowForWinograd(dy, filter, /*isTransposed=*/true, op.getDilations(), dx,
+                     [&](int64_t axis, int64_t index) {
+                       return (index + lows[axis]) / entryOf(op.getStrides(), axis, 1);
+                     });
   // Compiled code may multiply any tap by zeros that it puts around and between the elements.
   forEachIndex(filter.shape(), [&](const Index &index) {
     if (Element weight = filter.at(index); std::isfinite(weight.real + weight.bound))

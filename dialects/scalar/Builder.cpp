@@ -50,8 +50,8 @@ Value Builder::copy(Operation *op, ValueRange operands, Type type) {
   return intern(twin);
 }
 
-/// After an insertion, `isBeforeInBlock` may number the whole block again. A graph's block is long, and
-/// most of the ops that are asked about are near.
+/// After an insertion, `isBeforeInBlock` may number the whole block again. A graph's block is long,
+/// and most of the ops that are asked about are near.
 static bool comesBefore(Operation *op, Operation *other) {
   constexpr int near = 512;
   Operation *before = other, *after = other;

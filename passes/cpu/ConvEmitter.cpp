@@ -158,7 +158,8 @@ void ConvEmitter::fillTable(const Task &task) {
 /// The part of a depthwise conv's input that the task reads.
 Box ConvEmitter::patchBox(const Task &task) const {
   Box box = resultBox(task);
-  for (auto [axis, range] : llvm::enumerate(MutableArrayRef<Range>(box).take_back(task.pixels.size())))
+  for (auto [axis, range] :
+       llvm::enumerate(MutableArrayRef<Range>(box).take_back(task.pixels.size())))
     range = {range.start * geometry.strides[axis], window(axis, range.extent), 1};
   return box;
 }
@@ -208,9 +209,13 @@ SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Ran
                                            ArrayRef<Range> taps) {
   ArrayRef<Index> filterSteps = weights.steps();
   SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filterSteps[0]}};
-  for (auto [own, inputStep, filterStep] : llvm::zip_equal(taps, tapSteps, filterSteps.drop_front()))
+  for (auto [own, inputStep, filterStep] :
+       llvm::zip_equal(taps, tapSteps, filterSteps.drop_front()))
     if (!own.extent.is(1))
       loops.push_back({own.extent, inputStep, filterStep});
+  // For a narrow tile, a loop over the few taps that are left would be mostly overhead.
+  if (conv.getFinite() && registers.columns == 1)
+    std::rotate(loops.begin(), loops.begin() + 1, loops.end());
   for (SumLoop &loop : loops)
     loop.mayUnroll = !winograd;
   // Only loops with static steps are unrolled.
@@ -228,8 +233,12 @@ void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFir
     Value next = weights.after(task.blocks.start + block, task.blocks, chunk);
     emitFor(builder, 0, ceilDiv(product(task.steps), registers.pixels), 1, [&](Index number) {
       Index first = number * registers.pixels;
-      Box taps = tapsOffPadding(conv, emitter, geometry, task.pixels, task.steps, {first, registers.pixels});
-      Index skipped = (isDepthwise() ? channel : input ? chunk.start : 0) + dot(startsOf(taps), tapSteps);
+      Box taps = tapsOffPadding(conv, emitter, geometry, task.pixels, task.steps,
+                                {first, registers.pixels});
+      Index skipped = (isDepthwise() ? channel
+                       : input       ? chunk.start
+                                     : 0) +
+                      dot(startsOf(taps), tapSteps);
       auto moved = llvm::map_to_vector(columns, [&](Value column) {
         return skip(column, dot(startsOf(taps), weights.steps().drop_front()));
       });
@@ -403,8 +412,10 @@ void ConvEmitter::emitBox(const Box &box, Value scratch) {
       image.push_back(box[axis].start + at[axis]);
     Box pixels;
     for (auto [axis, range] : llvm::enumerate(ArrayRef(box).drop_front(channelAxis + 1)))
-      pixels.push_back(pieceOf(range, tiling.tile[axis], at[channelAxis + axis], tiling.usualTile[axis]));
-    emitTask(describeTask(image, 0, box[channelAxis].start / taskChannels() + at.back(), pixels, scratch));
+      pixels.push_back(
+          pieceOf(range, tiling.tile[axis], at[channelAxis + axis], tiling.usualTile[axis]));
+    emitTask(describeTask(image, 0, box[channelAxis].start / taskChannels() + at.back(), pixels,
+                          scratch));
   });
 }
 
@@ -417,13 +428,15 @@ void ConvEmitter::emit(Stager ownStager, Index stagerBytes) {
   if (product(counts).is(0))
     return;
   stager = ownStager;
-  nest::ReserveOp::create(builder, nest::Memory::Scratch, 0, (allBytes + stagerBytes).value(builder));
+  nest::ReserveOp::create(builder, nest::Memory::Scratch, 0,
+                          (allBytes + stagerBytes).value(builder));
 
   Operation *launch = emitTasks(builder, counts, [&](ArrayRef<Index> at, Value scratch) {
     size_t groupAxis = geometry.batch.size();
     Box pixels;
     for (auto [axis, size] : llvm::enumerate(geometry.output))
-      pixels.push_back(pieceOf(size, tiling.tile[axis], at[groupAxis + 1 + axis], tiling.usualTile[axis]));
+      pixels.push_back(
+          pieceOf(size, tiling.tile[axis], at[groupAxis + 1 + axis], tiling.usualTile[axis]));
     emitTask(describeTask(at.take_front(groupAxis), at[groupAxis], at.back(), pixels, scratch));
   });
   if (Attribute mark = conv->getDiscardableAttr(markAttribute))

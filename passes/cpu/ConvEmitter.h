@@ -47,17 +47,20 @@ private:
   void trimRegisterTile();
   void layOutScratch();
   /// `part` counts the tasks along a group's channels.
-  Task describeTask(llvm::ArrayRef<Index> image, Index group, Index part, const Box &pixels, mlir::Value scratch);
+  Task describeTask(llvm::ArrayRef<Index> image, Index group, Index part, const Box &pixels,
+                    mlir::Value scratch);
   void fillTable(const Task &task);
   Box patchBox(const Task &task) const;
   void stagePatch(const Task &task, Index firstChannel, const Range &channels);
-  llvm::SmallVector<SumLoop> sumLoops(const ConvWeights &weights, const Range &chunk, llvm::ArrayRef<Range> taps);
+  llvm::SmallVector<SumLoop> sumLoops(const ConvWeights &weights, const Range &chunk,
+                                      llvm::ArrayRef<Range> taps);
   void multiply(const Task &task, const Range &chunk, Condition isFirstChunk);
   Box resultBox(const Task &task) const;
   Condition isNeeded(const Task &task);
   /// As (channel, pixel...).
   Buffer sumsOf(const Task &task) const;
-  void forEachChunk(const Task &task, llvm::function_ref<void(const Range &, Condition isFirst)> body);
+  void forEachChunk(const Task &task,
+                    llvm::function_ref<void(const Range &, Condition isFirst)> body);
   void computeSums(const Task &task);
   void computeSumsByWinograd(const Task &task);
   Scalar sumOfTaps(const Task &task, llvm::ArrayRef<Index> at);
@@ -68,7 +71,8 @@ private:
   bool isDepthwise() const { return registers.kind == ConvLanes::Groups; }
   /// Whether each sum is computed where the result reads it, with no micro-kernel.
   bool hasInlineSums() const {
-    return isDepthwise() && geometry.panels.is(1) && (product(geometry.kernel) <= maxInlineTaps).isTrue();
+    return isDepthwise() && geometry.panels.is(1) &&
+           (product(geometry.kernel) <= maxInlineTaps).isTrue();
   }
   Index window(size_t axis, Index pixels) const {
     return (pixels - 1) * geometry.strides[axis] +

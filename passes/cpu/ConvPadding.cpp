@@ -9,14 +9,15 @@ static constexpr double leastShare = 0.12;
 /// Along the last axis, so many neighbours share their taps.
 static constexpr int64_t neighbours = 6;
 
-/// The taps by which some pixel from `first` to `last` reads between `low` and `end`.
+/// The taps by which some pixel from `first` to `last` reads between `low` and `end`, and one at
+/// least.
 static Range tapsBetween(Index first, Index last, Index low, Index end, Index kernel,
                          int64_t stride, int64_t dilation) {
   auto firstReaching = [&](Index place, Index pixel) {
     return min(ceilDiv(max(place - pixel * stride, 0), dilation), kernel);
   };
-  Index start = firstReaching(low, last);
-  return {start, max(firstReaching(end, first) - start, 0)};
+  Index start = min(firstReaching(low, last), kernel - 1);
+  return {start, max(firstReaching(end, first) - start, 1)};
 }
 
 /// How many zeros `tensor` is known to have before and after the rest, along `axis`.
@@ -28,7 +29,8 @@ static std::pair<int64_t, int64_t> zerosOf(Value tensor, int64_t axis, Shapes &s
     // Only a slice from end to end is followed.
     if (slice.getAxes().size() != 1 || slice.getAxes()[0] < 0 || slice.getStaticStarts()[0] != 0 ||
         !slice.getSteps() || slice.getSteps().value()[0] < 0 ||
-        !shapes.mixed(slice.getStaticStops(), slice.getStops())[0].sameAs(shapes.of(slice.getInput())[slice.getAxes()[0]]))
+        !shapes.mixed(slice.getStaticStops(), slice.getStops())[0].sameAs(
+            shapes.of(slice.getInput())[slice.getAxes()[0]]))
       return {0, 0};
     int64_t step = slice.getAxes()[0] == axis ? slice.getSteps().value()[0] : 1;
     return {llvm::divideCeilSigned(low, step), high / step};
@@ -36,7 +38,8 @@ static std::pair<int64_t, int64_t> zerosOf(Value tensor, int64_t axis, Shapes &s
   auto pad = tensor.getDefiningOp<PadOp>();
   if (!pad || pad.getMode() != PadMode::Constant || pad.getValue())
     return {0, 0};
-  return {std::max<int64_t>(pad.getStaticLow()[axis], 0), std::max<int64_t>(pad.getStaticHigh()[axis], 0)};
+  return {std::max<int64_t>(pad.getStaticLow()[axis], 0),
+          std::max<int64_t>(pad.getStaticHigh()[axis], 0)};
 }
 
 Zeros Zeros::of(const BareConv &conv) {
@@ -48,11 +51,14 @@ Zeros Zeros::of(const BareConv &conv) {
     auto [low, high] = zerosOf(conv.input.value(), axis, conv.input.ops().shapes);
     int64_t outputs = conv.result[axis].constant().value_or(usualSize), used = 0, all = 0;
     int64_t taps = kernel[number].constant().value_or(1);
-    int64_t size = conv.input.shape()[axis].constant().value_or((outputs - 1) * stride + (taps - 1) * dilation + 1);
+    int64_t size = conv.input.shape()[axis].constant().value_or((outputs - 1) * stride +
+                                                                (taps - 1) * dilation + 1);
     int64_t step = axis + 1 == conv.input.rank() ? neighbours : 1;
     for (int64_t first = 0; first < outputs && outputs < longAxis; first += step, all += taps)
-      used += tapsBetween(first, std::min(first + step, outputs) - 1, low, size - high, taps, stride, dilation)
-                  .extent.constant().value();
+      used += tapsBetween(first, std::min(first + step, outputs) - 1, low, size - high, taps,
+                          stride, dilation)
+                  .extent.constant()
+                  .value();
     double own = all > 0 ? static_cast<double>(used) / static_cast<double>(all) : 1;
     bool skips = own < 1 - leastShare / 2;
     zeros.low.push_back(skips ? low : 0);
@@ -77,10 +83,11 @@ Box tapsOffPadding(PackedConvOp conv, KernelEmitter &emitter, const ConvGeometry
   for (auto [axis, low, high] : llvm::enumerate(conv.getLow().value(), conv.getHigh().value())) {
     Index start = pixels[axis].start, size = input[conv.channelAxis() + 1 + axis];
     if (low > 0 || high > 0)
-      taps[axis] = tapsBetween(start + select(isInOneRow, first[axis], 0),
-                               start + select(isInOneRow, last[axis], counts[axis] - 1),
-                               select(maySkip, low, 0), size - select(maySkip, high, 0),
-                               geometry.kernel[axis], geometry.strides[axis], geometry.dilations[axis]);
+      taps[axis] =
+          tapsBetween(start + select(isInOneRow, first[axis], 0),
+                      start + select(isInOneRow, last[axis], counts[axis] - 1),
+                      select(maySkip, low, 0), size - select(maySkip, high, 0),
+                      geometry.kernel[axis], geometry.strides[axis], geometry.dilations[axis]);
     isInOneRow = isInOneRow & (first[axis] == last[axis]);
   }
   return taps;

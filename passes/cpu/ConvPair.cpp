@@ -1,5 +1,5 @@
-// The tasks are the depthwise conv's. Each has the first conv write a slab of channels straight into
-// its patch. The halo is computed twice, so the patch is as large as the L2 cache allows.
+// The tasks are the depthwise conv's. Each has the first conv write a slab of channels straight
+// into its patch. The halo is computed twice, so the patch is as large as the L2 cache allows.
 
 #include "passes/cpu/ConvPair.h"
 
@@ -53,7 +53,8 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
 
   // Two or three cache lines of channels, whichever leaves fewer lanes empty.
   int64_t line = WEFT_ALIGNMENT / bytesOf(dtype), channels = sizes[1].constant().value();
-  int64_t slab = llvm::alignTo(channels, 3 * line) < llvm::alignTo(channels, 2 * line) ? 3 * line : 2 * line;
+  int64_t slab =
+      llvm::alignTo(channels, 3 * line) < llvm::alignTo(channels, 2 * line) ? 3 * line : 2 * line;
   auto fitSlab = [&](RegisterTile &registers) {
     registers = RegisterTile::choose(registers.kind, slab, 1, dtype, target);
     if (slab % registers.block() != 0)
@@ -62,19 +63,23 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
   };
   int64_t mostBytes = target.l2Bytes / 5;
   int64_t patchBytes = std::min(
-      std::max((product(padded) * bytesOf(dtype) / wantedPatches).constant().value_or(mostBytes), leastPatchBytes), mostBytes);
+      std::max((product(padded) * bytesOf(dtype) / wantedPatches).constant().value_or(mostBytes),
+               leastPatchBytes),
+      mostBytes);
   ConvEmitter second(secondConv, emitter, orders, target,
                      [&](const ConvGeometry &geometry, RegisterTile &registers) {
                        int64_t blocks = fitSlab(registers);
-                       return ConvTiling::withHalo(geometry, registers, blocks, patchBytes / bytesOf(dtype));
+                       return ConvTiling::withHalo(geometry, registers, blocks,
+                                                   patchBytes / bytesOf(dtype));
                      });
   ConvEmitter first(firstConv, firstEmitter, orders, target,
                     [&](const ConvGeometry &geometry, RegisterTile &registers) {
                       int64_t blocks = fitSlab(registers);
                       SmallVector<int64_t> tile(geometry.output.size(), 1);
                       ConvGeometry other(secondConv, shapes);
-                      tile.back() = (second.tiles().usual.back() - 1) * other.strides.back() +
-                                    (other.kernel.back().constant().value() - 1) * other.dilations.back() + 1;
+                      tile.back() =
+                          (second.tiles().usual.back() - 1) * other.strides.back() +
+                          (other.kernel.back().constant().value() - 1) * other.dilations.back() + 1;
                       if (tile.size() > 1)
                         tile.end()[-2] = std::max<int64_t>(pixelsAtOnce / tile.back(), 1);
                       return ConvTiling(geometry, registers, tile, blocks,

@@ -108,7 +108,10 @@ static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dty
   RegisterTile own = RegisterTile::choose(ConvLanes::Width, outputs, width, dtype, target);
   RegisterTile other = RegisterTile::choose(ConvLanes::Channels, outputs, width, dtype, target);
   // Its patch is planar, and to transpose a vector takes as long as this many products.
+  // Under a stride, each result has more of them, and they lie further apart.
   double transposing = conv.isChannelsLast ? 12 : 0;
+  for (int64_t stride : conv.strides)
+    transposing *= stride > 1 ? 3 : 1;
   double products = tapsOf(conv.kernel()) * static_cast<double>(guess(outputs, 1));
   if (1 / efficiency(own, outputs, width) + transposing / products >=
       1 / efficiency(other, outputs, width))
@@ -117,7 +120,7 @@ static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dty
 }
 
 static Expr pack(const BareConv &conv, const Winograd &algorithm, const CpuTarget &target,
- const ConvChoice &choice) {
+                 const ConvChoice &choice) {
   Expander &ops = conv.input.ops();
   Type sumType = arithmeticType(conv.input.dtype());
   bool isDepthwise = conv.isChannelsLast && conv.groups > 4 && conv.isDepthwise();
@@ -138,12 +141,14 @@ static Expr pack(const BareConv &conv, const Winograd &algorithm, const CpuTarge
   Zeros zeros;
   if (lanes == ConvLanes::Channels && algorithm.axes.empty())
     zeros = Zeros::of(conv);
-  Value finite = zeros.usedShare < 1 ? ops.make<AllFiniteOp>(ops.builder.getI1Type(), conv.filter.value()).value() : Value();
+  Value finite = zeros.usedShare < 1
+                     ? ops.make<AllFiniteOp>(ops.builder.getI1Type(), conv.filter.value()).value()
+                     : Value();
   Value transformed = algorithm.axes.empty() ? Value() : transformFilter(packed, algorithm).value();
-  auto sums =
-      PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(), packed.value(),
-                           conv.outputs().value(ops.builder), conv.needed, transformed, finite,
-                           conv.strides, conv.dilations, lanes, nullptr, nullptr, nullptr, 0, false, nullptr, nullptr);
+  auto sums = PackedConvOp::create(ops.builder, conv.resultType(), conv.input.value(),
+                                   packed.value(), conv.outputs().value(ops.builder), conv.needed,
+                                   transformed, finite, conv.strides, conv.dilations, lanes,
+                                   nullptr, nullptr, nullptr, 0, false, nullptr, nullptr);
   if (!choice.mark.empty())
     sums->setDiscardableAttr(markAttribute, ops.builder.getStringAttr(choice.mark));
   sums.setPairs(hasPairs);
@@ -269,8 +274,11 @@ void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &
   Index tasks = powerOfTwo(max(products, 0) / leastProductsPerTask, wantedTasks);
   tasks = task == Task::Other ? 1 : tasks;
   Index parts = task == Task::Tile ? max(ceilDiv(allBlocks, usualBlocks), 1) : 1;
-  Index most = task == Task::Pixels ? clamp(rowElements / max(geometry.outputChannels, 1), leastPixels, maxPixels) : maxPixels;
-  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, leastPixels, most), registers);
+  Index most = task == Task::Pixels
+                   ? clamp(rowElements / max(geometry.outputChannels, 1), leastPixels, maxPixels)
+                   : maxPixels;
+  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, leastPixels, most),
+                   registers);
   Index tiles = images;
   for (auto [size, extent] : llvm::zip_equal(geometry.output, tile))
     tiles = tiles * ceilDiv(size, extent);
@@ -285,7 +293,8 @@ void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &
 static bool hasCompactWindow(const ConvGeometry &geometry) {
   constexpr double maxReach = 1 << 10;
   double all = 1;
-  for (auto [taps, stride, dilation] : llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations)) {
+  for (auto [taps, stride, dilation] :
+       llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations)) {
     int64_t reach = (guess(taps, usualKernel) - 1) * dilation + 1;
     all *= stride > reach ? INFINITY : static_cast<double>(reach);
   }
@@ -303,7 +312,8 @@ ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registe
 ConvTiling ConvTiling::withHalo(const ConvGeometry &geometry, const RegisterTile &registers,
                                 int64_t blocks, int64_t patchElements) {
   SmallVector<Sliding> axes;
-  for (auto [taps, stride, dilation] : llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations))
+  for (auto [taps, stride, dilation] :
+       llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations))
     axes.push_back({guess(taps, usualKernel), stride, dilation});
   // The channels are innermost, and are not cut further.
   Indices shape = geometry.output;

@@ -90,7 +90,8 @@ private:
   /// Gives the most pixels of a tile.
   int64_t fitCaches(const ConvGeometry &geometry, const RegisterTile &registers,
                     int64_t elementBytes);
-  void cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers, int64_t maxPixels, Task task);
+  void cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers, int64_t maxPixels,
+                    Task task);
 };
 
 } // namespace weft::ir

@@ -39,12 +39,14 @@ Tiles haloTiles(ArrayRef<Index> shape, ArrayRef<Sliding> axes, ArrayRef<int64_t>
   Index planned = 1, taken = 1;
   for (int64_t axis : llvm::reverse(order)) {
     int64_t &limit = limits[axis], size = shape[axis].constant().value_or(usualSize);
-    limit = std::min(static_cast<int64_t>(static_cast<double>(limit) / std::min(patch(), 1.0)), size);
+    limit =
+        std::min(static_cast<int64_t>(static_cast<double>(limit) / std::min(patch(), 1.0)), size);
     Index room = axes[axis].taps > 1 ? limit : planned * limit / taken;
     bool isWhole = (shape[axis] <= limit + limit / 2).isTrue();
     limit = isWhole ? size : limit;
     Index unit = axis == inner && limit >= innerUnit ? innerUnit : 1;
-    tiles.extents[axis] = isWhole ? size : min(evenPart(shape[axis], room, unit), max(shape[axis], 1));
+    tiles.extents[axis] =
+        isWhole ? size : min(evenPart(shape[axis], room, unit), max(shape[axis], 1));
     tiles.usual[axis] = limit = tiles.extents[axis].constant().value_or(limit);
     planned = planned * axes[axis].under(limit);
     taken = taken * axes[axis].under(tiles.extents[axis]);

@@ -33,8 +33,8 @@ StreamedResults::StreamedResults(ArrayRef<KernelOp> unit, Shapes &shapes, Buffer
     if (isLarge.isFalse())
       continue;
     Buffer buffer = plain.emplace_back(kernel, *buffers.find(kernel)).second;
-    buffer.base = builder.pure<nest::StreamedOp>(buffer.base.getType(), buffer.base,
-                                                 isLarge.value(builder));
+    buffer.base =
+        builder.pure<nest::StreamedOp>(buffer.base.getType(), buffer.base, isLarge.value(builder));
     buffers.bind(kernel, buffer);
   }
 }

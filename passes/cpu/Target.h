@@ -33,8 +33,8 @@ struct CpuTarget {
   bool hasPairedProducts = false;
   /// How many 32-bit lanes it can load under a mask, and permute by a vector of indices, or 0.
   int64_t permuteLanes = 0;
-  /// The caches are read from the machine for "host", and else are what is usual for the kind. The L2
-  /// is one core's, and the L3 is as much as a program can count on.
+  /// The caches are read from the machine for "host", and else are what is usual for the kind. The
+  /// L2 is one core's, and the L3 is as much as a program can count on.
   int64_t l1Ways = 8, l2Bytes = 1 << 20, l3Bytes = 32 << 20;
 };
 

@@ -147,7 +147,9 @@ Facts Planner::factsOf(Operation *op) {
       own.cost += isStoredAnyway ? 0 : theirs.cost * footprint.reads;
       own.canBeEpilogue |= isEpilogue;
       if (footprint.axes && !theirs.isConstant && !getElementTypeOrSelf(operand.get()).isInteger(1))
-        for (Value stream : isStoredAnyway || (theirs.cost == 0 && theirs.streams.empty()) ? SmallVector<Value, 2>{operand.get()} : theirs.streams)
+        for (Value stream : isStoredAnyway || (theirs.cost == 0 && theirs.streams.empty())
+                                ? SmallVector<Value, 2>{operand.get()}
+                                : theirs.streams)
           if (own.streams.size() < maxStreams && !llvm::is_contained(own.streams, stream))
             own.streams.push_back(stream);
       own.followsRows |= theirs.followsRows && footprint.followed();
@@ -210,7 +212,8 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
   }
   // Storing it takes three trips: to load its line, to write it back, and one more to read it.
   if (int64_t streams = std::ssize(own.streams); (std::ssize(reads) - 1) * (streams - 1) > 3)
-    return llvm::formatv("inlined, it would load {0} tensors in each of {1} places", streams, reads.size());
+    return llvm::formatv("inlined, it would load {0} tensors in each of {1} places", streams,
+                         reads.size());
   if (copies > maxCopies)
     return llvm::formatv("inlined, its code would be emitted {0} times", copies);
   return "";

@@ -1,6 +1,7 @@
 // Puts kernels that work on the same rows into one group, which runs while the rows are in cache:
 // the sum and the count of a mean, or the three passes of a softmax. The rows are the slices of a
-// `reduce`. A conv may compute them, and another may sum over them, as the products in attention do.
+// `reduce`. A conv may compute them, and another may sum over them, as the products in attention
+// do.
 
 #include "passes/Passes.h"
 #include "passes/fusion/ConvRows.h"
@@ -152,15 +153,16 @@ std::optional<Rows> Grouper::rowsOf(KernelOp kernel, const Unit &group) {
   return std::nullopt;
 }
 
-/// Whether `rows` of the conv's input make it a sum along the group's rows, and nothing more. If so,
-/// they become those of its result.
+/// Whether `rows` of the conv's input make it a sum along the group's rows, and nothing more. If
+/// so, they become those of its result.
 static bool takesRows(PackedConvOp conv, Rows &rows, const Unit &group, Shapes &shapes) {
   if (rows.empty() || rows[group.axes[0]] != conv.channelAxis())
     return false;
   rows[group.axes[0]] = -1;
   Indices input = shapes.of(conv.getInput()), result = shapes.of(conv);
   for (auto [axis, size] : llvm::enumerate(*group.domain))
-    if (!group.isReduced(axis) && !size.is(1) && (rows[axis] < 0 || !result[rows[axis]].sameAs(size)))
+    if (!group.isReduced(axis) && !size.is(1) &&
+        (rows[axis] < 0 || !result[rows[axis]].sameAs(size)))
       return false;
   return llvm::all_of(llvm::seq(std::ssize(input)), [&](int64_t axis) {
     return axis == conv.channelAxis() || input[axis].is(1) || llvm::is_contained(rows, axis);

@@ -1,5 +1,5 @@
-// A depthwise conv does so little with each element that to fetch it is most of the work. If only it
-// reads another conv's result, that result need never leave the cache.
+// A depthwise conv does so little with each element that to fetch it is most of the work. If only
+// it reads another conv's result, that result need never leave the cache.
 
 #include "passes/Passes.h"
 #include "passes/fusion/ConvRows.h"
@@ -12,8 +12,8 @@ namespace weft::ir {
 #define GEN_PASS_DEF_PAIRCONVS
 #include "passes/Passes.h.inc"
 
-/// The halo is computed twice, which costs more than it saves with more terms in each sum, or with a
-/// window that reaches further.
+/// The halo is computed twice, which costs more than it saves with more terms in each sum, or with
+/// a window that reaches further.
 static constexpr int64_t maxTerms = 256, maxReach = 7;
 
 static bool isPlainPad(PadOp pad) {
@@ -47,7 +47,8 @@ static std::optional<Pair> sourceOf(PackedConvOp conv) {
   if (auto pad = tensor.getDefiningOp<PadOp>(); pad && isPlainPad(pad) && tensor.hasOneUse())
     tensor = pad.getInput();
   SmallVector<int64_t> rows = Order::rowMajor(conv.getType().getRank()).axes;
-  for (TransposeOp transpose; tensor.hasOneUse() && (transpose = tensor.getDefiningOp<TransposeOp>());
+  for (TransposeOp transpose;
+       tensor.hasOneUse() && (transpose = tensor.getDefiningOp<TransposeOp>());
        tensor = transpose.getInput())
     for (int64_t &axis : rows)
       axis = transpose.getPermutation()[axis];
@@ -68,9 +69,13 @@ static std::optional<Pair> pairFor(KernelOp kernel, Shapes &shapes) {
       !pair->first.getBody()->getOps<CheckOp>().empty() ||
       pair->first.getType().getElementType() != second.getType().getElementType() ||
       first.getType().getRank() != second.getType().getRank() ||
-      !(product(ArrayRef<Index>(shapes.of(first.getFilter())).drop_back().take_back(first.getStrides().size() + 1)) <= maxTerms).isTrue())
+      !(product(ArrayRef<Index>(shapes.of(first.getFilter()))
+                    .drop_back()
+                    .take_back(first.getStrides().size() + 1)) <= maxTerms)
+           .isTrue())
     return std::nullopt;
-  for (auto [own, theirs, size] : llvm::zip_equal(resultAxesOf(pair->first, shapes), pair->rows, shapes.of(first)))
+  for (auto [own, theirs, size] :
+       llvm::zip_equal(resultAxesOf(pair->first, shapes), pair->rows, shapes.of(first)))
     if (own != theirs && !(own < 0 && shapes.of(pair->first)[theirs].is(1)))
       return std::nullopt;
   return pair;

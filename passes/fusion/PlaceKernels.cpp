@@ -19,7 +19,8 @@ static Place placeOfReader(OpOperand &use) {
 static Place choosePlace(KernelOp kernel, const Places &places) {
   // The host does the work on constants, and a GPU holds only the results.
   if (kernel.getConstant() ||
-      llvm::any_of(*kernel.getBody(), llvm::IsaPred<PackedConvOp, CorrelateOp, WindowReduceOp, AllFiniteOp>))
+      llvm::any_of(*kernel.getBody(),
+                   llvm::IsaPred<PackedConvOp, CorrelateOp, WindowReduceOp, AllFiniteOp>))
     return host;
   for (TiledConvOp conv : kernel.getBody()->getOps<TiledConvOp>())
     return placeOf(conv.getGpu());

@@ -174,7 +174,8 @@ void KernelEmitter::emitResult(ArrayRef<Range> box) {
 }
 
 SmallVector<int64_t> KernelEmitter::anchorOrder() {
-  SmallVector<int64_t> axes = resultAxesOf(kernel, shapes), order = Order::rowMajor(std::ssize(axes)).axes;
+  SmallVector<int64_t> axes = resultAxesOf(kernel, shapes),
+                       order = Order::rowMajor(std::ssize(axes)).axes;
   Indices shape = shapes.of(anchor->getResult(0));
   ArrayRef<int64_t> stored = kernel.getLayout().getOrder();
   auto depth = [&](int64_t axis) {

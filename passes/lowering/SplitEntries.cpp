@@ -128,7 +128,8 @@ void Entry::fill(func::FuncOp graph, function_ref<bool(Operation *)> takes) {
   IRMapping mapping;
   auto move = [&](Operation &op) {
     op.moveBefore(&function.front(), function.front().end());
-    op.setOperands(llvm::map_to_vector(op.getOperands(), [&](Value own) { return mapping.lookupOrDefault(own); }));
+    op.setOperands(llvm::map_to_vector(op.getOperands(),
+                                       [&](Value own) { return mapping.lookupOrDefault(own); }));
     remapInRegions(&op, mapping);
   };
   for (Operation &op : llvm::make_early_inc_range(graph.front().without_terminator())) {

@@ -5,9 +5,9 @@
 #include "passes/lowering/Signature.h"
 #include "passes/nvvm/Grid.h"
 
-#include "mlir/IR/IRMapping.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;

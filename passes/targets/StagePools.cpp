@@ -72,10 +72,10 @@ struct StagePools : impl::StagePoolsBase<StagePools> {
       if (!window || !gainsByStaging(windows, *window, shapes))
         continue;
       ops.moveTo(reduce);
-      Expr pooled = ops.make<WindowReduceOp>(
-          reduce.getType().getElementType(), reduce.getCombiner(), windows.getInput(),
-          windows.getSizes().take_front(window->size()), *window, windows.getStrides(),
-          windows.getDilations());
+      Expr pooled = ops.make<WindowReduceOp>(reduce.getType().getElementType(),
+                                             reduce.getCombiner(), windows.getInput(),
+                                             windows.getSizes().take_front(window->size()), *window,
+                                             windows.getStrides(), windows.getDilations());
       ops.replaceWith({pooled.reshape(shapes.of(reduce))});
     }
   }

@@ -80,7 +80,9 @@ def test_the_input_gradient_takes_it():
     np.testing.assert_allclose(model(dy), expected, atol=2e-5 * float(expected.std()))
 
 
-@pytest.mark.parametrize("attributes", [{"strides": [2, 2]}, {"dilations": [11, 11]}, {"groups": 48}])
+@pytest.mark.parametrize(
+    "attributes", [{"strides": [2, 2]}, {"dilations": [11, 11]}, {"groups": 48}]
+)
 def test_other_convs_stay_direct(attributes):
     x, weights = operands("direct")
     weights = weights[:, : 48 // attributes.get("groups", 1)]

@@ -75,8 +75,8 @@ Parts scoresOf(AttentionOp op, Expander &ops, function_ref<Expr(Expr, Expr, Expr
   return {added ? scores + added : scores, seen};
 }
 
-/// `powers` are 0 where a key is not `seen`, and must not meet a value there that is not finite. Such
-/// values are rare, and are summed apart, so that nothing but the product reads the powers.
+/// `powers` are 0 where a key is not `seen`, and must not meet a value there that is not finite.
+/// Such values are rare, and are summed apart, so that nothing but the product reads the powers.
 static Parts sumOfSeen(Expr powers, Expr seen, Expr values) {
   int64_t last = powers.rank() - 1;
   Parts weights{powers, seen};

@@ -124,8 +124,10 @@ Order ReshapeOp::preferredOrder(OrderOf orderOf) {
       rowMajor.axes, [&](int64_t axis) { return !llvm::is_contained(axes, axis); })};
   order.axes.append(axes);
   // A pool's result loses its taps in this way.
-  order.isRequested = orderOf(getInput()).isRequested && getType().getRank() < input.getRank() &&
-                      llvm::all_of(input.getShape().drop_front(getType().getRank()), [](int64_t size) { return size == 1; });
+  order.isRequested =
+      orderOf(getInput()).isRequested && getType().getRank() < input.getRank() &&
+      llvm::all_of(
+          input.getShape().drop_front(getType().getRank()), [](int64_t size) { return size == 1; });
   return order;
 }
 

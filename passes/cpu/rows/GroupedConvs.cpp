@@ -30,7 +30,8 @@ std::optional<Tiles> GroupedConvs::addSource(ArrayRef<KernelOp> group, ArrayRef<
   SmallVector<int64_t> moved = resultAxesOf(source, shapes);
   int64_t channelAxis = moved[convOf(source, shapes).channelAxis()];
   bool isAlongChannels = axes == ArrayRef(channelAxis);
-  Tiles own = add(source, isAlongChannels ? ConvTiling::Task::Pixels : ConvTiling::Task::Tile).tiles();
+  Tiles own =
+      add(source, isAlongChannels ? ConvTiling::Task::Pixels : ConvTiling::Task::Tile).tiles();
 
   Indices domain = shapes.of(source);
   Tiles tasks{domain, domain, SmallVector<int64_t>(domain.size(), -1)};

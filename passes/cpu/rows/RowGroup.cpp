@@ -26,7 +26,8 @@ namespace {
 
 class RowGroup : RowPhases {
 public:
-  RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers, const Orders &orders, const CpuTarget &target);
+  RowGroup(ArrayRef<KernelOp> kernels, Shapes &shapes, Buffers &buffers, const Orders &orders,
+           const CpuTarget &target);
   void emit();
 
 private:
@@ -190,7 +191,8 @@ void RowGroup::emit() {
   Condition isCut = chunks > 1;
   // To plan their work, the convs need the strides of what they read, but not yet its address.
   if (convs.hasAny()) {
-    bindResults(builder.pure<LLVM::ZeroOp>(LLVM::LLVMPointerType::get(builder.getContext())), tiling->rowsOf(0));
+    bindResults(builder.pure<LLVM::ZeroOp>(LLVM::LLVMPointerType::get(builder.getContext())),
+                tiling->rowsOf(0));
     for (Member &member : members)
       convs.addSink(member.kernel);
   }

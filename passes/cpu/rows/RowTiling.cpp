@@ -120,7 +120,8 @@ TileMemory::Slot TileMemory::add(Type dtype, ArrayRef<Index> shape, Index copies
   return slot;
 }
 
-TaskMemory::TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena, Index taken)
+TaskMemory::TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena,
+                       Index taken)
     : bytes(bytes), taken(roundUp(taken, WEFT_ALIGNMENT)), isInArena(isInArena) {
   if (!isInArena.isFalse())
     workspace = emitter.buffers.workspace(select(isInArena, bytes * count, 0), host);

@@ -64,7 +64,7 @@ class TaskMemory {
 public:
   TaskMemory() = default;
   TaskMemory(KernelEmitter &emitter, Index bytes, Index count, Condition isInArena,
- Index taken = 0);
+             Index taken = 0);
   mlir::Value addressFor(Builder &builder, Index number, mlir::Value scratch) const;
 
 private:
@@ -92,8 +92,8 @@ public:
   /// From one of the slot's copies to the next, in bytes.
   static Index bytesOf(mlir::Type dtype, llvm::ArrayRef<Index> shape);
 
-  /// Once all is added. With `isInArena` each of `tiles` has its own, which outlives a task and which
-  /// the tile's tasks share. Otherwise it follows `taken` bytes of the scratch.
+  /// Once all is added. With `isInArena` each of `tiles` has its own, which outlives a task and
+  /// which the tile's tasks share. Otherwise it follows `taken` bytes of the scratch.
   TaskMemory reserve(KernelEmitter &emitter, Condition isInArena = false, Index tiles = 0,
                      Index taken = 0) const {
     return {emitter, bytes, tiles, isInArena, taken};

@@ -65,14 +65,18 @@ nest::ForEachOp Batch::emitNest(Builder &builder, const Scopes &scopes, Index st
     return advance(builder, memory, offsetOf(number));
   });
 
-  Value step = builder.createBlock(&ahead.getRegion())->addArgument(builder.getIndexType(), ahead.getLoc());
+  Value step =
+      builder.createBlock(&ahead.getRegion())->addArgument(builder.getIndexType(), ahead.getLoc());
   Value position = (first + Index(builder, step)).value(builder);
   if (!isLong())
-    position = builder.pure<nest::FoldOp>(position.getType(), position, extent.value(builder), nest::Edge::Clamp);
+    position = builder.pure<nest::FoldOp>(position.getType(), position, extent.value(builder),
+                                          nest::Edge::Clamp);
   // What depends on the inner loops is copied too, and is left unused.
   IRMapping mapping;
   for (BlockArgument own : nest.getBody()->getArguments())
-    mapping.map(own, own.getArgNumber() == axis ? position : scopes.position(own.getArgNumber()).value(builder));
+    mapping.map(own, own.getArgNumber() == axis
+                         ? position
+                         : scopes.position(own.getArgNumber()).value(builder));
   for (Operation &op : *nest.getBody())
     if (op.getNumResults() == 1)
       builder.clone(op, mapping);
@@ -96,7 +100,8 @@ void Batch::recall(Builder &builder, Scopes &scopes) const {
     if (type.isIndex())
       value = arith::IndexCastOp::create(builder, type, value);
     else if (type != value.getType())
-      value = arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value, builder.integer(value.getType(), 0));
+      value = arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value,
+                                    builder.integer(value.getType(), 0));
     scopes.remember(result, axes, value);
   }
 }

@@ -99,8 +99,9 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
 
   Type element = elementTypeOf(group.members.begin()->second);
   int64_t rowBytes = std::max<int64_t>(std::abs(row.value_or(bytesAhead)) * bytesOf(element), 1);
-  Polynomial ahead = strides.size() > 2 ? strides[2] * planesAhead
-                                        : strides[1] * std::clamp(bytesAhead / rowBytes, leastRows, 2 * leastRows);
+  Polynomial ahead = strides.size() > 2
+                         ? strides[2] * planesAhead
+                         : strides[1] * std::clamp(bytesAhead / rowBytes, leastRows, 2 * leastRows);
   base = elementAt(builder, element, base, firstLane(ahead));
   for (int64_t offset : llvm::make_first_range(group.members))
     if (!group.members.contains(offset - 1) && !group.members.contains(offset - column) &&
@@ -204,8 +205,9 @@ Condition VectorBody::mayStream(const Group &group, int64_t bytes) {
   nest::ForEachOp nest = plan.nest;
   int64_t usual = nest.getUsual()[plan.vectorAxis];
   // A core has few buffers in which the parts of a line can wait for each other.
-  bool fillsLines = bytes % line == 0 || (bytes % leastBytes == 0 && !plan.transposes &&
-                                          !(plan.reuseAxis && nest->getParentOfType<nest::LaunchOp>()));
+  bool fillsLines =
+      bytes % line == 0 || (bytes % leastBytes == 0 && !plan.transposes &&
+                            !(plan.reuseAxis && nest->getParentOfType<nest::LaunchOp>()));
   if (!address || !fillsLines || (usual >= 0 && usual * bytes / plan.lanes < leastRow))
     return false;
   return {builder, address.getCondition()};

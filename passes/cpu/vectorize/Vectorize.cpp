@@ -44,9 +44,10 @@ struct Vectorizer {
 class VectorLoops {
 public:
   VectorLoops(Vectorizer &vectorizer, const NestPlan &plan, ArrayRef<Span> spans, bool hasInterior)
-      : vectorizer(vectorizer), builder(vectorizer.builder), plan(plan), batch(Batch::of(plan, vectorizer.target)), spans(spans), scopes(builder, spans.size()),
-        stages(hasInterior ? findInteriorStages(plan) : decltype(stages)()), general(builder, plan, scopes, {}),
-        accumulators(builder, plan, general) {}
+      : vectorizer(vectorizer), builder(vectorizer.builder), plan(plan),
+        batch(Batch::of(plan, vectorizer.target)), spans(spans), scopes(builder, spans.size()),
+        stages(hasInterior ? findInteriorStages(plan) : decltype(stages)()),
+        general(builder, plan, scopes, {}), accumulators(builder, plan, general) {}
 
   void emit(unsigned axis = 0) {
     if (axis == spans.size())
@@ -219,7 +220,9 @@ void Vectorizer::emit(nest::ForEachOp nest, bool hasInterior) {
   if (nest.getScalar())
     return emitScalarLoops(builder, nest);
   NestPlan plan = planNest(builder, nest, target, leftovers);
-  auto emitVectorLoops = [&](ArrayRef<Span> spans) { VectorLoops(*this, plan, spans, hasInterior).emit(); };
+  auto emitVectorLoops = [&](ArrayRef<Span> spans) {
+    VectorLoops(*this, plan, spans, hasInterior).emit();
+  };
   emitIf(
       builder, plan.applies, [&] { emitTiles(builder, plan, emitVectorLoops); },
       [&] { emitScalarLoops(builder, nest); });
@@ -233,7 +236,8 @@ static void fenceStreamingStores(Builder &builder, nest::LaunchOp launch) {
   if (!launch.walk(stopAtOne).wasInterrupted())
     return;
   builder.setInsertionPointToEnd(launch.getBody());
-  LLVM::CallIntrinsicOp::create(builder, builder.getStringAttr("llvm.x86.sse.sfence"), ValueRange());
+  LLVM::CallIntrinsicOp::create(builder, builder.getStringAttr("llvm.x86.sse.sfence"),
+                                ValueRange());
 }
 
 namespace {

@@ -132,10 +132,13 @@ SmallVector<Winograd> rankAlgorithms(const BareConv &conv, const BareConv *dilat
   if (dilated) {
     // The phases have been filled up to one size, and their sums must be put back in order.
     auto pixelsOf = [](const BareConv &own) {
-      return static_cast<double>(product(ArrayRef(own.result).drop_front(2)).constant().value_or(1));
+      return static_cast<double>(
+          product(ArrayRef(own.result).drop_front(2)).constant().value_or(1));
     };
     direct *= pixelsOf(*dilated) / pixelsOf(conv) * Zeros::of(*dilated).usedShare;
-    reordering = reorderCycles * static_cast<double>(problem->images * problem->groups * problem->outputs * llvm::product_of(problem->output));
+    reordering =
+        reorderCycles * static_cast<double>(problem->images * problem->groups * problem->outputs *
+                                            llvm::product_of(problem->output));
   }
   if (direct < leastCycles)
     return {{}};
@@ -146,7 +149,9 @@ SmallVector<Winograd> rankAlgorithms(const BareConv &conv, const BareConv *dilat
 
   SmallVector<std::pair<double, Winograd>> costs = {{direct / leastGain, {}}};
   for (const Winograd &algorithm : algorithmsFor(conv, *problem)) {
-    double cycles = WinogradTiling::choose(*problem, algorithm, registers, model.l2Bytes, 1).cycles + reordering;
+    double cycles =
+        WinogradTiling::choose(*problem, algorithm, registers, model.l2Bytes, 1).cycles +
+        reordering;
     int64_t weights = problem->groups * problem->inputs * problem->outputs * algorithm.points();
     for (auto [axis, kernel] : llvm::zip_equal(algorithm.axes, problem->kernel))
       weights *= axis.pieces(kernel);

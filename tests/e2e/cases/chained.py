@@ -26,7 +26,9 @@ def pair_case(dice, layout, kind, sizes):
     def function(w, x):
         x = w.conv(x, w.constant(first), w.constant(bias), padding="same", format=form)
         x = w.maximum(x, w.constant(0))
-        attributes = {key: how.get(key) for key in ("low", "high", "padding", "strides", "dilations")}
+        attributes = {
+            key: how.get(key) for key in ("low", "high", "padding", "strides", "dilations")
+        }
         return w.abs(w.conv(x, w.constant(second), **attributes, groups=channels, format=form))
 
     return trace(function, *[[arrange(layout, dice.array([n, c_in, *hw]))] for n, *hw in sizes])

@@ -228,9 +228,18 @@ def chain_conv_pool_and_back(dice, layout):
 
 # The image, and the attributes.
 STAGED = {
-    "seven": ([2, 5, 70, 150], {"window": [7, 7], "strides": [2, 2], "low": [3, 3], "high": [3, 3]}),
-    "deep": ([1, 150, 23, 29], {"window": [3, 3], "strides": [1, 1], "low": [1, 1], "high": [1, 1]}),
-    "long": ([2, 3, 61, 90], {"window": [19, 33], "strides": [4, 1], "low": [5, 0], "high": [2, 9]}),
+    "seven": (
+        [2, 5, 70, 150],
+        {"window": [7, 7], "strides": [2, 2], "low": [3, 3], "high": [3, 3]},
+    ),
+    "deep": (
+        [1, 150, 23, 29],
+        {"window": [3, 3], "strides": [1, 1], "low": [1, 1], "high": [1, 1]},
+    ),
+    "long": (
+        [2, 3, 61, 90],
+        {"window": [19, 33], "strides": [4, 1], "low": [5, 0], "high": [2, 9]},
+    ),
     "apart": ([1, 9, 80, 95], {"window": [3, 2], "strides": [5, 7], "dilations": [1, 3]}),
     "volume": ([1, 4, 30, 31, 33], {"window": [3, 5, 3], "strides": [2, 1, 2]}),
 }
