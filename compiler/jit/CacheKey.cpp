@@ -71,7 +71,7 @@ static void addCompiler(Hasher &hasher, const ir::CpuTarget &cpu) {
   hasher.add(buildIdOf(&LLVMGetVersion), buildIdOf(&mlir::registerMLIRContextCLOptions));
   const char *schedule = std::getenv("WEFT_SCHEDULE_FOR");
   hasher.add(cpu.triple.str(), cpu.cpu, cpu.features, cpu.l1Ways, cpu.l2Bytes, cpu.l3Bytes,
-             schedule ? schedule : "");
+             cpu.cores, schedule ? schedule : "");
 }
 
 CacheKey schedulesKey(const ir::CpuTarget &cpu) {

@@ -17,6 +17,7 @@
 
 #include "dialects/nest/Ops.h"
 #include "passes/cpu/ConvPadding.h"
+#include "passes/graph/ZeroPads.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 #include "passes/lowering/Signature.h"
@@ -28,7 +29,7 @@ namespace weft::ir {
 ConvEmitter::ConvEmitter(PackedConvOp conv, KernelEmitter &emitter, const Orders &orders,
                          const CpuTarget &target, Retile retile)
     : conv(conv), emitter(emitter), builder(emitter.builder),
-      dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes),
+      dtype(conv.getType().getElementType()), geometry(conv, emitter.shapes, target.cores),
       registers(RegisterTile::choose(conv.getLanes(), geometry.outputChannels,
                                      geometry.output.back(), dtype, target)),
       winograd(conv.getTransformed()
@@ -155,13 +156,40 @@ void ConvEmitter::fillTable(const Task &task) {
   fillPixelTable(builder, registers, task.table, {task.patch, dtype, steps}, task.steps);
 }
 
-/// The part of a depthwise conv's input that the task reads.
+/// For a depthwise conv, or along the spatial axes of any: the part of the input that the task
+/// reads.
 Box ConvEmitter::patchBox(const Task &task) const {
   Box box = resultBox(task);
   for (auto [axis, range] :
-       llvm::enumerate(MutableArrayRef<Range>(box).take_back(task.pixels.size())))
-    range = {range.start * geometry.strides[axis], window(axis, range.extent), 1};
+       llvm::enumerate(MutableArrayRef<Range>(box).take_back(task.pixels.size()))) {
+    int64_t least = window(axis, std::max<int64_t>(range.least, 1)).constant().value_or(1);
+    int64_t usual = tiling.tile[axis].constant().value_or(tiling.usualTile[axis]);
+    range = {range.start * geometry.strides[axis], window(axis, range.extent), least,
+             window(axis, usual).constant().value_or(usual)};
+  }
   return box;
+}
+
+PadOp ConvEmitter::clearedPad() {
+  auto pad = conv.getInput().getDefiningOp<PadOp>();
+  bool suits =
+      pad && isSpatialZeroPad(pad, conv) && !stager && !llvm::is_contained(tiling.isUnfolded, true);
+  return suits ? pad : PadOp();
+}
+
+/// Also where the task reaches the `clearedPad`. Those zeros then last through all the chunks.
+void ConvEmitter::clearPatch(const Task &task, Condition isNeeded) {
+  if (PadOp pad = clearedPad()) {
+    Box box = patchBox(task), inner = insidePad(box, pad, emitter.shapes);
+    for (auto [own, theirs] : llvm::drop_begin(llvm::zip_equal(box, inner), conv.channelAxis() + 1))
+      isNeeded = isNeeded | (own.extent != theirs.extent);
+  }
+  emitIf(builder, isNeeded, [&] {
+    Range all{0, patchBytes / bytesOf(dtype), WEFT_ALIGNMENT / bytesOf(dtype)};
+    emitter.forEach(all, 0, [&](ElementSource &, ArrayRef<Index> at) {
+      Buffer{task.patch, dtype, {1}}.store(Scalar::constant(builder, dtype, 0), at);
+    });
+  });
 }
 
 void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &channels) {
@@ -177,14 +205,15 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
   Box box = {{0, channels.extent * each, channels.least * each,
               std::max<int64_t>(channels.usual * each, -1)}};
   Buffer patch{task.patch, conv.getPairs() ? builder.getBF16Type() : dtype, {channelStep}};
+  PadOp pad = clearedPad();
+  Box whole = patchBox(task), read = pad ? insidePad(whole, pad, emitter.shapes) : whole;
+  size_t firstAxis = conv.channelAxis() + 1;
   for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
     if (tiling.isUnfolded[axis]) {
       box.append({{0, geometry.kernel[axis]}, {0, pixels.extent, pixels.least, pixels.usual}});
     } else {
-      int64_t least = window(axis, std::max<int64_t>(pixels.least, 1)).constant().value_or(1);
-      int64_t usual = tiling.tile[axis].constant().value_or(tiling.usualTile[axis]);
-      usual = window(axis, usual).constant().value_or(usual);
-      box.append({{0, 1}, {0, window(axis, pixels.extent), least, usual}});
+      box.append({{0, 1}, read[firstAxis + axis]});
+      box.back().start = pad ? box.back().start - whole[firstAxis + axis].start : 0;
     }
     patch.strides.append({tapSteps[axis] * each, patchSteps[axis] * each});
   }
@@ -201,7 +230,10 @@ void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &
       from.push_back(pixels.start * stride + tap * geometry.dilations[axis] +
                      position * (tiling.isUnfolded[axis] ? stride : 1));
     }
-    patch.store(source.element(conv.getInput(), from).to(patch.dtype), at);
+    if (pad)
+      for (auto [index, low] : llvm::zip_equal(from, lowsOf(pad, emitter.shapes)))
+        index = index - low;
+    patch.store(source.element(pad ? pad.getInput() : conv.getInput(), from).to(patch.dtype), at);
   });
 }
 
@@ -330,6 +362,7 @@ void ConvEmitter::forEachChunk(const Task &task,
 }
 
 void ConvEmitter::computeSums(const Task &task) {
+  clearPatch(task, false);
   if (hasInlineSums())
     return stagePatch(task, task.channels.start, task.channels);
   fillTable(task);
@@ -348,22 +381,13 @@ void ConvEmitter::computeSumsByWinograd(const Task &task) {
       .inputs = task.sums,
       .products = advance(builder, task.scratch, productsStart)};
   own.patch.strides.append(patchSteps);
-  auto start = [&] {
-    winograd->fillTable(own);
-    emitIf(builder, winograd->readsPastPatch(own), [&] {
-      emitter.forEach(
-          wholeOf(patchBytes / bytesOf(dtype)), 0, [&](ElementSource &, ArrayRef<Index> at) {
-            Buffer{task.patch, dtype, {1}}.store(Scalar::constant(builder, dtype, 0), at);
-          });
-    });
-  };
-
   // A loop, so that the maps before the convolution are emitted once.
   enum Attempt : uint8_t { Done, Direct, Fast };
   Scalar first = Scalar::constant(builder, builder.getI32Type(), Fast);
   emitUntilZero(builder, first, [&](Scalars attempt) {
     Condition isFast(builder, (attempt[0] == first).value());
-    emitIf(builder, isFast, start, [&] { fillTable(task); });
+    emitIf(builder, isFast, [&] { winograd->fillTable(own); }, [&] { fillTable(task); });
+    clearPatch(task, winograd->readsPastPatch(own));
     forEachChunk(task, [&](const Range &chunk, Condition isFirst) {
       emitIf(
           builder, isFast, [&] { winograd->addChunk(own, chunk, isFirst); },

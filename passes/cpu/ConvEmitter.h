@@ -51,6 +51,9 @@ private:
                     mlir::Value scratch);
   void fillTable(const Task &task);
   Box patchBox(const Task &task) const;
+  /// The zero pad that is the conv's input, if to clear the patch can take its place.
+  PadOp clearedPad();
+  void clearPatch(const Task &task, Condition isNeeded);
   void stagePatch(const Task &task, Index firstChannel, const Range &channels);
   llvm::SmallVector<SumLoop> sumLoops(const ConvWeights &weights, const Range &chunk,
                                       llvm::ArrayRef<Range> taps);

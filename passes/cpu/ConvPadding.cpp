@@ -1,5 +1,7 @@
 #include "passes/cpu/ConvPadding.h"
 
+#include "passes/graph/ZeroPads.h"
+
 using namespace mlir;
 
 namespace weft::ir {
@@ -66,6 +68,22 @@ Zeros Zeros::of(const BareConv &conv) {
     zeros.usedShare *= skips ? own : 1;
   }
   return zeros.usedShare < 1 - leastShare ? zeros : Zeros();
+}
+
+Box insidePad(Box box, PadOp pad, Shapes &shapes) {
+  Indices highs = shapes.mixed(pad.getStaticHigh(), pad.getHigh());
+  for (auto [range, low, high, size] :
+       llvm::zip_equal(box, lowsOf(pad, shapes), highs, shapes.of(pad.getInput()))) {
+    if (low.is(0) && high.is(0))
+      continue;
+    Index stop = range.start + range.extent, start = clamp(low, range.start, stop);
+    int64_t least = range.extent.constant().value_or(range.least);
+    int64_t usual = range.extent.constant().value_or(range.usual);
+    range = {start, clamp(low + size, start, stop) - start,
+             max(least - max(low, 0) - max(high, 0), 0).constant().value_or(0),
+             std::min(usual, size.constant().value_or(usual))};
+  }
+  return box;
 }
 
 Box tapsOffPadding(PackedConvOp conv, KernelEmitter &emitter, const ConvGeometry &geometry,

@@ -15,6 +15,9 @@ struct Zeros {
   double usedShare = 1;
 };
 
+/// The part of `box`, in the result of `pad`, that is not padding.
+Box insidePad(Box box, PadOp pad, Shapes &shapes);
+
 /// The taps that some of `entries` need. Those count row-major through a block of `counts`, which
 /// starts where `pixels` does.
 Box tapsOffPadding(PackedConvOp conv, KernelEmitter &emitter, const ConvGeometry &geometry,

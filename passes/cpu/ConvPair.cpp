@@ -3,6 +3,8 @@
 
 #include "passes/cpu/ConvPair.h"
 
+#include "passes/cpu/ConvPadding.h"
+#include "passes/graph/ZeroPads.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/RowPhases.h"
 
@@ -10,7 +12,7 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static constexpr int64_t leastPatchBytes = 64 << 10, wantedPatches = 12;
+static constexpr int64_t leastPatchBytes = 64 << 10, patchesPerCore = 3;
 /// The first conv's sums for this many pixels stay in the L1 cache.
 static constexpr int64_t pixelsAtOnce = 120;
 
@@ -21,11 +23,11 @@ bool isConvPair(ArrayRef<KernelOp> unit, Shapes &shapes) {
 }
 
 /// Sets to 0 all of `box` that is outside `inner`.
-static void clearAround(const Box &inner, const Box &box, const Buffer &patch, size_t firstAxis,
+static void clearAround(const Box &inner, const Box &box, const Buffer &patch,
                         KernelEmitter &emitter) {
   Builder &builder = emitter.builder;
   SmallVector<int64_t> order = Order::channelsLast(std::ssize(box)).axes;
-  for (size_t axis : llvm::seq(firstAxis, box.size())) {
+  for (size_t axis : llvm::seq<size_t>(2, box.size())) {
     emitFor(builder, 0, 2, 1, [&](Index side) {
       Index start = select(side == 0, box[axis].start, inner[axis].start + inner[axis].extent);
       Index stop = select(side == 0, inner[axis].start, box[axis].start + box[axis].extent);
@@ -45,14 +47,12 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
   auto firstConv = cast<PackedConvOp>(*firstKernel.anchor(shapes));
   auto secondConv = cast<PackedConvOp>(*secondKernel.anchor(shapes));
   Type dtype = secondConv.getType().getElementType();
-  Indices padded = shapes.of(secondConv.getInput()), lows(padded.size()), sizes = padded;
-  if (auto pad = secondConv.getInput().getDefiningOp<PadOp>()) {
-    lows = shapes.mixed(pad.getStaticLow(), pad.getLow());
-    sizes = shapes.of(pad.getInput());
-  }
+  auto pad = secondConv.getInput().getDefiningOp<PadOp>();
+  Indices padded = shapes.of(secondConv.getInput());
+  Indices lows = pad ? lowsOf(pad, shapes) : Indices(padded.size());
 
   // Two or three cache lines of channels, whichever leaves fewer lanes empty.
-  int64_t line = WEFT_ALIGNMENT / bytesOf(dtype), channels = sizes[1].constant().value();
+  int64_t line = WEFT_ALIGNMENT / bytesOf(dtype), channels = padded[1].constant().value();
   int64_t slab =
       llvm::alignTo(channels, 3 * line) < llvm::alignTo(channels, 2 * line) ? 3 * line : 2 * line;
   auto fitSlab = [&](RegisterTile &registers) {
@@ -62,10 +62,12 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
     return slab / registers.block();
   };
   int64_t mostBytes = target.l2Bytes / 5;
-  int64_t patchBytes = std::min(
-      std::max((product(padded) * bytesOf(dtype) / wantedPatches).constant().value_or(mostBytes),
-               leastPatchBytes),
-      mostBytes);
+  int64_t patchBytes =
+      std::min(std::max((product(padded) * bytesOf(dtype) / (patchesPerCore * target.cores))
+                            .constant()
+                            .value_or(mostBytes),
+                        leastPatchBytes),
+               mostBytes);
   ConvEmitter second(secondConv, emitter, orders, target,
                      [&](const ConvGeometry &geometry, RegisterTile &registers) {
                        int64_t blocks = fitSlab(registers);
@@ -76,7 +78,7 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
                     [&](const ConvGeometry &geometry, RegisterTile &registers) {
                       int64_t blocks = fitSlab(registers);
                       SmallVector<int64_t> tile(geometry.output.size(), 1);
-                      ConvGeometry other(secondConv, shapes);
+                      ConvGeometry other(secondConv, shapes, target.cores);
                       tile.back() =
                           (second.tiles().usual.back() - 1) * other.strides.back() +
                           (other.kernel.back().constant().value() - 1) * other.dilations.back() + 1;
@@ -87,21 +89,17 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
                     });
 
   auto stage = [&](const Box &box, const Buffer &patch, Value scratch) {
-    Box inner = box, own = box;
-    for (size_t axis : llvm::seq<size_t>(2, box.size())) {
-      Index start = box[axis].start, stop = start + box[axis].extent;
-      start = clamp(lows[axis], start, stop);
-      inner[axis] = {start, clamp(lows[axis] + sizes[axis], start, stop) - start};
-      own[axis] = {start - lows[axis], inner[axis].extent};
-    }
-    clearAround(inner, box, patch, 2, emitter);
+    Box inner = pad ? insidePad(box, pad, shapes) : box;
+    clearAround(inner, box, patch, emitter);
     Buffer placed = patch;
-    for (auto [origin, low] : llvm::zip_equal(placed.origin, lows))
+    for (auto [origin, range, low] : llvm::zip_equal(placed.origin, inner, lows)) {
       origin = origin - low;
+      range.start = range.start - low;
+    }
     placed.strides = alongResult(firstKernel, placed.strides, 0);
     placed.origin = alongResult(firstKernel, placed.origin, 0);
     buffers.bind(firstKernel, placed);
-    first.emitBox(own, scratch);
+    first.emitBox(inner, scratch);
   };
   second.emit(stage, first.scratchBytes());
 }

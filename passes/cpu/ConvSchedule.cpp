@@ -26,7 +26,7 @@ static constexpr int64_t sumBytes = int64_t{128} << 10;
 /// Of the whole rows that a task keeps for its group.
 static constexpr int64_t rowElements = 1 << 14;
 /// Tasks are cut smaller until there are this many, while each stays worth waking a thread for.
-static constexpr int64_t wantedTasks = 32;
+static constexpr int64_t tasksPerCore = 8;
 static constexpr int64_t leastProductsPerTask = 1 << 19;
 /// To stage and store an element takes as long as this many products.
 static constexpr int64_t productsPerElement = 32;
@@ -112,6 +112,8 @@ static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dty
   double transposing = conv.isChannelsLast ? 12 : 0;
   for (int64_t stride : conv.strides)
     transposing *= stride > 1 ? 3 : 1;
+  // A stride along the row makes even a planar input a copy for each tap.
+  transposing = std::max(transposing, conv.strides.back() > 1 ? 60.0 : 0);
   double products = tapsOf(conv.kernel()) * static_cast<double>(guess(outputs, 1));
   if (1 / efficiency(own, outputs, width) + transposing / products >=
       1 / efficiency(other, outputs, width))
@@ -178,9 +180,9 @@ Expr packForCpu(const BareConv &given, const CpuTarget &target, const ConvChoice
   return fromPhases(pack(*phases, algorithm, target, choice), conv);
 }
 
-ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes)
+ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes, int64_t cores)
     : strides(conv.getStrides()), dilations(conv.getDilations()),
-      tileScale(std::exp2(static_cast<int64_t>(conv.getTileScale()))) {
+      tileScale(std::exp2(static_cast<int64_t>(conv.getTileScale()))), cores(cores) {
   Indices result = shapes.of(conv), filter = shapes.of(conv.getFilter());
   filter.erase(filter.begin(), filter.end() - strides.size() - 4);
   auto *channels = result.begin() + conv.channelAxis();
@@ -261,24 +263,42 @@ int64_t ConvTiling::fitCaches(const ConvGeometry &geometry, const RegisterTile &
   }
 }
 
+/// The pixels of a tile beside whose products it costs little to stage the rows above and below it.
+static int64_t pixelsForHalo(const ConvGeometry &geometry, int64_t channels) {
+  constexpr double share = 1.0 / 16, usualRow = 32;
+  size_t rank = geometry.kernel.size();
+  auto halo = [&](size_t axis) {
+    return static_cast<double>((guess(geometry.kernel[axis], usualKernel) - 1) *
+                               geometry.dilations[axis]);
+  };
+  double staged = rank < 2 ? 0 : halo(rank - 2) * (usualRow + halo(rank - 1)) * productsPerElement;
+  return static_cast<int64_t>(
+      std::min(staged / share / tapsOf(geometry.kernel) / static_cast<double>(channels), 1e6));
+}
+
 void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &registers,
                               int64_t maxPixels, Task task) {
   // Below these, reading the filter or the input would take longer than using it.
-  int64_t leastPixels = std::min(8 * registers.pixels * registers.pixelWidth(), maxPixels);
+  int64_t unit = registers.pixels * registers.pixelWidth();
+  int64_t leastPixels = std::min(
+      std::max(8 * unit, pixelsForHalo(geometry, usualBlocks * registers.block())), maxPixels);
   int64_t leastBlocks = llvm::divideCeil(64, registers.block());
 
   Index images = max(product(geometry.batch) * geometry.groups, 1);
   Index pixels = images * product(geometry.output);
   Index products = pixels * geometry.outputChannels *
                    (geometry.inputChannels * product(geometry.kernel) + productsPerElement);
-  Index tasks = powerOfTwo(max(products, 0) / leastProductsPerTask, wantedTasks);
+  Index tasks = powerOfTwo(max(products, 0) / leastProductsPerTask,
+                           static_cast<int64_t>(llvm::PowerOf2Ceil(tasksPerCore * geometry.cores)));
   tasks = task == Task::Other ? 1 : tasks;
   Index parts = task == Task::Tile ? max(ceilDiv(allBlocks, usualBlocks), 1) : 1;
+  // Even so, a second task is worth more.
+  Index mostParts = task == Task::Tile ? max(allBlocks / leastBlocks, 1) : 1;
+  Index least = min(leastPixels, max(ceilDiv(max(pixels * mostParts, 0), 2), 2 * unit));
   Index most = task == Task::Pixels
                    ? clamp(rowElements / max(geometry.outputChannels, 1), leastPixels, maxPixels)
                    : maxPixels;
-  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, leastPixels, most),
-                   registers);
+  tile = shapeTile(geometry.output, clamp(max(pixels * parts, 0) / tasks, least, most), registers);
   Index tiles = images;
   for (auto [size, extent] : llvm::zip_equal(geometry.output, tile))
     tiles = tiles * ceilDiv(size, extent);

@@ -47,7 +47,7 @@ Index overAllSets(Index plane, int64_t elementBytes);
 
 /// The sizes of a weft.packed_conv.
 struct ConvGeometry {
-  ConvGeometry(PackedConvOp conv, Shapes &shapes);
+  ConvGeometry(PackedConvOp conv, Shapes &shapes, int64_t cores);
 
   Indices batch;
   Index groups;
@@ -58,6 +58,8 @@ struct ConvGeometry {
   llvm::ArrayRef<int64_t> strides, dilations;
   /// How many times the usual room in the caches a task may take.
   double tileScale;
+  /// There should be tasks enough for these.
+  int64_t cores;
 };
 
 /// One task computes a tile of the output, for some blocks of channels. It takes the input under

@@ -1,5 +1,9 @@
 #include "passes/cpu/Target.h"
 
+extern "C" {
+#include "runtime/cores.h"
+}
+
 #include "mlir/IR/Diagnostics.h"
 
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -102,6 +106,8 @@ Expected<CpuTarget> CpuTarget::named(StringRef name) {
   }
   if (int64_t ways = name == "host" ? sysconf(_SC_LEVEL1_DCACHE_ASSOC) : 0; ways > 0)
     target->l1Ways = ways;
+  static const int64_t hostCores = weft_count_cores();
+  target->cores = std::max(target->cores, name == "host" ? hostCores : 0);
   // Some virtual machines report no cache, or an absurd one.
   if (int64_t bytes = name == "host" ? sysconf(_SC_LEVEL2_CACHE_SIZE) : 0; bytes > 0)
     target->l2Bytes = std::clamp<int64_t>(bytes, 256 << 10, 4 << 20);
@@ -132,7 +138,12 @@ mlir::FailureOr<CpuTarget> scheduleTarget(StringRef name, mlir::Location locatio
   const char *other = std::getenv("WEFT_SCHEDULE_FOR");
   Expected<CpuTarget> target = CpuTarget::named(name);
   if (target && other && *other) {
-    Expected<CpuTarget> model = CpuTarget::named(other);
+    auto [modelName, cores] = StringRef(other).split('@');
+    if (!cores.empty() &&
+        (!to_integer(cores, target->cores) || target->cores < 1 || target->cores > 1 << 16))
+      return mlir::emitError(location)
+             << "WEFT_SCHEDULE_FOR: expected a number of cores, got '" << cores << "'";
+    Expected<CpuTarget> model = CpuTarget::named(modelName);
     if (!model)
       return mlir::emitError(location) << "WEFT_SCHEDULE_FOR: " << toString(model.takeError());
     target->hasPairedProducts &= target->vectorBits == model->vectorBits;

@@ -36,11 +36,15 @@ struct CpuTarget {
   /// The caches are read from the machine for "host", and else are what is usual for the kind. The
   /// L2 is one core's, and the L3 is as much as a program can count on.
   int64_t l1Ways = 8, l2Bytes = 1 << 20, l3Bytes = 32 << 20;
+  /// How many cores the tasks are cut for: for "host" those that the process may use, if they are
+  /// more.
+  static constexpr int64_t usualCores = 4;
+  int64_t cores = usualCores;
 };
 
 /// The target for which passes lay out vectors and registers: `name`, or the one in the
 /// environment variable WEFT_SCHEDULE_FOR, by which tests run a schedule on a machine that lacks
-/// its instructions. Fails after a diagnostic.
+/// its instructions. That may end in "@" and a number of cores. Fails after a diagnostic.
 mlir::FailureOr<CpuTarget> scheduleTarget(llvm::StringRef name, mlir::Location location);
 
 } // namespace weft::ir

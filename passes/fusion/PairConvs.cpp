@@ -4,6 +4,7 @@
 #include "passes/Passes.h"
 #include "passes/fusion/ConvRows.h"
 #include "passes/graph/ResultAxes.h"
+#include "passes/graph/ZeroPads.h"
 
 using namespace mlir;
 
@@ -15,12 +16,6 @@ namespace weft::ir {
 /// The halo is computed twice, which costs more than it saves with more terms in each sum, or with
 /// a window that reaches further.
 static constexpr int64_t maxTerms = 256, maxReach = 7;
-
-static bool isPlainPad(PadOp pad) {
-  auto spares = [](ArrayRef<int64_t> amounts) { return amounts[0] == 0 && amounts[1] == 0; };
-  return pad.getMode() == PadMode::Constant && !pad.getValue() && spares(pad.getStaticLow()) &&
-         spares(pad.getStaticHigh());
-}
 
 static bool hasSmallWindow(PackedConvOp conv, Shapes &shapes) {
   Indices filter = shapes.of(conv.getFilter());
@@ -44,7 +39,8 @@ struct Pair {
 /// The kernel whose result, but for a zero pad, is the input of `conv` and of nothing else.
 static std::optional<Pair> sourceOf(PackedConvOp conv) {
   Value tensor = conv.getInput();
-  if (auto pad = tensor.getDefiningOp<PadOp>(); pad && isPlainPad(pad) && tensor.hasOneUse())
+  if (auto pad = tensor.getDefiningOp<PadOp>();
+      pad && isSpatialZeroPad(pad, conv) && tensor.hasOneUse())
     tensor = pad.getInput();
   SmallVector<int64_t> rows = Order::rowMajor(conv.getType().getRank()).axes;
   for (TransposeOp transpose;

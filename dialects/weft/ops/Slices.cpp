@@ -186,11 +186,11 @@ Slices::Spread Slices::spread(Expr values) const {
   Expr center = mean(values);
   if (!values.dtype().isF32() || !outgrowsCache(values.shape(), axes))
     return spreadAbout(center, values, {});
-  // The first pass also sums the squares. The second is needed only where more than four bits of
+  // The first pass also sums the squares. The second is needed only where more than three bits of
   // that sum cancel, or where it has overflowed.
   Expr all = reduce(Combiner::Add, values * values);
   Expr squares = all - center * center * count().to(center.dtype());
-  Expr isPoor = ~((all * (1.0 / 16) <= squares) & (all < all.like(INFINITY)));
+  Expr isPoor = ~((all * (1.0 / 8) <= squares) & (all < all.like(INFINITY)));
   Spread careful = spreadAbout(center, values, isPoor);
   return {careful.distances, where(isPoor, careful.squares, squares)};
 }

@@ -13,8 +13,11 @@ static PackedConvOp convOf(KernelOp kernel, Shapes &shapes) {
 ConvEmitter &GroupedConvs::add(KernelOp kernel, ConvTiling::Task task) {
   PackedConvOp conv = convOf(kernel, shapes);
   Conv &own = convs[kernel];
+  // The chunks set the order of the sums, which must not follow the process's share of the machine.
+  CpuTarget model = target;
+  model.cores = task == ConvTiling::Task::Tile ? CpuTarget::usualCores : target.cores;
   ConvEmitter &tasks = own.tasks.emplace(
-      conv, own.emitter.emplace(kernel, shapes, buffers), orders, target,
+      conv, own.emitter.emplace(kernel, shapes, buffers), orders, model,
       [&](const ConvGeometry &geometry, RegisterTile &registers) {
         return ConvTiling(geometry, registers, bytesOf(conv.getType().getElementType()), task);
       });

@@ -150,8 +150,7 @@ SmallVector<Winograd> rankAlgorithms(const BareConv &conv, const BareConv *dilat
   SmallVector<std::pair<double, Winograd>> costs = {{direct / leastGain, {}}};
   for (const Winograd &algorithm : algorithmsFor(conv, *problem)) {
     double cycles =
-        WinogradTiling::choose(*problem, algorithm, registers, model.l2Bytes, 1).cycles +
-        reordering;
+        WinogradTiling::choose(*problem, algorithm, registers, model, 1).cycles + reordering;
     int64_t weights = problem->groups * problem->inputs * problem->outputs * algorithm.points();
     for (auto [axis, kernel] : llvm::zip_equal(algorithm.axes, problem->kernel))
       weights *= axis.pieces(kernel);

@@ -27,8 +27,7 @@ WinogradStages::WinogradStages(PackedConvOp conv, KernelEmitter &emitter,
                           geometry.inputChannels.constant().value(),
                           geometry.outputChannels.constant().value(), geometry.output,
                           geometry.kernel);
-  tiling =
-      WinogradTiling::choose(problem, algorithm, registers, target.l2Bytes, geometry.tileScale / 2);
+  tiling = WinogradTiling::choose(problem, algorithm, registers, target, geometry.tileScale / 2);
   for (auto [axis, kernel, tiles] : llvm::zip_equal(algorithm.axes, problem.kernel, tiling.tiles)) {
     pieces.push_back(axis.pieces(kernel));
     grid.push_back(tiles + pieces.back() - 1);

@@ -11,8 +11,8 @@ static constexpr double productCycles = 0.55, moveCycles = 3, pointCycles = 4, s
 static constexpr double stepsToStore = 8;
 /// What one core reads in a cycle from beyond its L2 cache.
 static constexpr double streamedBytes = 5;
-/// At the end, the other cores wait for about this many tasks' time in all.
-static constexpr double idleTasks = 1.5;
+/// At the end, each core waits for about this much of a task's time.
+static constexpr double idleShare = 0.375;
 static constexpr int64_t bytes = sizeof(float), maxTaskChannels = 256, termsInChunk = 128;
 
 static double real(int64_t number) { return static_cast<double>(number); }
@@ -57,7 +57,7 @@ namespace {
 class Search {
 public:
   Search(const WinogradProblem &problem, const Winograd &algorithm, const RegisterTile &registers,
-         int64_t l2Bytes, double share);
+         const CpuTarget &target, double share);
   WinogradTiling run();
 
 private:
@@ -71,15 +71,16 @@ private:
   const WinogradProblem &problem;
   const RegisterTile &registers;
   int64_t l2Bytes;
-  double budget, points;
+  double budget, idleTasks, points;
   SmallVector<int64_t> steps, allTiles, pieces;
   WinogradTiling tried, best;
 };
 } // namespace
 
 Search::Search(const WinogradProblem &problem, const Winograd &algorithm,
-               const RegisterTile &registers, int64_t l2Bytes, double share)
-    : problem(problem), registers(registers), l2Bytes(l2Bytes), budget(real(l2Bytes) * share),
+               const RegisterTile &registers, const CpuTarget &target, double share)
+    : problem(problem), registers(registers), l2Bytes(target.l2Bytes),
+      budget(real(l2Bytes) * share), idleTasks(idleShare * real(target.cores)),
       points(real(algorithm.points())), steps(algorithm.each(&WinogradAxis::outputs)) {
   for (auto [axis, size, kernel] :
        llvm::zip_equal(algorithm.axes, problem.output, problem.kernel)) {
@@ -181,9 +182,9 @@ WinogradTiling Search::run() {
 }
 
 WinogradTiling WinogradTiling::choose(const WinogradProblem &problem, const Winograd &algorithm,
-                                      const RegisterTile &registers, int64_t l2Bytes,
+                                      const RegisterTile &registers, const CpuTarget &target,
                                       double share) {
-  return Search(problem, algorithm, registers, l2Bytes, share).run();
+  return Search(problem, algorithm, registers, target, share).run();
 }
 
 } // namespace weft::ir

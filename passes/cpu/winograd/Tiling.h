@@ -19,7 +19,8 @@ struct WinogradProblem {
 struct WinogradTiling {
   /// The one with the fewest `cycles`. A task's scratch is `share` of the L2 cache, at most.
   static WinogradTiling choose(const WinogradProblem &problem, const Winograd &algorithm,
-                               const RegisterTile &registers, int64_t l2Bytes, double share);
+                               const RegisterTile &registers, const CpuTarget &target,
+                               double share);
 
   /// In a task: the algorithm's tiles along each axis, and the blocks of output channels.
   llvm::SmallVector<int64_t, 3> tiles;

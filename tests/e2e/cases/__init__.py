@@ -2,13 +2,13 @@
 
 from cases import (
     adjoints,
-    chained,
     conv,
     convert,
     elementwise,
     filled,
     fused,
     indexing,
+    joined,
     literals,
     masked_images,
     masks,
@@ -27,13 +27,13 @@ from harness.catalog import make, names
 
 __all__ = [
     "adjoints",
-    "chained",
     "conv",
     "convert",
     "elementwise",
     "filled",
     "fused",
     "indexing",
+    "joined",
     "literals",
     "make",
     "masked_images",

@@ -178,7 +178,7 @@ def norm_attention_unseen_junk(dice):
 @cases(layout=["planar", "channels_last"], masked=[False, True])
 def norm_large_planes(dice, layout, masked):
     """One pass gives the variance of some planes, and not that of their neighbours."""
-    means = np.float32([0, 3.8, 4, 1e4, 1e19, 0, 5]).reshape(-1, 1, 1)
+    means = np.float32([0, 2.5, 2.8, 1e4, 1e19, 0, 5]).reshape(-1, 1, 1)
     scales = np.float32([1, 1, 1, 1, 1e16, 1e-3, 0]).reshape(-1, 1, 1)
     x = dice.array([2, 7, 67, 70]) * scales + means
     x = dice.masked(channels_last(x) if layout != "planar" else x, "most" if masked else None)

@@ -149,3 +149,14 @@ def affine_grid_sizes_as_operands(dice, rank, align_corners):
         lambda w, t, sizes: w.affine_grid(t, sizes=w.items(sizes), align_corners=align_corners),
         *calls,
     )
+
+
+@cases(mode=MODES, dynamic=[False, True])
+def sample_many_channels(dice, mode, dynamic):
+    """With channels in the lanes, the coordinates are computed for a batch of points at a time."""
+    padding = dice.pick(["zeros", "border", "reflection"])
+    widths = [1, 7, 16, 37] if dynamic else [dice.pick([9, 16, 37])]
+    images = [channels_last(dice.array([2, 19, 6, 11])) for _ in widths]
+    grids = [dice.uniform([2, 3, width, 2], -1.3, 1.3) for width in widths]
+    calls = map(list, zip(images, grids, strict=True))
+    return trace(lambda w, x, grid: w.grid_sample(x, grid, mode=mode, padding=padding), *calls)

@@ -22,7 +22,7 @@ FAMILIES = {}
 # A family is sampled on its own, but these have many outputs and take long to compile, so all
 # that begin with one of these words are sampled together.
 POOLED = ["adjoint", "holes", "index", "mask", "matmul", "norm", "pool", "reduce", "tiled"]
-POOLED += ["chained", "winograd"]
+POOLED += ["joined", "winograd"]
 
 
 class Dice:

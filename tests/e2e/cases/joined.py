@@ -35,12 +35,12 @@ def pair_case(dice, layout, kind, sizes):
 
 
 @cases(kind=PAIRS)
-def chained_pair(dice, kind):
+def joined_pair(dice, kind):
     return pair_case(dice, dice.pick(LAYOUTS), kind, [(2, 37, 41)])
 
 
 @cases(kind=["mobile", "strided"])
-def chained_pair_dynamic(dice, kind):
+def joined_pair_dynamic(dice, kind):
     sizes = (1, 1, 1), (0, 3, 3), (2, 7, 9), (1, 5, 300), (1, 90, 6)
     return pair_case(dice, dice.pick(LAYOUTS), kind, sizes)
 
@@ -50,7 +50,7 @@ CONVS = {"direct": (24, 3, 2), "winograd": (40, 3, 1), "few": (3, 3, 1), "wide":
 
 
 @cases(kind=CONVS, dynamic=[False, True])
-def chained_instance_norm(dice, kind, dynamic):
+def joined_instance_norm(dice, kind, dynamic):
     c_out, side, stride = CONVS[kind]
     weights = weights_of(dice, "planar", 12, c_out, [side] * 2)
     # Beside such a mean, one pass cannot give the variance.
@@ -66,7 +66,7 @@ def chained_instance_norm(dice, kind, dynamic):
 
 
 @cases(axes=[(1,), (2, 3), (0, 2, 3), (0, 1, 2, 3)], masked=[False, True])
-def chained_statistics(dice, axes, masked):
+def joined_statistics(dice, axes, masked):
     weights = weights_of(dice, "planar", 9, 21, [1, 1])
 
     def function(w, x):
@@ -79,7 +79,7 @@ def chained_statistics(dice, axes, masked):
 
 
 @cases(dynamic=[False, True])
-def chained_layer_norm(dice, dynamic):
+def joined_layer_norm(dice, dynamic):
     first, second = dice.array([24, 50]), dice.array([50, 7])
 
     def function(w, x):
@@ -95,7 +95,7 @@ def attention_inputs(dice, heads, queries, keys, dtype="f32"):
 
 
 @cases(mask=["none", "causal", "keys", "added"], dynamic=[False, True])
-def chained_attention(dice, mask, dynamic):
+def joined_attention(dice, mask, dynamic):
     def function(w, q, k, v, seen, added):
         given = {"keys": seen, "added": added}.get(mask)
         return w.attention(q, k, v, mask=given, causal=mask == "causal")
@@ -114,5 +114,5 @@ def chained_attention(dice, mask, dynamic):
 
 
 @cases(dtype=["f16", "bf16", "f64"])
-def chained_attention_dtypes(dice, dtype):
+def joined_attention_dtypes(dice, dtype):
     return trace(lambda w, *qkv: w.attention(*qkv), attention_inputs(dice, 2, 101, 70, dtype))

@@ -1,10 +1,14 @@
 """Which kernels share their tasks, so that what lies between them never goes to memory."""
 
+import re
+import subprocess
+
 import numpy as np
 import pytest
 
 import cases
-from cases.chained import attention_inputs
+from cases.conv import conv_case
+from cases.joined import attention_inputs
 from harness import jit
 from harness.catalog import Dice
 from harness.explanation import stored_bytes, total
@@ -19,9 +23,9 @@ def explain(name):
 @pytest.mark.parametrize(
     "name",
     [
-        *cases.names(prefix="chained_pair"),
-        *cases.names(prefix="chained_instance_norm"),
-        *cases.names(prefix="chained_layer_norm"),
+        *cases.names(prefix="joined_pair"),
+        *cases.names(prefix="joined_instance_norm"),
+        *cases.names(prefix="joined_layer_norm"),
     ],
 )
 def test_one_kernel_and_nothing_stored(name):
@@ -54,7 +58,30 @@ def test_a_sum_of_many_tensors_is_not_loaded_again_and_again():
         assert stored_bytes(jit.load(trace(function, inputs).graph).explain(*inputs)) == stored
 
 
-@pytest.mark.parametrize("name", cases.names(6, "threads", "chained"))
+@pytest.mark.parametrize("name", cases.names(6, "threads", "joined"))
 def test_threads_change_no_bit(name):
     case = cases.make(name)
     jit.assert_same_bits(case, *[jit.load(case.graph, threads=count) for count in (1, 2, 7)])
+
+
+def test_a_variance_from_one_pass_is_as_documented():
+    means = np.float32([0, 1, 2.5, 2.6, 3, 100]).reshape(-1, 1, 1)
+    x = Dice("variance").array([20, 6, 64, 70]) + means
+    graph = trace(lambda w, x: w.var(x, axes=[2, 3]), [x]).graph
+    exact = x.astype(np.float64).var((2, 3), ddof=1)
+    np.testing.assert_allclose(jit.load(graph)(x), exact, rtol=2e-6)
+
+
+@pytest.mark.parametrize("kernel", [1, 3])
+def test_more_cores_get_more_tasks_and_the_same_bits(kernel, monkeypatch, weft_cli, tmp_path):
+    case = conv_case(Dice("cores"), "channels_last", [[1, 128, 56, 56]], 256, [kernel] * 2)
+    (tmp_path / "conv.mlir").write_text(case.graph)
+    command = [weft_cli.with_name("weft-opt"), "--weft-fusion-stage", "--weft-schedule-stage"]
+    models, tasks = [], []
+    for cores in 4, 64:
+        monkeypatch.setenv("WEFT_SCHEDULE_FOR", f"host@{cores}")
+        models.append(jit.load(case.graph))
+        text = subprocess.check_output([*command, tmp_path / "conv.mlir"], text=True)
+        tasks.append(int(re.findall(r"nest\.launch %c(\d+)", text)[-1]))
+    assert tasks[1] >= max(64, 2 * tasks[0])
+    jit.assert_same_bits(case, *models)
