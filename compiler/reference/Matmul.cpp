@@ -224,6 +224,12 @@ Tensor run(ir::AttentionOp op, const Frame &frame) {
                  score);
   });
   Tensor weights = frame.factor(softmax(scores, -1, /*isLog=*/false));
+  // Under a mask, an infinite value stays so even where its weight is 0.
+  if (mask || op.getCausal())
+    weights = weights.map(weights.dtype(), [](Element weight) {
+      weight.bound = std::max(weight.bound, std::numeric_limits<double>::min());
+      return weight;
+    });
   return converted(multiply(weights, value, /*isPlain=*/true), key.dtype());
 }
 

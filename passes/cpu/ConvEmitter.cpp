@@ -9,17 +9,11 @@
 // channels-last is its own patch.
 //
 // With pairs, two neighbouring bf16 channels count as one f32 channel, except as they are staged.
-//
-// Winograd's algorithm is another way from the patch to the sums. It would spread a NaN or an
-// infinity over its tile, so a task whose sums are not all finite starts again by the direct one.
 
 #include "passes/cpu/ConvEmitter.h"
 
 #include "dialects/nest/Ops.h"
-#include "passes/cpu/ConvPadding.h"
-#include "passes/graph/ZeroPads.h"
 #include "passes/lowering/Loops.h"
-#include "passes/lowering/Memory.h"
 #include "passes/lowering/Signature.h"
 
 using namespace mlir;
@@ -46,23 +40,6 @@ ConvEmitter::ConvEmitter(PackedConvOp conv, KernelEmitter &emitter, const Orders
   registers.hasPairs = conv.getPairs();
   trimRegisterTile();
   layOutScratch();
-}
-
-std::optional<Buffer> ConvEmitter::inputAsPatch() {
-  if (registers.kind != ConvLanes::Channels || !product(geometry.kernel).is(1))
-    return std::nullopt;
-  std::optional<Buffer> view = emitter.buffers.findView(conv.getInput());
-  if (!view || !view->strides[conv.channelAxis()].is(1))
-    return std::nullopt;
-  if (!conv.getPairs())
-    return view->dtype == dtype ? view : std::nullopt;
-  view->strides[conv.channelAxis()] = 2;
-  for (Index &stride : view->strides) {
-    if (!(stride % 2).is(0))
-      return std::nullopt;
-    stride = stride / 2;
-  }
-  return view;
 }
 
 void ConvEmitter::trimRegisterTile() {
@@ -150,141 +127,6 @@ ConvEmitter::Task ConvEmitter::describeTask(ArrayRef<Index> image, Index group, 
   return task;
 }
 
-void ConvEmitter::fillTable(const Task &task) {
-  Indices steps = pixelSteps;
-  steps.back() = steps.back() * registers.pixelWidth();
-  fillPixelTable(builder, registers, task.table, {task.patch, dtype, steps}, task.steps);
-}
-
-/// For a depthwise conv, or along the spatial axes of any: the part of the input that the task
-/// reads.
-Box ConvEmitter::patchBox(const Task &task) const {
-  Box box = resultBox(task);
-  for (auto [axis, range] :
-       llvm::enumerate(MutableArrayRef<Range>(box).take_back(task.pixels.size()))) {
-    int64_t least = window(axis, std::max<int64_t>(range.least, 1)).constant().value_or(1);
-    int64_t usual = tiling.tile[axis].constant().value_or(tiling.usualTile[axis]);
-    range = {range.start * geometry.strides[axis], window(axis, range.extent), least,
-             window(axis, usual).constant().value_or(usual)};
-  }
-  return box;
-}
-
-PadOp ConvEmitter::clearedPad() {
-  auto pad = conv.getInput().getDefiningOp<PadOp>();
-  bool suits =
-      pad && isSpatialZeroPad(pad, conv) && !stager && !llvm::is_contained(tiling.isUnfolded, true);
-  return suits ? pad : PadOp();
-}
-
-/// Also where the task reaches the `clearedPad`. Those zeros then last through all the chunks.
-void ConvEmitter::clearPatch(const Task &task, Condition isNeeded) {
-  if (PadOp pad = clearedPad()) {
-    Box box = patchBox(task), inner = insidePad(box, pad, emitter.shapes);
-    for (auto [own, theirs] : llvm::drop_begin(llvm::zip_equal(box, inner), conv.channelAxis() + 1))
-      isNeeded = isNeeded | (own.extent != theirs.extent);
-  }
-  emitIf(builder, isNeeded, [&] {
-    Range all{0, patchBytes / bytesOf(dtype), WEFT_ALIGNMENT / bytesOf(dtype)};
-    emitter.forEach(all, 0, [&](ElementSource &, ArrayRef<Index> at) {
-      Buffer{task.patch, dtype, {1}}.store(Scalar::constant(builder, dtype, 0), at);
-    });
-  });
-}
-
-void ConvEmitter::stagePatch(const Task &task, Index firstChannel, const Range &channels) {
-  if (stager) {
-    Box box = patchBox(task);
-    Buffer patch{task.patch, dtype, Indices(task.image.size()), startsOf(box)};
-    patch.strides.push_back(channelStep);
-    patch.strides.append(patchSteps);
-    return stager(box, patch, advance(builder, task.scratch, allBytes));
-  }
-  // The nest's axes are the channel, then for each spatial axis the tap and the position.
-  int64_t each = conv.getPairs() ? 2 : 1;
-  Box box = {{0, channels.extent * each, channels.least * each,
-              std::max<int64_t>(channels.usual * each, -1)}};
-  Buffer patch{task.patch, conv.getPairs() ? builder.getBF16Type() : dtype, {channelStep}};
-  PadOp pad = clearedPad();
-  Box whole = patchBox(task), read = pad ? insidePad(whole, pad, emitter.shapes) : whole;
-  size_t firstAxis = conv.channelAxis() + 1;
-  for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
-    if (tiling.isUnfolded[axis]) {
-      box.append({{0, geometry.kernel[axis]}, {0, pixels.extent, pixels.least, pixels.usual}});
-    } else {
-      box.append({{0, 1}, read[firstAxis + axis]});
-      box.back().start = pad ? box.back().start - whole[firstAxis + axis].start : 0;
-    }
-    patch.strides.append({tapSteps[axis] * each, patchSteps[axis] * each});
-  }
-  SmallVector<int64_t> order = Order::rowMajor(std::ssize(box)).axes;
-  if (!isPlanar)
-    std::rotate(order.begin(), order.begin() + 1, order.end());
-
-  emitter.forEach(box, order, [&](ElementSource &source, ArrayRef<Index> at) {
-    Indices from = task.image;
-    from.push_back(firstChannel * each + at[0]);
-    for (auto [axis, pixels] : llvm::enumerate(task.pixels)) {
-      Index tap = at[2 * axis + 1], position = at[2 * axis + 2];
-      int64_t stride = geometry.strides[axis];
-      from.push_back(pixels.start * stride + tap * geometry.dilations[axis] +
-                     position * (tiling.isUnfolded[axis] ? stride : 1));
-    }
-    if (pad)
-      for (auto [index, low] : llvm::zip_equal(from, lowsOf(pad, emitter.shapes)))
-        index = index - low;
-    patch.store(source.element(pad ? pad.getInput() : conv.getInput(), from).to(patch.dtype), at);
-  });
-}
-
-SmallVector<SumLoop> ConvEmitter::sumLoops(const ConvWeights &weights, const Range &chunk,
-                                           ArrayRef<Range> taps) {
-  ArrayRef<Index> filterSteps = weights.steps();
-  SmallVector<SumLoop> loops = {{chunk.extent, channelStep, filterSteps[0]}};
-  for (auto [own, inputStep, filterStep] :
-       llvm::zip_equal(taps, tapSteps, filterSteps.drop_front()))
-    if (!own.extent.is(1))
-      loops.push_back({own.extent, inputStep, filterStep});
-  // For a narrow tile, a loop over the few taps that are left would be mostly overhead.
-  if (conv.getFinite() && registers.columns == 1)
-    std::rotate(loops.begin(), loops.begin() + 1, loops.end());
-  for (SumLoop &loop : loops)
-    loop.mayUnroll = !winograd;
-  // Only loops with static steps are unrolled.
-  auto isStatic = [](const SumLoop &loop) { return loop.inputStep.constant().has_value(); };
-  auto ordered = llvm::filter_to_vector(loops, std::not_fn(isStatic));
-  ordered.append(llvm::filter_to_vector(loops, isStatic));
-  return ordered;
-}
-
-void ConvEmitter::multiply(const Task &task, const Range &chunk, Condition isFirstChunk) {
-  ConvWeights weights(conv.getFilter(), emitter, geometry, registers, task.image, task.group);
-  emitFor(builder, 0, task.blocks.extent, 1, [&](Index block) {
-    Index channel = block * registers.block();
-    SmallVector<Value> columns = weights.columnsOf(task.blocks.start + block, chunk.start);
-    Value next = weights.after(task.blocks.start + block, task.blocks, chunk);
-    emitFor(builder, 0, ceilDiv(product(task.steps), registers.pixels), 1, [&](Index number) {
-      Index first = number * registers.pixels;
-      Box taps = tapsOffPadding(conv, emitter, geometry, task.pixels, task.steps,
-                                {first, registers.pixels});
-      Index skipped = (isDepthwise() ? channel
-                       : input       ? chunk.start
-                                     : 0) +
-                      dot(startsOf(taps), tapSteps);
-      auto moved = llvm::map_to_vector(columns, [&](Value column) {
-        return skip(column, dot(startsOf(taps), weights.steps().drop_front()));
-      });
-      SmallVector<Value> sums = emitMicroKernel(
-          builder, registers, dtype,
-          pixelsInTable(builder, registers, task.table, first, skipped * bytesOf(dtype)), moved,
-          sumLoops(weights, chunk, taps), weights.shareOf(next, number, usualTurns));
-      Index pixelStep = sumPixelStep * registers.pixelWidth();
-      storeSums(builder, registers, sums, task.sums, first * pixelStep + channel * sumChannelStep,
-                pixelStep, sumChannelStep, isFirstChunk);
-    });
-  });
-}
-
 Box ConvEmitter::resultBox(const Task &task) const {
   Box box = llvm::map_to_vector<5>(task.image, [](Index index) { return Range{index, 1}; });
   box.push_back(task.channels);
@@ -306,34 +148,6 @@ Condition ConvEmitter::isNeeded(const Task &task) {
       });
 }
 
-Buffer ConvEmitter::sumsOf(const Task &task) const {
-  Indices row = task.steps;
-  row.back() = row.back() * registers.pixelWidth();
-  Buffer sums{task.sums, dtype, {sumChannelStep}};
-  for (Index step : rowMajorStrides(row))
-    sums.strides.push_back(step * sumPixelStep);
-  return sums;
-}
-
-/// `at` is (channel, pixel...), within the tile.
-Scalar ConvEmitter::sumOfTaps(const Task &task, ArrayRef<Index> at) {
-  Buffer patch{task.patch, dtype, {channelStep}};
-  patch.strides.append(pixelSteps);
-  patch.strides.append(tapSteps);
-  Buffer weights = *emitter.buffers.find(conv.getFilter());
-  std::optional<Scalar> sum;
-  for (int64_t number : llvm::seq(product(geometry.kernel).constant().value())) {
-    Indices tap = delinearize(number, geometry.kernel), inPatch(at);
-    Indices inFilter(weights.strides.size() - tap.size() - 1);
-    inPatch.append(tap);
-    inFilter.append(tap);
-    inFilter.push_back(task.channels.start + at[0]);
-    Scalar pixel = patch.load(builder, inPatch);
-    sum = multiplyAdd(pixel, weights.load(builder, inFilter), sum.value_or(pixel.like(0)));
-  }
-  return sum.value();
-}
-
 void ConvEmitter::storeResult(const Task &task) {
   Box box = resultBox(task);
   Buffer sums = sumsOf(task);
@@ -343,60 +157,6 @@ void ConvEmitter::storeResult(const Task &task) {
       inTile.push_back(index - range.start);
     inTile.erase(inTile.begin(), inTile.begin() + task.image.size());
     return hasInlineSums() ? sumOfTaps(task, inTile) : sums.load(builder, inTile);
-  });
-}
-
-void ConvEmitter::forEachChunk(const Task &task,
-                               function_ref<void(const Range &, Condition)> body) {
-  // Summing a chunk at a time also keeps the rounding error of a long sum small. With no input
-  // channels there is still one chunk, which writes zeros.
-  Index chunks = max(ceilDiv(geometry.inputChannels, tiling.chunk), 1);
-  emitFor(builder, 0, chunks, 1, [&](Index number) {
-    Range chunk = pieceOf(geometry.inputChannels, tiling.chunk, number);
-    if (isDepthwise())
-      stagePatch(task, task.channels.start, task.channels);
-    else if (!input)
-      stagePatch(task, task.group * geometry.inputChannels + chunk.start, chunk);
-    body(chunk, number == 0);
-  });
-}
-
-void ConvEmitter::computeSums(const Task &task) {
-  clearPatch(task, false);
-  if (hasInlineSums())
-    return stagePatch(task, task.channels.start, task.channels);
-  fillTable(task);
-  forEachChunk(task,
-               [&](const Range &chunk, Condition isFirst) { multiply(task, chunk, isFirst); });
-}
-
-void ConvEmitter::computeSumsByWinograd(const Task &task) {
-  WinogradStages::Task own{
-      .group = task.group,
-      .blocks = task.blocks,
-      .pixels = llvm::map_to_vector<5>(task.pixels, [](Range range) { return range.extent; }),
-      .patch = {task.patch, dtype, {channelStep}},
-      .sums = sumsOf(task),
-      .table = task.table,
-      .inputs = task.sums,
-      .products = advance(builder, task.scratch, productsStart)};
-  own.patch.strides.append(patchSteps);
-  // A loop, so that the maps before the convolution are emitted once.
-  enum Attempt : uint8_t { Done, Direct, Fast };
-  Scalar first = Scalar::constant(builder, builder.getI32Type(), Fast);
-  emitUntilZero(builder, first, [&](Scalars attempt) {
-    Condition isFast(builder, (attempt[0] == first).value());
-    emitIf(builder, isFast, [&] { winograd->fillTable(own); }, [&] { fillTable(task); });
-    clearPatch(task, winograd->readsPastPatch(own));
-    forEachChunk(task, [&](const Range &chunk, Condition isFirst) {
-      emitIf(
-          builder, isFast, [&] { winograd->addChunk(own, chunk, isFirst); },
-          [&] { multiply(task, chunk, isFirst); });
-    });
-    Scalar done = first.like(Done);
-    return emitChoice(
-        builder, isFast,
-        [&] { return Scalars{select(winograd->finish(own), done, first.like(Direct))}; }, done);
   });
 }
 

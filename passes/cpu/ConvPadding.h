@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/cpu/ConvSchedule.h"
+#include "passes/lowering/BareConv.h"
 
 namespace weft::ir {
 

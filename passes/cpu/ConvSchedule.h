@@ -1,7 +1,6 @@
 // The sizes by which a convolution is cut up: first for registers, then for caches and threads.
 #pragma once
 
-#include "passes/cpu/ConvChoice.h"
 #include "passes/cpu/HaloTile.h"
 #include "passes/cpu/Target.h"
 
@@ -26,6 +25,8 @@ struct RegisterTile {
   static RegisterTile choose(ConvLanes kind, Index outputs, Index width, mlir::Type dtype,
                              const CpuTarget &target);
 
+  /// The share of the FMA units' peak that it would turn into results.
+  double efficiency(Index outputs, Index width) const;
   /// A few of its pixels may be a whole number of register tiles that are a pixel shorter.
   void trimFor(int64_t count);
 
@@ -38,9 +39,8 @@ struct RegisterTile {
 /// A depthwise conv with no more taps keeps all their weights in registers.
 inline constexpr int64_t maxInlineTaps = 9;
 
-/// As a weft.packed_conv. Unless the lanes hold pixels, the filter is packed in panels of one cache
-/// line of output channels, which suit the register tiles of every CPU.
-Expr packForCpu(const BareConv &conv, const CpuTarget &target, const ConvChoice &choice);
+/// With a guess for each dynamic size.
+double tapsOf(llvm::ArrayRef<Index> kernel);
 
 /// An odd number of cache lines between planes spreads them over all the cache's sets.
 Index overAllSets(Index plane, int64_t elementBytes);

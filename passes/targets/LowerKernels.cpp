@@ -43,7 +43,8 @@ static void emitAllFinite(AllFiniteOp test, KernelEmitter &emitter) {
     result.store(Scalar::constant(emitter.builder, result.dtype, 1), {});
     emitter.forEach(wholeOf(shape), Order::rowMajor(std::ssize(shape)).axes,
                     [&](ElementSource &source, ArrayRef<Index> at) {
-                      Scalar holds = isFinite(source.element(test.getInput(), at));
+                      Scalar value = source.element(test.getInput(), at);
+                      Scalar holds = isFinite(value.to(arithmeticType(value.dtype())));
                       result.accumulate(Combiner::Min, holds.to(result.dtype), {});
                     });
   });

@@ -4,7 +4,7 @@
 #include "dialects/weft/Convs.h"
 #include "dialects/weft/ops/Slices.h"
 #include "passes/Passes.h"
-#include "passes/cpu/ConvSchedule.h"
+#include "passes/cpu/ConvPacking.h"
 #include "passes/graph/Orders.h"
 #include "passes/graph/Places.h"
 #include "passes/nvvm/ConvTiles.h"

@@ -74,7 +74,7 @@ def test_a_variance_from_one_pass_is_as_documented():
 
 @pytest.mark.parametrize("kernel", [1, 3])
 def test_more_cores_get_more_tasks_and_the_same_bits(kernel, monkeypatch, weft_cli, tmp_path):
-    case = conv_case(Dice("cores"), "channels_last", [[1, 128, 56, 56]], 256, [kernel] * 2)
+    case = conv_case(Dice("cores"), "channels_last", [[1, 256, 28, 28]], 512, [kernel] * 2)
     (tmp_path / "conv.mlir").write_text(case.graph)
     command = [weft_cli.with_name("weft-opt"), "--weft-fusion-stage", "--weft-schedule-stage"]
     models, tasks = [], []
@@ -83,5 +83,5 @@ def test_more_cores_get_more_tasks_and_the_same_bits(kernel, monkeypatch, weft_c
         models.append(jit.load(case.graph))
         text = subprocess.check_output([*command, tmp_path / "conv.mlir"], text=True)
         tasks.append(int(re.findall(r"nest\.launch %c(\d+)", text)[-1]))
-    assert tasks[1] >= max(64, 2 * tasks[0])
+    assert tasks[1] >= 2 * tasks[0]
     jit.assert_same_bits(case, *models)

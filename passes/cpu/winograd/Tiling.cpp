@@ -71,7 +71,7 @@ private:
   const WinogradProblem &problem;
   const RegisterTile &registers;
   int64_t l2Bytes;
-  double budget, idleTasks, points;
+  double budget, cores, points;
   SmallVector<int64_t> steps, allTiles, pieces;
   WinogradTiling tried, best;
 };
@@ -80,8 +80,8 @@ private:
 Search::Search(const WinogradProblem &problem, const Winograd &algorithm,
                const RegisterTile &registers, const CpuTarget &target, double share)
     : problem(problem), registers(registers), l2Bytes(target.l2Bytes),
-      budget(real(l2Bytes) * share), idleTasks(idleShare * real(target.cores)),
-      points(real(algorithm.points())), steps(algorithm.each(&WinogradAxis::outputs)) {
+      budget(real(l2Bytes) * share), cores(real(target.cores)), points(real(algorithm.points())),
+      steps(algorithm.each(&WinogradAxis::outputs)) {
   for (auto [axis, size, kernel] :
        llvm::zip_equal(algorithm.axes, problem.output, problem.kernel)) {
     allTiles.push_back(parts(size, axis.outputs));
@@ -153,7 +153,8 @@ double Search::cycles() const {
   double task = withWeights(products, perChannel * bytes * channels, filterBytes, l2Bytes) +
                 transforms + moves;
   // What does not fit goes out of the cache and comes back.
-  return task * (tasks + idleTasks) * std::sqrt(std::max(scratchBytes() / budget, 1.0));
+  return task * (std::max(tasks, cores) + idleShare * cores) *
+         std::sqrt(std::max(scratchBytes() / budget, 1.0));
 }
 
 void Search::tryAxis(size_t axis) {

@@ -53,9 +53,11 @@ func.func @sampler(%x: tensor<1x8x32x32xf32>, %g: tensor<1x16x16x2xf32>) -> tens
 
 // -----
 
-// With channels last, the coordinates stay scalar and no lane is loaded alone.
+// With channels last, the coordinates of a batch of points come first, and no lane is loaded alone.
 // CHECK-LABEL: weft.graph = "sampler_channels_last"
-// CHECK: math.floor {{.*}} : f32
+// CHECK: math.floor {{.*}} : vector<8xf32>
+// CHECK: scf.for
+// CHECK-NOT: math.floor
 // CHECK: scf.for
 // CHECK-COUNT-4: llvm.load {{.*}} -> vector<8xf32>
 // CHECK-NOT: vector.from_elements
