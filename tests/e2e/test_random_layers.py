@@ -1,4 +1,4 @@
-"""Random stacks of layers, large enough for several tiles. WEFT_TEST_SEEDS=2000 runs more of them."""
+"""Random stacks of layers that take several tiles. WEFT_TEST_SEEDS=2000 runs more of them."""
 
 import os
 
