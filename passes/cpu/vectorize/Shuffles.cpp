@@ -89,25 +89,46 @@ Value lanesFrom(Builder &builder, int64_t lanes, Index first) {
                                      builder.pure<vector::BroadcastOp>(type, bound));
 }
 
-Window::Window(Builder &builder, Value positions) {
+Window::Window(Builder &builder, Value positions, int64_t vectors) {
   auto type = cast<VectorType>(positions.getType());
+  int64_t lanes = type.getNumElements();
   Value least = builder.pure<vector::ReductionOp>(vector::CombiningKind::MINSI, positions);
   start = builder.pure<arith::IndexCastOp>(builder.getIndexType(), least);
-  picks = builder.pure<arith::SubIOp>(positions, builder.pure<vector::BroadcastOp>(type, least));
-  Value last = builder.pure<vector::ReductionOp>(vector::CombiningKind::MAXUI, picks);
+  places = builder.pure<arith::SubIOp>(positions, builder.pure<vector::BroadcastOp>(type, least));
+  Value last = builder.pure<vector::ReductionOp>(vector::CombiningKind::MAXUI, places);
   fits = builder.pure<arith::CmpIOp>(arith::CmpIPredicate::ult, last,
-                                     builder.integer(last.getType(), type.getNumElements()));
-  mask = builder.pure<arith::CmpIOp>(arith::CmpIPredicate::sle, laneNumbers(builder, type),
-                                     builder.pure<vector::BroadcastOp>(type, last));
+                                     builder.integer(last.getType(), vectors * lanes));
+  for (int64_t number : llvm::seq(vectors)) {
+    Value own = builder.pure<arith::AddIOp>(laneNumbers(builder, type),
+                                            builder.integer(type, number * lanes));
+    masks.push_back(builder.pure<arith::CmpIOp>(arith::CmpIPredicate::sle, own,
+                                                builder.pure<vector::BroadcastOp>(type, last)));
+  }
 }
 
 SmallVector<Value> Window::load(Builder &builder, VectorType type, Value base,
                                 ArrayRef<int64_t> offsets) const {
-  return llvm::map_to_vector(offsets, [&](int64_t offset) -> Value {
-    Value address = elementAt(builder, type, base, Index(builder, start) + offset);
-    Value loaded =
-        LLVM::MaskedLoadOp::create(builder, type, address, mask, Value(), /*alignment=*/1);
-    return nest::PermuteOp::create(builder, type, loaded, picks);
+  int64_t lanes = type.getNumElements();
+  auto integer = [&](int64_t value) { return builder.integer(places.getType(), value); };
+  Value picks =
+      masks.size() == 1 ? places : builder.pure<arith::AndIOp>(places, integer(lanes - 1));
+  return llvm::map_to_vector(offsets, [&](int64_t offset) {
+    Value result;
+    int64_t first = 0;
+    for (Value mask : masks) {
+      Value address = elementAt(builder, type, base, Index(builder, start) + offset + first);
+      Value loaded =
+          LLVM::MaskedLoadOp::create(builder, type, address, mask, Value(), /*alignment=*/1);
+      Value own = nest::PermuteOp::create(builder, type, loaded, picks);
+      if (result) {
+        Value isHere =
+            builder.pure<arith::CmpIOp>(arith::CmpIPredicate::sge, places, integer(first));
+        own = arith::SelectOp::create(builder, isHere, own, result);
+      }
+      result = own;
+      first += lanes;
+    }
+    return result;
   });
 }
 

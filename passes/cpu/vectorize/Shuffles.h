@@ -22,17 +22,19 @@ llvm::SmallVector<mlir::Value> loadScattered(Builder &builder, mlir::VectorType 
                                              mlir::Value base, llvm::ArrayRef<Index> positions,
                                              llvm::ArrayRef<int64_t> offsets);
 
-/// The vector of memory that starts at the least of the lanes' positions.
+/// `vectors` vectors of memory, from the least of the lanes' positions on.
 struct Window {
-  Window(Builder &builder, mlir::Value positions);
+  Window(Builder &builder, mlir::Value positions, int64_t vectors);
   /// Only where `fits` holds.
   llvm::SmallVector<mlir::Value> load(Builder &builder, mlir::VectorType type, mlir::Value base,
                                       llvm::ArrayRef<int64_t> offsets) const;
 
   /// Whether every position is in the window.
   mlir::Value fits;
-  /// `mask` ends at the greatest position, and `picks` holds each lane's place in the window.
-  mlir::Value start, mask, picks;
+  /// `places` holds each lane's place in the window.
+  mlir::Value start, places;
+  /// For each vector. They end at the greatest position.
+  llvm::SmallVector<mlir::Value, 2> masks;
 };
 
 /// Each lane of a vector of integers.

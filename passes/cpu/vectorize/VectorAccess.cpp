@@ -144,7 +144,8 @@ void VectorBody::prefetchStreams(const Group &group, int64_t step) {
   }
 }
 
-/// Such lanes, as under an upsampling or at a pad's edge, often lie within one vector of memory.
+/// Such lanes, as under an upsampling or at a pad's edge, often lie within one vector of memory, or
+/// under a stride, two.
 SmallVector<Value> VectorBody::loadAlongRow(const Group &group, VectorType type,
                                             ArrayRef<int64_t> offsets) {
   Polynomial column;
@@ -156,10 +157,13 @@ SmallVector<Value> VectorBody::loadAlongRow(const Group &group, VectorType type,
     return {};
   Value row = elementAt(builder, type, group.base, firstLane(group.position - column));
   Value columns = indexVector(column, indexType);
+  auto fold = analysis.atom(column.terms.begin()->first.front()).getDefiningOp<nest::FoldOp>();
+  bool isStrided = fold && analysis.strideOf(analysis.polynomial(fold.getIndex()),
+                                             plan.vectorAxis) == Polynomial(2);
   Window window = [&] {
     OpBuilder::InsertionGuard guard(builder);
     scopes.moveTo(analysis.axesOf(column));
-    return Window(builder, columns);
+    return Window(builder, columns, isStrided ? 2 : 1);
   }();
 
   auto branch = scf::IfOp::create(builder, SmallVector<Type>(offsets.size(), type), window.fits,
