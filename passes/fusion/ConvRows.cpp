@@ -9,6 +9,9 @@ namespace weft::ir {
 
 /// Such a filter stays in the L2 cache.
 static constexpr int64_t lightBytes = 256 << 10;
+/// A larger one is worth reading for each tile if it has no more channels on one side, as in
+/// attention.
+static constexpr int64_t narrow = 256;
 /// With fewer rows, only cutting the channels would give several cores work.
 static constexpr int64_t leastRows = 384;
 
@@ -25,13 +28,14 @@ bool hasLightFilter(PackedConvOp conv, Shapes &shapes) {
   result.erase(result.begin() + conv.channelAxis());
   if ((product(result) < leastRows).isTrue())
     return false;
-  // As in attention, a filter that each call brings has few channels on one side.
-  constexpr int64_t narrow = 256;
   Indices filter = shapes.of(conv.getFilter());
-  Index inputs = filter.end()[-2 - std::ssize(conv.getStrides())];
-  return (product(filter) * bytesOf(conv.getType().getElementType()) <= lightBytes).isTrue() ||
-         (!conv.getTransformed() && !(inputs > narrow).isTrue()) ||
-         (!conv.getTransformed() && !(shapes.of(conv)[conv.channelAxis()] > narrow).isTrue());
+  if ((product(filter) * bytesOf(conv.getType().getElementType()) <= lightBytes).isTrue())
+    return true;
+  // Rows that may turn out to be few leave only the matrices of a batch to share out.
+  size_t ownAxes = conv.getStrides().size() + 4;
+  bool hasTasks = product(result).constant() || !product(ArrayRef(filter).drop_back(ownAxes)).is(1);
+  Index inputs = filter[filter.size() - ownAxes + 2], outputs = shapes.of(conv)[conv.channelAxis()];
+  return hasTasks && !conv.getTransformed() && !((inputs > narrow) & (outputs > narrow)).isTrue();
 }
 
 } // namespace weft::ir

@@ -51,6 +51,12 @@ struct Facts {
   int64_t sourceElements = 0;
   /// Some of the stored tensors of its own size that it loads.
   SmallVector<Value, 2> streams = {};
+
+  void addStreams(ArrayRef<Value> more) {
+    for (Value stream : more)
+      if (streams.size() < maxStreams && !llvm::is_contained(streams, stream))
+        streams.push_back(stream);
+  }
 };
 
 class Planner {
@@ -146,12 +152,10 @@ Facts Planner::factsOf(Operation *op) {
                                       !isCheapMask(operand.get(), theirs);
       own.cost += isStoredAnyway ? 0 : theirs.cost * footprint.reads;
       own.canBeEpilogue |= isEpilogue;
+      if (isStoredAnyway || (theirs.cost == 0 && theirs.streams.empty()))
+        theirs.streams = {operand.get()};
       if (footprint.axes && !theirs.isConstant && !getElementTypeOrSelf(operand.get()).isInteger(1))
-        for (Value stream : isStoredAnyway || (theirs.cost == 0 && theirs.streams.empty())
-                                ? SmallVector<Value, 2>{operand.get()}
-                                : theirs.streams)
-          if (own.streams.size() < maxStreams && !llvm::is_contained(own.streams, stream))
-            own.streams.push_back(stream);
+        own.addStreams(theirs.streams);
       own.followsRows |= theirs.followsRows && footprint.followed();
     } else {
       // Kernels that run before the first call have no scratch.

@@ -6,6 +6,7 @@ import pytest
 import cases
 from harness import jit
 from harness.compare import assert_matches
+from harness.memory import channels_last
 from harness.trace import trace
 
 INF, NAN = np.inf, np.nan
@@ -91,3 +92,11 @@ MANY_TASKS = [
 def test_threads_change_no_bit(name):
     case = cases.make(name)
     jit.assert_same_bits(case, *[jit.load(case.graph, threads=count) for count in (1, 2, 5)])
+
+
+@pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
+@pytest.mark.parametrize("side", [2, 3])
+def test_a_channels_last_input_gives_a_channels_last_result(op, side):
+    x = channels_last(np.ones([2, 5, 12, 12], np.float32))
+    y = jit.load(trace(lambda w, x: w.op(op, x, window=[side, side]), [x]).graph)(x)
+    assert np.moveaxis(y, 1, -1).flags.c_contiguous

@@ -85,3 +85,13 @@ def test_more_cores_get_more_tasks_and_the_same_bits(kernel, monkeypatch, weft_c
         tasks.append(int(re.findall(r"nest\.launch %c(\d+)", text)[-1]))
     assert tasks[1] >= 2 * tasks[0]
     jit.assert_same_bits(case, *models)
+
+
+def test_a_wide_product_with_few_rows_keeps_its_own_tasks():
+    weights = Dice("classes").array([64, 5000])
+
+    def function(w, x):
+        return w.softmax(w.matmul(x, w.constant(weights)), axis=1)
+
+    calls = [[np.ones([rows, 64], np.float32)] for rows in (2, 3)]
+    assert total(jit.load(trace(function, *calls).graph).explain(*calls[0]), "kernels") == 2

@@ -123,7 +123,7 @@ Order ReshapeOp::preferredOrder(OrderOf orderOf) {
   Order order{llvm::filter_to_vector(
       rowMajor.axes, [&](int64_t axis) { return !llvm::is_contained(axes, axis); })};
   order.axes.append(axes);
-  // A pool's result loses its taps in this way.
+  // To drop the last axes, as a pool does with its taps, undoes no request.
   order.isRequested =
       orderOf(getInput()).isRequested && getType().getRank() < input.getRank() &&
       llvm::all_of(

@@ -245,9 +245,8 @@ void VectorBody::emitStores(const Group &group, bool isEmpty) {
   int64_t step = stride ? stride->constant().value_or(0) : 0;
   // To prefetch a line would undo the gain.
   int64_t bytes = plan.lanes * step * bytesOf(elementTypeOf(group.members.begin()->second));
-  if (Condition streams = mayStream(group, bytes); !streams.isTrue()) {
+  if (Condition streams = mayStream(group, bytes); !streams.isTrue())
     emitIf(builder, !streams, [&] { scopes.inBranch([&] { prefetchStreams(group, step); }); });
-  }
 
   for (int64_t done = 0; done < std::ssize(offsets);) {
     // Stores that fill the gaps between each other's lanes are one.
