@@ -15,10 +15,10 @@ namespace weft::ir {
 static std::optional<RegisterTile> tileAlongWidth(const BareConv &conv, Type dtype,
                                                   const CpuTarget &target) {
   Index outputs = conv.outputs() / conv.groups, width = conv.result.back();
-  if (!(outputs < 2 * target.vectorBits / (8 * bytesOf(dtype))).isTrue())
+  RegisterTile other = RegisterTile::choose(ConvLanes::Channels, outputs, width, dtype, target);
+  if (!(outputs < 2 * other.lanes).isTrue())
     return std::nullopt;
   RegisterTile own = RegisterTile::choose(ConvLanes::Width, outputs, width, dtype, target);
-  RegisterTile other = RegisterTile::choose(ConvLanes::Channels, outputs, width, dtype, target);
   // Its patch is planar, and to transpose a vector takes as long as this many products.
   // Under a stride, each result has more of them, and they lie further apart.
   double transposing = conv.isChannelsLast ? 12 : 0;

@@ -4,6 +4,7 @@
 #include "passes/cpu/ConvPair.h"
 
 #include "passes/cpu/ConvPadding.h"
+#include "passes/graph/ResultAxes.h"
 #include "passes/graph/ZeroPads.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/RowPhases.h"
@@ -17,9 +18,8 @@ static constexpr int64_t leastPatchBytes = 64 << 10, patchesPerCore = 3;
 static constexpr int64_t pixelsAtOnce = 120;
 
 bool isConvPair(ArrayRef<KernelOp> unit, Shapes &shapes) {
-  return unit.size() == 2 && llvm::all_of(unit, [&](KernelOp kernel) {
-           return isa_and_nonnull<PackedConvOp>(kernel.anchor(shapes).getOperation());
-         });
+  return unit.size() == 2 &&
+         llvm::all_of(unit, [&](KernelOp kernel) { return convOf(kernel, shapes); });
 }
 
 /// Sets to 0 all of `box` that is outside `inner`.
@@ -44,8 +44,7 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
                   const CpuTarget &target) {
   KernelOp firstKernel = pair[0], secondKernel = pair[1];
   KernelEmitter firstEmitter(firstKernel, shapes, buffers), emitter(secondKernel, shapes, buffers);
-  auto firstConv = cast<PackedConvOp>(*firstKernel.anchor(shapes));
-  auto secondConv = cast<PackedConvOp>(*secondKernel.anchor(shapes));
+  PackedConvOp firstConv = convOf(firstKernel, shapes), secondConv = convOf(secondKernel, shapes);
   Type dtype = secondConv.getType().getElementType();
   auto pad = secondConv.getInput().getDefiningOp<PadOp>();
   Indices padded = shapes.of(secondConv.getInput());
@@ -79,9 +78,7 @@ void emitConvPair(ArrayRef<KernelOp> pair, Shapes &shapes, Buffers &buffers, con
                       int64_t blocks = fitSlab(registers);
                       SmallVector<int64_t> tile(geometry.output.size(), 1);
                       ConvGeometry other(secondConv, shapes, target.cores);
-                      tile.back() =
-                          (second.tiles().usual.back() - 1) * other.strides.back() +
-                          (other.kernel.back().constant().value() - 1) * other.dilations.back() + 1;
+                      tile.back() = slidingOf(other).back().under(second.tiles().usual.back());
                       if (tile.size() > 1)
                         tile.end()[-2] = std::max<int64_t>(pixelsAtOnce / tile.back(), 1);
                       return ConvTiling(geometry, registers, tile, blocks,

@@ -110,6 +110,14 @@ ConvGeometry::ConvGeometry(PackedConvOp conv, Shapes &shapes, int64_t cores)
   kernel.assign(filter.begin() + 3, filter.end() - 1);
 }
 
+SmallVector<Sliding> slidingOf(const ConvGeometry &geometry) {
+  SmallVector<Sliding> axes;
+  for (auto [taps, stride, dilation] :
+       llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations))
+    axes.push_back({guess(taps, usualKernel), stride, dilation});
+  return axes;
+}
+
 static int64_t usualPart(Index size, int64_t limit, int64_t step = 1) {
   return evenPart(guess(size, limit), limit, step).constant().value();
 }
@@ -180,11 +188,9 @@ int64_t ConvTiling::fitCaches(const ConvGeometry &geometry, const RegisterTile &
 /// The pixels of a tile beside whose products it costs little to stage the rows above and below it.
 static int64_t pixelsForHalo(const ConvGeometry &geometry, int64_t channels) {
   constexpr double share = 1.0 / 16, usualRow = 32;
-  size_t rank = geometry.kernel.size();
-  auto halo = [&](size_t axis) {
-    return static_cast<double>((guess(geometry.kernel[axis], usualKernel) - 1) *
-                               geometry.dilations[axis]);
-  };
+  SmallVector<Sliding> axes = slidingOf(geometry);
+  size_t rank = axes.size();
+  auto halo = [&](size_t axis) { return static_cast<double>(axes[axis].under<int64_t>(1) - 1); };
   double staged = rank < 2 ? 0 : halo(rank - 2) * (usualRow + halo(rank - 1)) * productsPerElement;
   return static_cast<int64_t>(
       std::min(staged / share / tapsOf(geometry.kernel) / static_cast<double>(channels), 1e6));
@@ -227,10 +233,9 @@ void ConvTiling::cutIntoTasks(const ConvGeometry &geometry, const RegisterTile &
 static bool hasCompactWindow(const ConvGeometry &geometry) {
   constexpr double maxReach = 1 << 10;
   double all = 1;
-  for (auto [taps, stride, dilation] :
-       llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations)) {
-    int64_t reach = (guess(taps, usualKernel) - 1) * dilation + 1;
-    all *= stride > reach ? INFINITY : static_cast<double>(reach);
+  for (const Sliding &axis : slidingOf(geometry)) {
+    auto reach = axis.under<int64_t>(1);
+    all *= axis.stride > reach ? INFINITY : static_cast<double>(reach);
   }
   return all <= maxReach;
 }
@@ -238,18 +243,17 @@ static bool hasCompactWindow(const ConvGeometry &geometry) {
 ConvTiling::ConvTiling(const ConvGeometry &geometry, const RegisterTile &registers,
                        int64_t elementBytes, Task task)
     : allBlocks(ceilDiv(geometry.outputChannels, registers.block())) {
-  cutIntoTasks(geometry, registers, fitCaches(geometry, registers, elementBytes), task);
+  int64_t mostPixels = fitCaches(geometry, registers, elementBytes);
   if (registers.kind == ConvLanes::Groups && hasCompactWindow(geometry))
     *this = withHalo(geometry, registers, usualBlocks,
                      static_cast<int64_t>(geometry.tileScale * depthwisePatchBytes) / elementBytes);
+  else
+    cutIntoTasks(geometry, registers, mostPixels, task);
 }
 
 ConvTiling ConvTiling::withHalo(const ConvGeometry &geometry, const RegisterTile &registers,
                                 int64_t blocks, int64_t patchElements) {
-  SmallVector<Sliding> axes;
-  for (auto [taps, stride, dilation] :
-       llvm::zip_equal(geometry.kernel, geometry.strides, geometry.dilations))
-    axes.push_back({guess(taps, usualKernel), stride, dilation});
+  SmallVector<Sliding> axes = slidingOf(geometry);
   // The channels are innermost, and are not cut further.
   Indices shape = geometry.output;
   shape.push_back(blocks * registers.block());

@@ -62,6 +62,9 @@ struct ConvGeometry {
   int64_t cores;
 };
 
+/// How the kernel moves along each spatial axis, with a guess for each dynamic size.
+llvm::SmallVector<Sliding> slidingOf(const ConvGeometry &geometry);
+
 /// One task computes a tile of the output, for some blocks of channels. It takes the input under
 /// the tile, its patch, `chunk` channels at a time. Dynamic sizes are cut as static ones would be.
 struct ConvTiling {

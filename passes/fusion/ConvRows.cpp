@@ -1,6 +1,7 @@
 #include "passes/fusion/ConvRows.h"
 
 #include "dialects/weft/DTypes.h"
+#include "passes/graph/ResultAxes.h"
 #include "passes/lowering/Signature.h"
 
 using namespace mlir;
@@ -16,7 +17,7 @@ static constexpr int64_t narrow = 256;
 static constexpr int64_t leastRows = 384;
 
 PackedConvOp groupableConv(KernelOp kernel, Shapes &shapes) {
-  auto conv = dyn_cast_or_null<PackedConvOp>(kernel.anchor(shapes).getOperation());
+  PackedConvOp conv = convOf(kernel, shapes);
   if (!conv || conv->hasAttr(markAttribute) || product(shapes.of(conv)).is(0))
     return {};
   Indices filter = shapes.of(conv.getFilter());

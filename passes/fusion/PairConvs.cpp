@@ -70,8 +70,7 @@ static std::optional<Pair> pairFor(KernelOp kernel, Shapes &shapes) {
                     .take_back(first.getStrides().size() + 1)) <= maxTerms)
            .isTrue())
     return std::nullopt;
-  for (auto [own, theirs, size] :
-       llvm::zip_equal(resultAxesOf(pair->first, shapes), pair->rows, shapes.of(first)))
+  for (auto [own, theirs] : llvm::zip_equal(resultAxesOf(pair->first, shapes), pair->rows))
     if (own != theirs && !(own < 0 && shapes.of(pair->first)[theirs].is(1)))
       return std::nullopt;
   return pair;

@@ -6,10 +6,6 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static PackedConvOp convOf(KernelOp kernel, Shapes &shapes) {
-  return dyn_cast_or_null<PackedConvOp>(kernel.anchor(shapes).getOperation());
-}
-
 ConvEmitter &GroupedConvs::add(KernelOp kernel, ConvTiling::Task task) {
   PackedConvOp conv = convOf(kernel, shapes);
   Conv &own = convs[kernel];
