@@ -139,13 +139,6 @@ def given_in_runtime(folder):
 
 CPP = """clang++-22 -std=c++20 -I"$WEFT/compiler/include" -x c++ - \
   -L"$WEFT/build/lib" -Wl,-rpath,"$WEFT/build/lib" -lweft -o fragments && ./fragments"""
-CPP_START = """\
-#include "weft/Weft.h"
-#include <atomic>
-#include <cassert>
-#include <fstream>
-#include <iostream>
-"""
 
 AOT_C = """\
 #include "libmodel.h"
@@ -161,14 +154,21 @@ int main(void) {
   return y[0] != 14;
 }
 """
-AOT_CPP = """
+AOT_CPP = """\
+#include "weft/Graph.h"
+#include "weft/Library.h"
+#include <fstream>
 weft::Status write(const weft::Graph &graph) {
   @weft::compileLibrary(@
   return {};
 }
 int main() { return !write(*weft::Graph::load("model.onnx")); }
 """
-CPP_FRAGMENTS = """
+CPP_FRAGMENTS = """\
+#include "weft/Weft.h"
+#include <atomic>
+#include <cassert>
+#include <iostream>
 using namespace weft;
 @Result<Array> doubled@
 void check(const Graph &graph, const CompileOptions &options = {}) {
@@ -214,7 +214,9 @@ int main() {
   assert(two ? *static_cast<float *>(two->data()) == 2 : two.error().kind == Error::Kind::Device);
 }
 """
-ONNX_CPP = """
+ONNX_CPP = """\
+#include "weft/Onnx.h"
+#include <cassert>
 int main() {
   {
     @weft::Graph::load(@
@@ -267,12 +269,12 @@ PAGES = {
     "docs/aot.md": Page(
         programs={
             "clang-22 -x c - -L. -lmodel -o arena && LD_LIBRARY_PATH=. ./arena": AOT_C,
-            f"rm libmodel.*; {CPP} && weft run libmodel.so -i x.npy -o y.npy": CPP_START + AOT_CPP,
+            f"rm libmodel.*; {CPP} && weft run libmodel.so -i x.npy -o y.npy": AOT_CPP,
         }
     ),
     "docs/cli.md": Page(given_in_cli),
     "docs/cpp.md": Page(
-        programs={CPP: CPP_START + CPP_FRAGMENTS},
+        programs={CPP: CPP_FRAGMENTS},
         not_run={"cmake --install": "writes to the home folder; test_install.py does the same"},
     ),
     "docs/gpu.md": Page(
@@ -285,7 +287,7 @@ PAGES = {
     "docs/install.md": Page(not_run={"apt-get": "needs root; test_wheel.py installs with pip"}),
     "docs/onnx.md": Page(
         given_in_onnx,
-        programs={CPP: CPP_START + ONNX_CPP},
+        programs={CPP: ONNX_CPP},
         not_run={"onnx_cases.py": "takes minutes; test_onnx_backend.py runs the cases"},
         fails=("detector.onnx",),
     ),
