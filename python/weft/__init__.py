@@ -3,45 +3,58 @@
 Its ops have PyTorch's names and arguments. Each runs by itself, and under `jit` they fuse.
 """
 
-from typing import TYPE_CHECKING
+import typing as _typing
 
-from . import _types
-from ._grad import grad as grad
-from ._grad import value_and_grad as value_and_grad
-from ._jit import Function as Function
-from ._jit import jit as jit
-from ._load import load as load
-from ._native import Comparison as Comparison
-from ._native import Error as Error
-from ._native import Model as Model
+from . import _ops, _types
+from ._grad import grad, value_and_grad
+from ._jit import Function, jit
+from ._load import load
+from ._native import Comparison, Error, Model
 from ._ops import *  # noqa: F403
-from ._size import Size as Size
-from ._tensor import Tensor as Tensor
-from ._tensor import as_tensor as as_tensor
-from ._types import channels_last as channels_last
-from ._types import complex64 as complex64
-from ._types import complex128 as complex128
-from ._types import contiguous_format as contiguous_format
-from ._types import float16 as float16
-from ._types import float32 as float32
-from ._types import float64 as float64
-from ._types import int8 as int8
-from ._types import int16 as int16
-from ._types import int32 as int32
-from ._types import int64 as int64
-from ._types import preserve_format as preserve_format
-from ._types import uint8 as uint8
-from ._types import uint16 as uint16
-from ._types import uint32 as uint32
-from ._types import uint64 as uint64
+from ._size import Size
+from ._tensor import Tensor, as_tensor
+from ._types import bool_ as bool
+from ._types import (
+    channels_last,
+    complex64,
+    complex128,
+    contiguous_format,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    preserve_format,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 
-bool = _types.bool_
+__all__ = [
+    "Comparison", "Error", "Function", "Model", "Size", "Tensor", "as_tensor", "bfloat16", "bool",
+    "channels_last", "complex64", "complex128", "contiguous_format", "float16", "float32",
+    "float64", "grad", "int8", "int16", "int32", "int64", "jit", "load", "preserve_format", "uint8",
+    "uint16", "uint32", "uint64", "value_and_grad",
+]  # fmt: skip
+__all__ += _ops.__all__
 
-if TYPE_CHECKING:
+# Each of these two needs an import that takes long.
+if _typing.TYPE_CHECKING:
     bfloat16: _types.DType
+    __version__: str
 else:
 
     def __getattr__(name: str) -> object:
         if name == "bfloat16":
             return _types.bfloat16()
+        if name == "__version__":
+            from importlib import metadata
+
+            return metadata.version("weft")
         raise AttributeError(f"module 'weft' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*globals(), "bfloat16", "__version__"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _tree
 from ._native import Options, Program
-from ._tensor import Tensor, share
+from ._tensor import Tensor, is_tensor_like, share
 from ._trace import mistake, owner
 from ._tracing import Dynamic, Traced, declared_shapes, input_names, trace_call
 
@@ -36,10 +36,12 @@ class Compiled:
 
     def call(self, inputs: Sequence[Tensor], given: Sequence[Any]) -> Any:
         """`given` are the inputs as the caller has them."""
+        if self.traced.changed:
+            _check_apart(inputs, self.traced.changed)
+        for number in self.traced.changed:
+            inputs[number]._refreshed()
         results = iter(self.traced.tensors(self.run(tuple(inputs))))
         returned = _tree.unflatten(self.traced.form, results)
-        for number in self.traced.changed:
-            _check_can_change(inputs[number], inputs)
         for number, new in zip(self.traced.changed, results, strict=True):
             if isinstance(given[number], np.ma.MaskedArray):
                 given[number][...] = new.numpy()
@@ -50,16 +52,52 @@ class Compiled:
         return returned
 
 
-def _check_can_change(tensor: Tensor, inputs: Sequence[Tensor]) -> None:
-    if tensor.numel() and sum(x.data_ptr() == tensor.data_ptr() for x in inputs) > 1:
-        raise mistake("an argument that is changed in place was also given as another argument")
+def _extent(x: Tensor) -> tuple[int, int]:
+    """The addresses that its elements lie between."""
+    own = x._buffer()
+    if 0 in own.shape:
+        return 0, 0
+    width = own.dtype.itemsize
+    spans = [(n - 1) * stride * width for n, stride in zip(own.shape, own.strides, strict=True)]
+    low, high = sum(min(span, 0) for span in spans), sum(max(span, 0) for span in spans)
+    return own.address + low, own.address + high + width
 
 
-def concrete(given: object) -> Tensor:
-    tensor = share(given)
-    if tensor._trace:
-        owner(tensor._trace)
-    return tensor
+def _overlap(x: Tensor, y: Tensor) -> bool:
+    """For tensors whose bases' extents do. It says yes where it cannot tell."""
+    first, second = _base(x), _base(y)
+    if x._view and y._view and first is second:
+        return bool(np.isin(*(view.places().cpu().numpy() for view in (x._view, y._view))).any())
+    if first.device != "cpu" or second.device != "cpu":
+        return first.device == second.device
+    arrays: Any = first._buffer().numpy(), second._buffer().numpy()
+    return bool(np.may_share_memory(arrays[0], arrays[1], max_work=100_000))  # type: ignore[arg-type]
+
+
+def _base(x: Tensor) -> Tensor:
+    return x._view.base if x._view else x
+
+
+def _check_apart(inputs: Sequence[Tensor], changed: Sequence[int]) -> None:
+    """The graph was traced as if no two inputs shared an element."""
+    extents = [_extent(_base(x)) for x in inputs]
+    for number in changed:
+        low, high = extents[number]
+        for other, (start, end) in enumerate(extents):
+            is_near = start < high and low < end and other != number
+            if is_near and _overlap(inputs[number], inputs[other]):
+                raise mistake("an argument that is changed in place overlaps another: clone one")
+
+
+def inputs_of(args: Any, kwargs: Any) -> tuple[_tree.Form, list[Tensor], list[Any]]:
+    """The form of a call, its tensors, and those as the caller has them."""
+    given: list[Any] = []
+    form = _tree.flatten((args, kwargs), is_tensor_like, given)
+    inputs = [share(x) for x in given]
+    for x in inputs:
+        if x._trace:
+            owner(x._trace)
+    return form, inputs, given
 
 
 class Dispatcher:

@@ -13,7 +13,8 @@ from ._types import category
 
 
 def _is_variable(given: object) -> bool:
-    return is_tensor_like(given) or isinstance(given, float | complex)
+    """Or ought to be, since whatever is not would come back as its own gradient."""
+    return given is not None and not _tree.is_container(type(given))
 
 
 def value_and_grad(
@@ -24,6 +25,8 @@ def value_and_grad(
 
     def variable(given: Any) -> Tensor:
         # A value of its own, so that no gradient reaches it through another use of the same tensor.
+        if not (is_tensor_like(given) or isinstance(given, float | complex)):
+            raise mistake(f"grad: expected float or complex arguments, got {type(given).__name__}")
         x = share(given) if is_tensor_like(given) else as_tensor(given)
         if category(x.dtype) < 2:
             raise mistake(f"grad: expected float or complex arguments, got {x.dtype}")

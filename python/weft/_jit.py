@@ -6,12 +6,12 @@ import functools
 import os
 import types
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from . import _export, _tree
-from ._dispatch import Compiled, Dispatcher, concrete, remember
+from ._dispatch import Compiled, Dispatcher, inputs_of, remember
 from ._native import Options, signature
-from ._tensor import Tensor, is_tensor_like, share
+from ._tensor import Tensor, holding, is_tensor_like, share
 from ._trace import current
 from ._tracing import Dynamic, Traced, trace_call
 
@@ -40,15 +40,13 @@ class Function(Generic[Result]):
         compiled = self._quick.get(key)
         result: Any
         if compiled is None:
-            given: list[Any] = []
-            form = _tree.flatten((args, kwargs), is_tensor_like, given)
-            inputs = [concrete(x) for x in given]
+            form, inputs, given = inputs_of(args, kwargs)
             compiled = self._dispatcher.find(form, inputs)
             if key is not None and not compiled.traced.changed:
                 remember(self._quick, key, compiled)
             result = compiled.call(inputs, given)
         elif compiled.gives_one_plain_tensor:
-            result = Tensor(compiled.run(args)[0])
+            result = holding(compiled.run(args)[0])
         else:
             tensors = compiled.traced.tensors(compiled.run(args))
             result = _tree.unflatten(compiled.traced.form, iter(tensors))
@@ -84,7 +82,7 @@ class Function(Generic[Result]):
         Only the tensors' dtypes and shapes matter. The library takes and gives row-major ones.
 
         Args:
-            path: Its suffix says what to write: .so, .a, .o or .mlir.
+            path: Its suffix says what to write: .so, .so.1, .a, .o or .mlir.
             target: As for `weft compile`. By default, all CPUs of this machine's architecture.
             name: What the C names start with. By default NAME, for libNAME.so.
             header: By default, `path` with the suffix .h.
@@ -97,9 +95,7 @@ class Function(Generic[Result]):
         _export.write(traced.graph, Options(**options), path, name, header)
 
     def _trace(self, args: Any, kwargs: Any, portable: bool) -> tuple[Traced, list[Tensor]]:
-        given: list[Any] = []
-        form = _tree.flatten((args, kwargs), is_tensor_like, given)
-        inputs = [concrete(x) for x in given]
+        form, inputs, _ = inputs_of(args, kwargs)
         dynamic = self._dispatcher.dynamic
         return trace_call(self._function, form, inputs, dynamic, portable=portable), inputs
 
@@ -110,48 +106,44 @@ class Function(Generic[Result]):
         return traced.graph.describe(options, parts if self._dispatcher.dynamic else [], as_picture)
 
 
+class _Options(TypedDict, total=False):
+    threads: int
+    target: str
+    fuse: bool
+    tf32: bool
+    precise: bool
+
+
 @overload
 def jit(
-    function: Callable[..., Result],
-    *,
-    dynamic: Dynamic | None = None,
-    threads: int = 0,
-    target: str = "host",
-    fuse: bool = True,
-    tf32: bool = False,
-    precise: bool = False,
+    function: Callable[..., Result], *, dynamic: Dynamic | None = None, **options: Unpack[_Options]
 ) -> Function[Result]: ...
 @overload
 def jit(
-    function: None = None, **options: Any
+    function: None = None, *, dynamic: Dynamic | None = None, **options: Unpack[_Options]
 ) -> Callable[[Callable[..., Result]], Function[Result]]: ...
 def jit(
     function: Callable[..., Any] | None = None,
     *,
     dynamic: Dynamic | None = None,
-    threads: int = 0,
-    target: str = "host",
-    fuse: bool = True,
-    tf32: bool = False,
-    precise: bool = False,
-    **unknown: Any,
+    **options: Unpack[_Options],
 ) -> Any:
     """Compiles a function of Weft's ops as one graph. It also works as a decorator.
 
     The function is run once for each new kind of call, on tensors that hold no elements. Arrays and
-    tensors among the arguments, also in tuples, lists and dicts, are the graph's inputs. Any other
-    argument, and whatever else the function reads, is a constant of that graph.
+    tensors among the arguments, also in tuples, lists, dicts and dataclasses, are the graph's
+    inputs. Any other argument, and whatever else the function reads, is a constant of that graph.
 
     Args:
         dynamic: For an argument's name, a name for each size that may change between calls, and
             None for the others: {"x": ("batch", None)}. Sizes with one name must be equal.
-        threads, target, fuse, tf32, precise: As for `weft.load`.
+        options: `threads`, `target`, `fuse`, `tf32` and `precise`, as for `weft.load`.
     """
-    if unknown:
-        raise TypeError(f"jit() got an unexpected keyword argument {next(iter(unknown))!r}")
-    options = {"threads": threads, "target": target, "fuse": fuse, "tf32": tf32, "precise": precise}
+    if unknown := options.keys() - _Options.__optional_keys__:
+        raise TypeError(f"jit() got an unexpected keyword argument {min(unknown)!r}")
     if function is None:
         return functools.partial(jit, dynamic=dynamic, **options)
     if not callable(function):
         raise TypeError(f"expected a function, got {type(function).__name__}")
-    return Function(function, dict(dynamic or {}), options)
+    sizes = {name: tuple(own) for name, own in (dynamic or {}).items()}
+    return Function(function, sizes, dict(options))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -22,9 +22,40 @@ if TYPE_CHECKING:
 
     import torch
 
+    from ._ops.aliasing import View
+
 
 class SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
+
+
+class _Loan:
+    """Memory that a PyTorch tensor has too."""
+
+    def __init__(self, lender: torch.Tensor, buffer: Buffer) -> None:
+        self.lender, self._buffer, self._address = lender, buffer, lender.data_ptr()
+
+    def buffer(self) -> Buffer:
+        if self.lender.data_ptr() != self._address:
+            raise mistake("PyTorch has resized or moved the memory that this tensor shared")
+        return self._buffer
+
+    def count_change(self) -> None:
+        """So that autograd notices."""
+        sys.modules["torch"].autograd.graph.increment_version(self.lender)
+
+    def pin(self) -> None:
+        """For those who cannot check. PyTorch does not resize what it has once given to NumPy."""
+        if self.lender.is_cpu:
+            torch = sys.modules["torch"]
+            self.lender.new_empty(0, dtype=torch.uint8).set_(self.lender.untyped_storage()).numpy()
+
+
+class _Lent:
+    """The `_data` of a tensor that has a loan in its place, which is checked at each use."""
+
+    def __get__(self, tensor: Any, owner: type) -> Any:
+        return self if tensor is None else tensor._loan.buffer()
 
 
 class Tensor(Methods):
@@ -34,19 +65,20 @@ class Tensor(Methods):
     stands for a value of the graph, and holds no elements.
     """
 
+    _data: Buffer | Value = _Lent()  # type: ignore[assignment]
+    _mask: Buffer | None = None
+    _loan: _Loan | None = None
     _trace: Trace | None = None
     # Of a traced tensor.
     _device = "cpu"
-    # Of a view: the tensor that it is of, and how to make the view from that.
-    _base: tuple[Tensor, Callable[[Tensor], Tensor]] | None = None
+    # A view has the first, and its base the second.
+    _view: View | None = None
     _views: WeakValueDictionary[int, Tensor] | None = None
+    # Traced tensors that outside `jit` might be this one.
+    _twins: WeakValueDictionary[int, Tensor] | None = None
 
-    # So that `array + tensor` comes here, and keeps the mask.
-    __array_priority__ = 1000
-
-    def __init__(self, data: Buffer | Value, mask: Buffer | None = None) -> None:
-        self._data = data
-        self._mask = mask
+    def __init__(self, *args: NoReturn, **kwargs: NoReturn) -> None:
+        raise TypeError("make a weft.Tensor with weft.tensor or weft.as_tensor")
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -92,9 +124,10 @@ class Tensor(Methods):
         """The number of elements."""
         return math.prod(self.shape)
 
-    def stride(self) -> tuple[int, ...]:
-        """The distance between neighbours along each axis, in elements."""
-        return self._buffer().strides
+    def stride(self, dim: int | None = None) -> Any:
+        """The distance between neighbours along each axis, or along one, in elements."""
+        strides = self._buffer().strides
+        return strides if dim is None else strides[dim]
 
     def data_ptr(self) -> int:
         """The address of the first element."""
@@ -115,22 +148,30 @@ class Tensor(Methods):
 
     def numpy(self) -> Any:
         """A NumPy array that shares the elements: a `numpy.ma.MaskedArray` if they are masked."""
-        data = self._buffer().numpy()
-        return data if self._mask is None else np.ma.MaskedArray(data, ~self._mask.numpy())
+        if self._loan:
+            self._loan.pin()
+        return self._array()
 
     def torch(self) -> torch.Tensor:
         """A PyTorch tensor that shares the elements, or if masked, a `torch.masked` copy."""
         import torch.utils.dlpack
 
-        data = torch.utils.dlpack.from_dlpack(Tensor(self._buffer()))
+        buffer = self._buffer()
+        if self._loan is None:
+            with torch.inference_mode(False):
+                data = torch.utils.dlpack.from_dlpack(holding(buffer))
+            if data.data_ptr() == buffer.address:
+                self._loan = _Loan(data, buffer)
+        # All that this gives count their changes together.
+        data = self._loan.lender.detach() if self._loan else data
         if self._mask is None:
             return data
-        masked: torch.Tensor = torch.masked.masked_tensor(data, Tensor(self._mask).torch())
+        masked: torch.Tensor = torch.masked.masked_tensor(data, holding(self._mask).torch())
         return masked
 
     def tolist(self) -> Any:
         """Nested lists of Python's numbers, with None for each that is masked."""
-        array = self._on_cpu().numpy()
+        array = self._on_cpu()._array()
         return (array.astype(np.float32) if self.dtype.name == "bfloat16" else array).tolist()
 
     def item(self) -> Any:
@@ -166,10 +207,13 @@ class Tensor(Methods):
         return id(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> npt.NDArray[Any]:
-        return np.array(self._plain().numpy(), dtype=dtype, copy=copy)
+        self._plain()
+        return np.array(self.numpy(), dtype=dtype, copy=copy)
 
     def __dlpack__(self, **options: Any) -> object:
         buffer = self._plain()
+        if self._loan:
+            self._loan.pin()
         # PyTorch ends the process when it is given a negative stride.
         if min(buffer.strides, default=0) < 0 and options.get("copy") is not False:
             buffer = self.clone()._plain()
@@ -180,7 +224,7 @@ class Tensor(Methods):
         return device
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self._on_cpu().numpy(), self.device)
+        return _restore, (self._on_cpu()._array(), self.device)
 
     def __str__(self) -> str:
         return repr(self) if self._trace else self._elements("")
@@ -198,6 +242,10 @@ class Tensor(Methods):
     def _elements(self, prefix: str) -> str:
         own = self._on_cpu()
         return _printing.elements(own._buffer().numpy(), own._mask and own._mask.numpy(), prefix)
+
+    def _array(self) -> Any:
+        data = self._buffer().numpy()
+        return data if self._mask is None else np.ma.MaskedArray(data, ~self._mask.numpy())
 
     def _buffer(self) -> Buffer:
         if isinstance(self._data, Buffer):
@@ -222,20 +270,28 @@ class Tensor(Methods):
         return self if self._buffer().device == "cpu" else self._copied_to("cpu")
 
     def _copied_to(self, device: str) -> Tensor:
-        return Tensor(self._buffer().copy_to(device), self._mask and self._mask.copy_to(device))
+        return holding(self._buffer().copy_to(device), self._mask and self._mask.copy_to(device))
 
 
 _native.set_tensor_type(Tensor)
+_new = object.__new__
 
 TensorLike: TypeAlias = Tensor | npt.NDArray[Any] | np.generic | SupportsDLPack
 
 
+def holding(data: Buffer | Value, mask: Buffer | None = None) -> Tensor:
+    tensor = _new(Tensor)
+    tensor._data, tensor._mask = data, mask
+    return tensor
+
+
 def _restore(array: npt.NDArray[Any], device: str) -> Tensor:
+    """Pickles hold this function's module and name."""
     return share(array)._copied_to(device)
 
 
 def traced(value: Value, trace: Trace, device: str) -> Tensor:
-    tensor = Tensor(value)
+    tensor = holding(value)
     tensor._trace, tensor._device = trace, device
     return tensor
 
@@ -262,13 +318,69 @@ def share(given: Any) -> Tensor:
     try:
         if isinstance(given, np.ma.MaskedArray):
             data = Buffer.borrow(np.asarray(given))
-            return Tensor(data, Buffer.borrow(np.array(~np.ma.getmaskarray(given))))
+            return holding(data, Buffer.borrow(np.array(~np.ma.getmaskarray(given))))
         torch = sys.modules.get("torch")
         if torch and isinstance(given, torch.masked.MaskedTensor):
-            return Tensor(Buffer.borrow(given.get_data()), Buffer.borrow(given.get_mask()))
-        return Tensor(Buffer.borrow(given))
+            return holding(Buffer.borrow(given.get_data()), Buffer.borrow(given.get_mask()))
+        if torch and isinstance(given, torch.Tensor) and not given.requires_grad:
+            return _lent(given.detach())
+        return holding(Buffer.borrow(given))
     except Error as error:
         raise mistake(str(error)) from None
+
+
+def _lent(lender: torch.Tensor) -> Tensor:
+    """`lender` is ours alone, so it keeps its storage if the user's tensor is given another."""
+    tensor = holding(buffer := Buffer.borrow(lender))
+    if buffer.writable:  # Or else it is a copy.
+        del tensor._data
+        tensor._loan = _Loan(lender, buffer)
+    return tensor
+
+
+def checked(numbers: Any, dtype: DType) -> npt.NDArray[Any]:
+    """A number or lists of them in that dtype, which must have room for each. Floats may round."""
+    given, kind = np.asarray(numbers), _types.category(dtype)
+    if given.dtype == object and all(isinstance(x, int) for x in given.flat):  # Beyond 64 bits.
+        given = given.astype(np.float64)
+    if _types.find_dtype(given.dtype) is None:
+        raise TypeError(f"expected a number, got {type(numbers).__name__}")
+    if kind == 0 or given.dtype in (np.bool_, dtype):
+        return np.array(given, dtype)
+    fits = np.full(given.shape, True)
+    if given.dtype.kind == "c" and kind < 3:
+        numbers, fits = given.real, given.imag == 0
+    with np.errstate(all="ignore"):
+        if kind == 1:
+            exact = np.array(numbers, object)
+            fits &= (exact > np.iinfo(dtype).min - 1) & (exact < np.iinfo(dtype).max + 1)
+        else:
+            numbers = (given if kind == 3 else given.real).astype(dtype)
+            fits &= np.isfinite(numbers) | ~np.isfinite(given)
+    if not fits.all():
+        raise mistake(f"the number {given[~fits][0]} does not fit in {dtype}")
+    return np.array(numbers, dtype)
+
+
+def _map_items(function: Callable[[Any], Any], data: Any) -> Any:
+    if isinstance(data, list | tuple):
+        return [_map_items(function, item) for item in data]
+    return function(data)
+
+
+def _from_numbers(data: Any, dtype: object) -> npt.NDArray[Any]:
+    kinds: set[type] = set()
+    _map_items(lambda item: kinds.add(type(item)), data)
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+        values = _from_numbers(_map_items(lambda item: np.ma.filled(item, 0), data), dtype)
+        return np.ma.MaskedArray(values, _map_items(np.ma.getmaskarray, data))
+    is_whole = int in kinds and kinds <= {bool, int}
+    found = _types.int64 if is_whole else _types.find_dtype(np.asarray(data).dtype)
+    if found is None:
+        raise mistake(f"expected numbers or an array, got {type(data).__name__}")
+    if not kinds or kinds & {bool, int, float, complex, range}:
+        found = _types.default_dtype(found)
+    return checked(data, found if dtype is None else _types.as_dtype(dtype))
 
 
 def as_tensor(data: Any, dtype: object = None, device: object = None) -> Tensor:
@@ -278,11 +390,7 @@ def as_tensor(data: Any, dtype: object = None, device: object = None) -> Tensor:
     `numpy.ma.MaskedArray` or a `torch.masked.MaskedTensor`.
     """
     if not is_tensor_like(data):
-        array = np.array(data)
-        if _types.find_dtype(array.dtype) is None:
-            raise mistake(f"expected numbers or an array, got {type(data).__name__}")
-        wanted = _types.default_dtype(array.dtype) if dtype is None else _types.as_dtype(dtype)
-        data = np.array(data, wanted)
+        data = _from_numbers(data, dtype)
     tensor = share(data)
     if tensor.is_masked and tensor is not data:
         tensor = tensor.clone()

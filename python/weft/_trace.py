@@ -1,5 +1,6 @@
 """The graph that this thread is building, and the user's line that each op comes from."""
 
+import hashlib
 import os
 import sys
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any
+
+import numpy as np
 
 from . import _native
 from ._native import Buffer, Error, Value
@@ -29,7 +32,7 @@ class Trace:
         self.origin, self.shows_folders = origin, shows_folders
         # One of the GPUs that the graph uses, if any. It chooses the driver.
         self.gpu = ""
-        self._constants: dict[Buffer, Value] = {}
+        self._constants: dict[object, Value] = {}
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -56,14 +59,16 @@ class Trace:
         return device.replace("-emulated", "")
 
     def constant(self, buffer: Buffer) -> Value:
-        if buffer not in self._constants:
-            if buffer.device == "cpu":
-                value = self.graph.constant(buffer)
-            else:
-                value = self.graph.constant(buffer.copy_to("cpu"))
+        """One value for equal elements, since an array may have changed between two uses."""
+        on_cpu = buffer if buffer.device == "cpu" else buffer.copy_to("cpu")
+        digest = hashlib.sha256(np.ravel(on_cpu.numpy()).view(np.uint8).data).digest()
+        key = digest, buffer.dtype, buffer.shape, buffer.strides, buffer.device
+        if key not in self._constants:
+            value = self.graph.constant(on_cpu)
+            if buffer.device != "cpu":
                 value = self.build("to_device", value, self.place(buffer.device), None)
-            self._constants[buffer] = value
-        return self._constants[buffer]
+            self._constants[key] = value
+        return self._constants[key]
 
 
 current: ContextVar[Trace | None] = ContextVar("weft_trace", default=None)
@@ -73,7 +78,7 @@ def mistake(message: str) -> Error:
     """An error that starts with the user's line."""
     trace = current.get()
     where = trace.where() if trace else users_line()
-    return Error(f"{where}: {message}" if where else message)
+    return Error(message if message.startswith(where) else f"{where}: {message}")
 
 
 def owner(trace: Trace | None) -> Trace:

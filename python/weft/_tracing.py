@@ -1,18 +1,25 @@
 """Running a Python function on traced tensors, to get its graph."""
 
+import enum
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from . import _tree
 from ._native import Buffer, Error, Graph
 from ._size import Size
-from ._tensor import Tensor, is_tensor_like, share, traced, value_of
+from ._tensor import Tensor, holding, is_tensor_like, share, traced, value_of
 from ._trace import Trace, mistake
 
 # For an input's name: a name for each dynamic size, and None for each static one.
 Dynamic: TypeAlias = Mapping[str, Sequence[str | None]]
+
+# What a function may return beside tensors and containers. Every call gives the same object, so it
+# must not change, or hold a traced tensor.
+_PLAIN = int, float, complex, str, bytes, type(None), type(...), type, range, enum.Enum, np.dtype
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Traced:
 
     def tensors(self, buffers: list[Buffer]) -> list[Tensor]:
         parts = iter(buffers)
-        return [Tensor(next(parts), next(parts) if masked else None) for masked in self.masked]
+        return [holding(next(parts), next(parts) if masked else None) for masked in self.masked]
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -108,6 +115,12 @@ def trace_call(
 
         leaves: list[Any] = []
         result = _tree.flatten(function(*args, **kwargs), _is_result, leaves)
+        for kind in _tree.constant_types(result):
+            if not issubclass(kind, _PLAIN):
+                raise TypeError(
+                    "a function under weft.jit must return tensors, numbers and strings, or "
+                    f"tuples, lists, dicts and dataclasses of them, got {kind.__name__}"
+                )
         outputs = [
             traced(trace.graph.from_size(x._value), trace, "cpu")
             if isinstance(x, Size)

@@ -1,6 +1,7 @@
 """weft.jit, weft.grad and export."""
 
 import collections
+import dataclasses
 import os
 import pickle
 import subprocess
@@ -129,6 +130,8 @@ ESCAPED = []
         (lambda x: CAPTURED.add_(x), "only arguments"),
         (lambda x: weft.grad(weft.sin)(x), "grad"),
         (lambda x: weft.grad(weft.sum)(x.long()), "expected float or complex"),
+        (lambda x: weft.grad(weft.mul, (0, 1))(x.sum(), 5), "expected float or complex.*got int"),
+        (lambda x: weft.grad(lambda p: p[0])([x.sum(), True]), "expected float or complex"),
         (lambda x: weft.gather(x, 0, x.long()), "gather"),
         (lambda x: x if x.shape[0] > 1 else -x, "dynamic"),
         (lambda x: x.to("cuda-emulated:99"), None),
@@ -154,8 +157,80 @@ def test_wrong_arguments():
         double({1})
     with pytest.raises(weft.Error, match="names 'y', but the inputs are x"):
         weft.jit(lambda x: x, dynamic={"y": ["n"]})(X)
-    with pytest.raises(weft.Error, match="also given as another"):
-        weft.jit(lambda x, y: x.add_(1) + y)(*[X.copy()] * 2)
+    for result in {1}, object():
+        with pytest.raises(TypeError, match="must return"):
+            weft.jit(lambda x, result=result: [x, result])(X)
+    with pytest.raises(TypeError, match="cache"):
+        weft.jit(cache=False)
+
+
+def test_an_argument_that_changes_may_share_no_element_with_another():
+    f = weft.jit(lambda p, q: p.add_(1).sum() + q.sum())
+    for make in np.zeros, torch.zeros, weft.zeros:
+        x = make(4)
+        for p, q in (x, x), (x, x[1:]), (x[1:], x), (x[:2], x[1:3]):
+            with pytest.raises(weft.Error, match="overlaps another"):
+                f(p, q)
+        assert f(x[::2], x[1::2]).item() == 2 and x.tolist() == [1, 0, 1, 0]
+    with pytest.raises(weft.Error, match="overlaps another"):
+        f(weft.as_tensor(a := X.copy())[0], a[::-1])
+
+
+def test_no_size_is_broadcast_for_being_dynamic():
+    def f(function, *args):
+        return weft.jit(function, dynamic={"x": ("n", "m"), "y": ("k", "l")})(*args)
+
+    for repeat in lambda x, y: y.expand(x.shape), lambda x, y: y[0, 0].expand(x.shape):
+        with pytest.raises(weft.Error, match="expanded"):
+            f(lambda x, y, repeat=repeat: repeat(x, y).add_(x), X, X[:1].copy())
+    with pytest.raises(weft.Error, match="broadcast"):
+        f(lambda x, y: x.index_add(0, np.int64([0]), y), X, X[:1, :1])
+
+
+def test_what_may_be_one_tensor_outside_jit_cannot_change():
+    def change(x, number):
+        return [x, x.contiguous()][number].add_(1) if number < 2 else (x * 1).contiguous().add_(1)
+
+    def change_the_input(x):
+        y = x.contiguous()
+        x += 1
+        return y
+
+    for function in change_the_input, lambda x: change(x, 1):
+        with pytest.raises(weft.Error, match="use clone"):
+            weft.jit(function)(X.copy())
+    assert weft.jit(change)(X, 2).tolist() == (X + 1).tolist()
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Record:
+    value: object
+    name: str = "first"
+
+
+def test_containers_keep_their_types_and_keys():
+    f = weft.jit(lambda r: collections.OrderedDict(own=Record(r.value * 2, r.name), more=[]))
+    for x in X, X + 1:
+        result = f(Record(x))
+        assert type(result) is collections.OrderedDict and result["more"] == []
+        assert (result["own"].value.tolist(), result["own"].name) == ((2 * x).tolist(), "first")
+        result["more"].append(1)
+    keys, same = [1, True, 1.0, (0,), (False,)], weft.jit(lambda tree: tree)
+    assert [repr(*same({key: X})) for key in keys] == list(map(repr, keys))
+
+
+def test_an_array_in_a_closure_is_one_constant_until_it_changes(tmp_path):
+    weight = X.copy()
+
+    @weft.jit
+    def f(x):
+        x = x * weight + weight
+        weight[...] += 1
+        return x + weight
+
+    assert f(X).tolist() == (X * X + 2 * X + 1).tolist()
+    f.export(tmp_path / "f.mlir", X)
+    assert (tmp_path / "f.mlir").read_text().count("weft.constant") == 2
 
 
 def test_many_threads_trace_and_call():
@@ -193,6 +268,20 @@ def test_export(weft_cli, tmp_path):
         with pytest.raises(weft.Error):
             f.export(tmp_path / name, X, 2, **options)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_export_takes_a_version_and_respects_a_files_mode(tmp_path, monkeypatch):
+    library = tmp_path / "libf.so.1.2"
+    library.touch(0o640)
+    double.export(library, X)
+    assert "f_run(" in (tmp_path / "libf.h").read_text()
+    assert b"libf.so.1.2\0" in library.read_bytes() and library.stat().st_mode & 0o777 == 0o640
+    library.chmod(0o440)
+    if os.geteuid() == 0:  # Root may write anything.
+        monkeypatch.setattr(os, "access", lambda path, _: os.stat(path).st_mode & 0o200)
+    with pytest.raises(weft.Error, match="read-only"):
+        double.export(library, X)
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def run_script(script):

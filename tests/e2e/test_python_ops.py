@@ -48,7 +48,8 @@ GROUPS = {
         img.permute(0, 2, 3, 1); W.transpose(img, 1, -1); img.movedim(1, -1); v.expand(2, -1)
         v.expand_as(x); x.narrow(1, -3, 2); x.select(1, -1); x.unbind(1); x.split(3, 1)
         W.split(x, [1, 2]); x.chunk(3, -1); x.hsplit(2); W.vsplit(x, [1]); img.dsplit(3)
-        x.flip(0, 1); W.broadcast_to(v, (2, 4))
+        x.flip(0, 1); W.broadcast_to(v, (2, 4)); W.reshape(x, shape=(12,)); x.view(size=(12,))
+        W.permute(x, dims=(1, 0)); W.flip(x, dims=[0]); v.expand(size=(2, 4))
     """,
     "joins": """
         W.cat([x, y], dim=1); W.stack((x, y), -1); W.hstack([v, v]); W.vstack([v, x])
@@ -57,14 +58,14 @@ GROUPS = {
         F.pad(img, (2, 1, 1, 0), mode="circular"); F.pad(x, (1, -1), value=3); W.zeros(2, 3)
         W.ones((2,), dtype=W.int32); W.full((2,), 7); W.full_like(i, 2); W.arange(5)
         W.arange(5, 0, -2); W.arange(0, 1, 0.3); W.tensor([1, 2.5]); W.tensor([[1]])
-        W.zeros_like(x)
+        W.zeros_like(x); W.zeros(size=(2,)); W.ones(size=(2,))
     """,
     "subscripts": """
         x[1]; x[-1, 2]; x[:, 1:]; x[..., ::2]; x[None, 1:, None]; x[i]; x[[0, -1]]; x[i, i]
         x[:, i[0]]; img[:, i, :, i]; img[:, i, i]; img[1, ..., i[1]]; W.gather(x, 0, i)
         x.index_select(1, i[0]); x.scatter(0, i[:1], y); x.scatter(0, i, 5); x.scatter_add(0, i, y)
         x.index_add(1, i[0], y, alpha=2); x.scatter_reduce(0, i, y, "amin", include_self=False)
-        x.scatter_reduce(0, i, y, "prod")
+        x.scatter_reduce(0, i, y, "prod"); img[0, 0, :, [0, 1, 2]]; img[0, :, [0, 1, 2]]
     """,
     "reductions": """
         x.sum(); W.sum(x, dim=1, keepdim=True); i.sum(0, dtype=W.float32); x.prod(0)
@@ -162,6 +163,13 @@ def test_the_fused_ops():
     x, dy = np.float32([[[[1, 2, 3], [2, 4, 2], [5, 6, 7]]]]), np.float32([[[[1, 2], [4, 5]]]])
     dx = weft.maxpool_grad(x, dy, (2, 2), strides=1)
     assert dx.tolist() == [[[[0, 0, 0], [0, 3, 0], [0, 4, 5]]]]
+
+
+def test_only_what_is_meant_is_public():
+    assert {name for name in dir(weft) if name[0] != "_"} - {"onnx_backend"} == set(weft.__all__)
+    assert re.fullmatch(r"\d+\.\d+\.\d+", weft.__version__)
+    own = {name for name in dir(weft.Tensor) if name[0] != "_" and not hasattr(torch.Tensor, name)}
+    assert own == {"get_data", "get_mask", "is_masked", "to_tensor", "torch"}
 
 
 def test_everything_public_has_a_docstring():

@@ -190,6 +190,26 @@ def test_weights_are_never_stale(freeze):
             assert_same(own(x), first(x))
 
 
+def test_weights_from_inference_mode_are_never_stale():
+    first, x = nn.Linear(4, 3), randn(2, 4)
+    with torch.inference_mode():
+        first.weight = nn.Parameter(randn(3, 4))
+        own = compiled(first, freeze=True)
+        for _ in range(2):
+            assert_same(own(x), first(x))
+            first.weight.mul_(2)
+
+
+def test_a_number_overflows_only_where_it_does_in_eager():
+    def function(x):
+        return torch.where(x > 0, x, -1e9), x.copysign(-1e9)
+
+    x = randn(4).half()
+    assert_same(compiled(function)(x), function(x))
+    with pytest.raises(RuntimeError), warnings.catch_warnings(action="ignore"):
+        compiled(lambda x: x.long().masked_fill(x > 0, -torch.inf), strict=False)(x)
+
+
 def test_frozen_weights_are_packed_once_and_not_kept_alive(caplog):
     model, x = nn.Conv2d(8, 8, 3), randn(1, 8, 6, 6)
     with torch.no_grad(), caplog.at_level(logging.INFO, "weft"):

@@ -6,22 +6,47 @@ to a view is scattered into its base.
 
 import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
+from .. import _tree
 from .._native import Buffer, Graph, Options, Program
 from .._tensor import Tensor, is_tensor_like, share
 from .._trace import current, mistake
 from .._types import DType, category
 from .building import Arguments, Result, apply, iota, op, tensor_of
 
+# Beyond this many, a view's steps become one gather.
+_MOST_STEPS = 8
 
-def link(view: Tensor, base: Tensor, replay: Callable[[Tensor], Tensor]) -> None:
-    view._base = base, replay
-    if view._trace is base._trace:
-        if base._views is None:
-            base._views = WeakValueDictionary()
-        base._views[id(view)] = view
+
+@dataclass
+class View:
+    """How a view is made. Its base is no view, so a chain of them keeps only the ends alive."""
+
+    base: Tensor
+    steps: list[Callable[[Tensor], Tensor]]
+    # Whether it may show one element of the base several times.
+    repeats: bool = False
+
+    def of(self, x: Tensor) -> Tensor:
+        for step in self.steps:
+            x = step(x)
+        return x
+
+    def places(self) -> Tensor:
+        """For each element, its row-major position in the base."""
+        return self.of(_places(self.base))
+
+
+def _link(view: Tensor, parent: Tensor, step: Callable[[Tensor], Tensor]) -> None:
+    last = parent._view or View(parent, [])
+    own = view._view = View(last.base, [*last.steps, step], last.repeats)
+    if len(own.steps) > _MOST_STEPS:
+        own.steps = [functools.partial(_gathered, places=own.places())]
+    if view._trace is own.base._trace:
+        vars(own.base).setdefault("_views", WeakValueDictionary())[id(view)] = view
 
 
 def view_op(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -30,28 +55,42 @@ def view_op(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
 
     @functools.wraps(function)
     def call(input: Any, *args: Any, **kwargs: Any) -> Any:
-        base = tensor_of(share(input) if is_tensor_like(input) else input)
+        parent = tensor_of(share(input) if is_tensor_like(input) else input)
+        args, kwargs = _tree.copied((args, kwargs), is_tensor_like)
 
-        def replay(x: Tensor, part: int | None = None) -> Any:
+        def step(x: Tensor, part: int | None = None) -> Any:
             made = plain(x, *args, **kwargs)
             if isinstance(made, tuple):
                 return made if part is None else made[part]
             return apply("to", x, x.dtype) if made is x else made
 
-        made = replay(base)
+        made = step(parent)
         if isinstance(made, Tensor):
-            link(made, base, replay)
+            _link(made, parent, step)
         else:
             for number, view in enumerate(made):
-                link(view, base, functools.partial(replay, part=number))
+                _link(view, parent, functools.partial(step, part=number))
         return made
 
     return call  # type: ignore[return-value]
 
 
+def pair(copy: Tensor, original: Tensor) -> None:
+    """For a traced copy that would be the original itself, if that had the right layout."""
+    base = original._view.base if original._view else original
+    copy._twins = base._twins = base._twins or WeakValueDictionary({id(base): base})
+    copy._twins[id(copy)] = copy
+
+
 @op
 def _places(x: Tensor) -> Tensor:
     return apply("reshape", iota([x.numel()]), x.shape).to(x.device)
+
+
+@op
+def _gathered(base: Tensor, places: Tensor) -> Tensor:
+    taken = apply("index_select", apply("ravel", base), 0, apply("ravel", places))
+    return apply("reshape", taken, places.shape)
 
 
 @op
@@ -80,28 +119,46 @@ def _overwrite(target: Buffer, source: Buffer) -> None:
 
 
 def _store(x: Tensor, new: Tensor) -> None:
-    if isinstance(x._data, Buffer):
-        _overwrite(x._data, new._buffer())
-        x._mask = new._mask
-    else:
+    if not isinstance(x._data, Buffer):
         x._data = new._data
-    for view in list((x._views or {}).values()):
-        assert view._base
-        _store(view, view._base[1](x))
+        return
+    _overwrite(x._data, new._buffer())
+    x._mask = new._mask
+    if x._loan:
+        x._loan.count_change()
+
+
+def _is_expanded(x: Tensor) -> bool:
+    if x._trace or 0 in x.shape:
+        return False
+    return any(size > 1 and not stride for size, stride in zip(x.shape, x.stride(), strict=True))
 
 
 def assign(x: Tensor, new: Tensor) -> None:
     """`new` has the dtype and the shape of `x`."""
-    if x._trace is not current.get():
+    view = x._view
+    base = view.base if view else x
+    if base._trace is not current.get():
         raise mistake("under weft.jit, only arguments and what is made of them can change in place")
-    if x._base is None:
-        _store(x, new)
-        return
-    base, replay = x._base
-    count, room = x.numel(), base.numel()
-    if isinstance(count, int) and isinstance(room, int) and count > room:
+    if (view and view.repeats) or _is_expanded(base):
         raise mistake("cannot change an expanded tensor in place: clone it first")
-    assign(base, _scattered(base, replay(_places(base)), new))
+    if base._trace and base._twins and len(base._twins) > 1:
+        raise mistake(
+            "under weft.jit it is not known whether contiguous() copies, so neither its input nor "
+            "its result can change in place: use clone(memory_format=...)"
+        )
+    _store(base, _scattered(base, view.places(), new) if view else new)
+    # Unlike values(), this is one step, so another thread may be taking a view.
+    for reference in base._views.valuerefs() if base._views else ():
+        if (own := reference()) is not None and own._view:
+            _store(own, own._view.of(base))
+
+
+def refreshed(x: Tensor) -> Tensor:
+    """For a change that is worked out from `x`, whose base NumPy or PyTorch may have written."""
+    if x._view and not x._trace and not current.get():
+        _store(x, x._view.of(x._view.base))
+    return x
 
 
 def fitted(result: Tensor, x: Tensor, name: str) -> Tensor:
@@ -120,8 +177,9 @@ def fitted(result: Tensor, x: Tensor, name: str) -> Tensor:
 
 
 def in_place(function: Callable[..., Tensor], name: str) -> Callable[..., Tensor]:
+    @functools.wraps(function)
     def call(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        assign(self, fitted(function(self, *args, **kwargs), self, name))
+        assign(self, fitted(function(refreshed(self), *args, **kwargs), self, name))
         return self
 
     call.__name__ = call.__qualname__ = name

@@ -1,27 +1,32 @@
 """What the ops are made of."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import Annotated, Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 
 from .. import _tree
-from .._dispatch import Dispatcher, concrete
+from .._dispatch import Dispatcher, inputs_of
 from .._native import Buffer, Error, SizeValue, Value
 from .._size import Size
-from .._tensor import Tensor, TensorLike, is_tensor_like, share, traced, value_of
+from .._tensor import Tensor, TensorLike, checked, is_tensor_like, share, traced, value_of
 from .._trace import Trace, current, mistake, owner
-from .._types import DType, Number
+from .._types import DType, Number, category, float32
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 Length: TypeAlias = int | Size
 Operand: TypeAlias = TensorLike | Number | Size
+# What is converted to another tensor's dtype. A number must fit in that.
+Fill: TypeAlias = Annotated[Operand, "fill"]
 Dims: TypeAlias = int | Sequence[int] | None
 # One number for all spatial axes, or one for each.
 Ints: TypeAlias = int | Sequence[int]
+
+_OF_TENSORS = TensorLike, TensorLike | None, Sequence[TensorLike], Operand, Operand | None
 
 
 def _adopt(given: Any) -> Any:
@@ -31,19 +36,25 @@ def _adopt(given: Any) -> Any:
 def op(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Adds to the graph that is being traced, or else runs as a graph of its own.
 
-    `function` gets tensors for arrays, and numbers for NumPy's scalars.
+    `function` gets tensors for arrays. A NumPy scalar is a tensor of rank 0 where the annotation
+    asks for tensors, as it is when it comes through `jit`, and a number elsewhere.
     """
     # With no line in it, one graph serves every line that calls the op.
     dispatcher = Dispatcher(function, {}, {}, origin="")
+    code = function.__code__
+    names = code.co_varnames[: code.co_argcount]
+    of_tensors = {name for name, kind in function.__annotations__.items() if kind in _OF_TENSORS}
+
+    def adopt(name: str, given: Any) -> Any:
+        return _tree.map_leaves(share if name in of_tensors else _adopt, given, is_tensor_like)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        args, kwargs = _tree.map_leaves(_adopt, (args, kwargs), is_tensor_like)
+        args = tuple(map(adopt, itertools.chain(names, itertools.repeat("")), args))
+        kwargs = {name: adopt(name, given) for name, given in kwargs.items()}
         if current.get():
             return function(*args, **kwargs)
-        given: list[Any] = []
-        form = _tree.flatten((args, kwargs), is_tensor_like, given)
-        inputs = [concrete(x) for x in given]
+        form, inputs, given = inputs_of(args, kwargs)
         try:
             return dispatcher.find(form, inputs).call(inputs, given)
         except Error as error:
@@ -107,9 +118,19 @@ def scalar(number: Any, dtype: DType) -> Tensor:
         return apply("to", number, dtype)
     if not isinstance(number, Number):
         raise TypeError(f"expected a number, got {type(number).__name__}")
-    with np.errstate(all="ignore"):
-        constant = Buffer.borrow(np.array(number).astype(dtype))
-    return traced(tracing().constant(constant), tracing(), "cpu")
+    return traced(tracing().constant(Buffer.borrow(checked(number, dtype))), tracing(), "cpu")
+
+
+def fill(given: Any, x: object) -> Any:
+    """For a builder that converts it to the dtype of `x`, whether or not it fits."""
+    if isinstance(given, Number):
+        checked(given, tensor_of(x).dtype)
+    return operand(given)
+
+
+def widened(x: Tensor) -> Tensor:
+    """In the dtype that PyTorch computes it in."""
+    return x.to(float32) if category(x.dtype) == 2 and x.dtype.itemsize == 2 else x
 
 
 def iota(shape: Sequence[Length], dim: int = 0) -> Tensor:
@@ -135,8 +156,12 @@ def along(x: object, dim: int, function: Callable[[Tensor], Tensor]) -> Tensor:
     return apply("reshape", function(apply("reshape", own, [1])), [])
 
 
-def spread(given: Sequence[Any]) -> Any:
-    """For a function that takes both f(2, 3) and f((2, 3))."""
+def spread(given: Sequence[Any], by_name: Sequence[Any] | None = None) -> Any:
+    """For a function that takes f(2, 3), f((2, 3)) and perhaps f(name=(2, 3))."""
+    if by_name is not None:
+        if given:
+            raise TypeError("expected the numbers by position or by name, got both")
+        return by_name
     return given[0] if len(given) == 1 and isinstance(given[0], list | tuple) else given
 
 

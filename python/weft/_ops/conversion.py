@@ -5,6 +5,7 @@ from typing import Any
 from .. import _types
 from .._tensor import Tensor, TensorLike, is_tensor_like, share
 from .._types import DType
+from .aliasing import pair
 from .building import apply, op, tracing
 
 
@@ -50,9 +51,13 @@ def to(input: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
     if kwargs:
         raise TypeError(f"to() got an unexpected keyword argument {next(iter(kwargs))!r}")
     keeps_layout = layout == _types.preserve_format or (not x._trace and x.is_contiguous(layout))
-    if device == x.device and dtype == x.dtype and keeps_layout and not copy:
+    is_same = device == x.device and dtype == x.dtype and not copy
+    if is_same and keeps_layout:
         return x
-    return _convert(x, device, dtype, copy=copy, non_blocking=non_blocking, memory_format=layout)
+    made = _convert(x, device, dtype, copy=copy, non_blocking=non_blocking, memory_format=layout)
+    if is_same and x._trace:
+        pair(made, x)
+    return made
 
 
 def clone(input: TensorLike, *, memory_format: object = _types.preserve_format) -> Tensor:

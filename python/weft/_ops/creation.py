@@ -8,10 +8,10 @@ import numpy as np
 
 from .. import _types
 from .._size import Size
-from .._tensor import Tensor, TensorLike, as_tensor, is_tensor_like, share
+from .._tensor import Tensor, TensorLike, as_tensor, checked, is_tensor_like, share
 from .._trace import current, mistake
 from .._types import Number
-from .building import Length, apply, build, iota, op, operand, scalar, spread, tensor_of
+from .building import Length, apply, build, iota, op, operand, per_axis, scalar, spread, tensor_of
 
 
 def tensor(data: Any, dtype: object = None, device: object = None) -> Tensor:
@@ -49,20 +49,27 @@ def full(
     device: object = None,
 ) -> Tensor:
     """A tensor that has one number everywhere."""
-    own = _dtype_for([fill_value], dtype)
+    own, shape = _dtype_for([fill_value], dtype), per_axis(size, 1)
+    if any(not isinstance(length, Size) and length < 0 for length in shape):
+        raise mistake(f"expected sizes of 0 or more, got {shape}")
     if not current.get():
-        return as_tensor(np.full(size, fill_value, own), device=device)
-    return apply("broadcast_to", scalar(fill_value, own), size).to(device)
+        return as_tensor(np.full(shape, checked(fill_value, own)), device=device)
+    number = fill_value.item() if isinstance(fill_value, np.generic) else fill_value
+    return apply("broadcast_to", scalar(number, own), shape).to(device)
 
 
-def zeros(*size: Any, dtype: object = None, device: object = None) -> Tensor:
+def zeros(
+    *sizes: Any, size: Sequence[Length] | None = None, dtype: object = None, device: object = None
+) -> Tensor:
     """Zeros, in float32 by default."""
-    return full(spread(size), 0.0, dtype=dtype, device=device)
+    return full(spread(sizes, size), 0.0, dtype=dtype, device=device)
 
 
-def ones(*size: Any, dtype: object = None, device: object = None) -> Tensor:
+def ones(
+    *sizes: Any, size: Sequence[Length] | None = None, dtype: object = None, device: object = None
+) -> Tensor:
     """Ones, in float32 by default."""
-    return full(spread(size), 1.0, dtype=dtype, device=device)
+    return full(spread(sizes, size), 1.0, dtype=dtype, device=device)
 
 
 def full_like(

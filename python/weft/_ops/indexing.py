@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from .._size import is_number
 from .._tensor import Tensor, TensorLike
 from .._trace import mistake
-from .building import Operand, apply, axis_of, op, scalar, tensor_of
+from .building import Fill, apply, axis_of, op, scalar, tensor_of
 
 
 @op
@@ -20,11 +21,22 @@ def index_add(
     input: TensorLike, dim: int, index: TensorLike, source: TensorLike, *, alpha: float = 1
 ) -> Tensor:
     """The input, to which each slice of `source` is added at its index."""
-    x = apply("atleast1d", input)
+    x, slices = apply("atleast1d", input), apply("atleast1d", source)
+    if slices.dtype != x.dtype:
+        raise mistake(f"index_add: expected a source of dtype {x.dtype}, got {slices.dtype}")
     size = x.shape[axis_of(dim, x.ndim)]
-    sums = apply("index_sum", apply("atleast1d", source), dim, apply("atleast1d", index), size)
-    sums = apply("broadcast_to", sums.to_tensor(0), x.shape).to(x.dtype)
-    return apply("reshape", apply("add", x, sums, alpha=alpha), tensor_of(input).shape)
+    sums = apply("index_sum", slices, dim, apply("atleast1d", index), size)
+    if sums.ndim != x.ndim or any(
+        is_number(got, 1) and not is_number(own, 1)
+        for got, own in zip(sums.shape, x.shape, strict=True)
+    ):
+        raise mistake(
+            f"index_add: expected a source of shape {x.shape} but for dim, got {slices.shape}"
+        )
+    sums = sums.to_tensor(0)
+    # Dynamic sizes that broadcast both ways are equal.
+    x, sums = apply("broadcast_to", x, sums.shape), apply("broadcast_to", sums, x.shape)
+    return apply("reshape", apply("add", x, sums.to(x.dtype), alpha=alpha), tensor_of(input).shape)
 
 
 @op
@@ -34,9 +46,9 @@ def gather(input: TensorLike, dim: int, index: TensorLike) -> Tensor:
     return taken if tensor_of(index).ndim else apply("reshape", taken, [])
 
 
-def _scatter(input: object, dim: int, index: object, src: Operand, reduce: str | None) -> Tensor:
+def _scatter(input: object, dim: int, index: object, src: Fill, reduce: str | None) -> Tensor:
     x, places = apply("atleast1d", input), apply("atleast1d", index)
-    if isinstance(src, Tensor):
+    if isinstance(src, Tensor) and src.ndim:
         values = apply("atleast1d", src)
         for axis, size in enumerate(places.shape[: values.ndim]):
             values = apply("narrow", values, axis, 0, size)
@@ -47,7 +59,7 @@ def _scatter(input: object, dim: int, index: object, src: Operand, reduce: str |
 
 
 @op
-def scatter(input: TensorLike, dim: int, index: TensorLike, src: Operand) -> Tensor:
+def scatter(input: TensorLike, dim: int, index: TensorLike, src: Fill) -> Tensor:
     """The input, with each of `src` sent to its index. Of several at one place, the last stays."""
     return _scatter(input, dim, index, src, None)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._tensor import Tensor, TensorLike, as_tensor
-from .building import Length, Operand, apply, op, operand
+from .building import Fill, Length, apply, fill, op
 
 
 @op
@@ -53,6 +53,6 @@ def get_mask(input: TensorLike) -> Tensor:
 
 
 @op
-def to_tensor(input: TensorLike, value: Operand) -> Tensor:
+def to_tensor(input: TensorLike, value: Fill) -> Tensor:
     """A plain tensor, with `value` where the input is masked."""
-    return apply("to_tensor", input, operand(value))
+    return apply("to_tensor", input, fill(value, input))

@@ -25,7 +25,8 @@ from . import (
     views,
     windows,
 )
-from .aliasing import assign, in_place
+from .aliasing import assign, in_place, refreshed
+from .foreign import HOOKS
 
 # Their ops are methods too, if the first parameter is `input`.
 _WITH_METHODS = (
@@ -41,6 +42,12 @@ _WITH_METHODS = (
 )
 MODULES = *_WITH_METHODS, creation, norms, sampling, windows
 _HELPERS = {"batched", "geometry", "resize_options"}
+# PyTorch's Tensor lacks these.
+_NO_METHOD = {"gelu", "i1", "leaky_relu", "linear", "matrix_norm", "pad", "silu"}
+_NOT_IN_PLACE = {
+    "angle", "fmax", "fmin", "gather", "index_select", "isfinite", "isinf", "isnan", "logaddexp",
+    "logaddexp2", "maximum", "minimum", "positive", "signbit",
+}  # fmt: skip
 
 _OPERATORS: dict[str, Callable[..., Tensor]] = {
     "add": elementwise.add,
@@ -130,14 +137,18 @@ def all_methods() -> dict[str, Any]:
     changing: list[str] = ["polygamma", "cumsum"]
     for module in _WITH_METHODS:
         for name, function in ops_of(module):
-            if inspect.unwrap(function).__code__.co_varnames[0] == "input":
+            if (
+                inspect.unwrap(function).__code__.co_varnames[0] == "input"
+                and name not in _NO_METHOD
+            ):
                 methods[name] = function
                 if module in (elementwise, pointwise, indexing):
                     changing.append(name)
     for name in changing:
-        if name not in ("gather", "index_select"):
+        if name not in _NOT_IN_PLACE:
             methods[f"{name}_"] = in_place(methods[name], f"{name}_")
-    methods |= {"copy_": _copy, "fill_": _copy, "zero_": _zero, "cuda": _cuda, "_assign": assign}
+    methods |= {"copy_": _copy, "fill_": _copy, "zero_": _zero, "cuda": _cuda}
+    methods |= {"_assign": assign, "_refreshed": refreshed}
 
     for name, function in _OPERATORS.items():
         methods[f"__{name}__"] = _operator(function)
@@ -161,5 +172,5 @@ def all_methods() -> dict[str, Any]:
 
 
 def attach() -> None:
-    for name, method in all_methods().items():
+    for name, method in (all_methods() | HOOKS).items():
         setattr(Methods, name, method)

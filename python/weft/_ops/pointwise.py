@@ -5,8 +5,8 @@ from typing import Literal
 
 from .._tensor import Tensor, TensorLike
 from .._trace import mistake
-from .._types import bool_, category, float32
-from .building import Operand, apply, op, operand, scalar, tensor_of
+from .._types import bool_, category
+from .building import Fill, Operand, apply, op, operand, scalar, tensor_of, widened
 from .signatures import Masks
 
 
@@ -79,7 +79,7 @@ def where(condition: TensorLike, input: Operand, other: Operand) -> Tensor:
 
 
 @op
-def masked_fill(input: TensorLike, mask: TensorLike, value: Operand) -> Tensor:
+def masked_fill(input: TensorLike, mask: TensorLike, value: Fill) -> Tensor:
     """`value` where `mask` is true."""
     return apply("where", mask, scalar(value, tensor_of(input).dtype), input)
 
@@ -112,7 +112,9 @@ def logical_xor(input: TensorLike, other: TensorLike) -> Tensor:
 def isinf(input: TensorLike) -> Tensor:
     """Whether an element is infinite."""
     x = tensor_of(input)
-    return abs(x) == math.inf if category(x.dtype) >= 2 else x != x
+    if category(x.dtype) == 3:  # The magnitude of a finite number may overflow.
+        return (abs(x) == math.inf) & ~isfinite(x)
+    return abs(x) == math.inf if category(x.dtype) == 2 else x != x
 
 
 @op
@@ -135,23 +137,24 @@ def leaky_relu(input: TensorLike, negative_slope: float = 0.01) -> Tensor:
     return apply("where", x > 0, x, x * negative_slope)
 
 
-def _widened(x: Tensor) -> Tensor:
+def _floats(input: object) -> Tensor:
+    x = tensor_of(input)
     if category(x.dtype) < 2:
         raise mistake(f"expected a float tensor, got {x.dtype}")
-    return x.to(float32) if x.dtype.itemsize == 2 else x
+    return x
 
 
 @op
 def silu(input: TensorLike) -> Tensor:
     """x * sigmoid(x)."""
-    x = _widened(tensor_of(input))
+    x = widened(_floats(input))
     return (x * apply("sigmoid", x)).to(input)
 
 
 @op
 def gelu(input: TensorLike, approximate: Literal["none", "tanh"] = "none") -> Tensor:
     """x times the normal distribution's function at x."""
-    x = _widened(tensor_of(input))
+    x = widened(_floats(input))
     if approximate == "none":
         step = apply("erf", x * math.sqrt(0.5))
     elif approximate == "tanh":

@@ -3,12 +3,14 @@
 They skip masked elements, and a slice with too few valid ones gives a masked result.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from .._tensor import Tensor, TensorLike
 from .._trace import mistake
 from .._types import optional_dtype
 from .building import Dims, Length, along, apply, axis_of, build, op, per_axis, spread, tensor_of
+from .signatures import named
 
 
 class ValuesAndIndices(NamedTuple):
@@ -24,50 +26,65 @@ def _reduce(name: str, input: object, dim: Dims, **options: Any) -> Tensor:
     return apply(name, input, dim, **options)
 
 
-@op
-def sum(input: TensorLike, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None) -> Tensor:
-    """The sum along `dim`, or of all elements. With `dtype`, the input is converted first."""
-    return _reduce("sum", input, dim, keepdim=keepdim, dtype=optional_dtype(dtype))
+class _Plain(Protocol):
+    def __call__(self, input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor: ...
 
 
-@op
-def prod(
-    input: TensorLike, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None
-) -> Tensor:
-    """The product along `dim`, or of all elements."""
-    return _reduce("prod", input, dim, keepdim=keepdim, dtype=optional_dtype(dtype))
+def _plain(name: str, doc: str) -> _Plain:
+    def function(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
+        return _reduce(name, input, dim, keepdim=keepdim)
+
+    return named(function, name, doc)
 
 
-@op
-def mean(
-    input: TensorLike, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None
-) -> Tensor:
-    """The mean along `dim`, or of all elements."""
-    return _reduce("mean", input, dim, keepdim=keepdim, dtype=optional_dtype(dtype))
+def _with_dtype(name: str, doc: str) -> Callable[..., Tensor]:
+    def function(
+        input: TensorLike, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None
+    ) -> Tensor:
+        return _reduce(name, input, dim, keepdim=keepdim, dtype=optional_dtype(dtype))
+
+    return named(function, name, doc)
 
 
-@op
-def amin(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """The smallest element, or NaN if any is."""
-    return _reduce("amin", input, dim, keepdim=keepdim)
+def _spread(name: str, doc: str) -> Callable[..., Tensor]:
+    def function(
+        input: TensorLike,
+        dim: Dims = None,
+        unbiased: bool | None = None,
+        keepdim: bool = False,
+        *,
+        correction: float | None = None,
+    ) -> Tensor:
+        if isinstance(dim, bool):
+            dim, unbiased = None, dim
+        if correction is None:
+            correction = 1 if unbiased is None else int(unbiased)
+        return _reduce(name, input, dim, correction=correction, keepdim=keepdim)
+
+    return named(function, name, doc)
 
 
-@op
-def amax(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """The largest element, or NaN if any is."""
-    return _reduce("amax", input, dim, keepdim=keepdim)
-
-
-@op
-def argmin(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """Where the first smallest element is. Masked elements are counted, and never chosen."""
-    return _reduce("argmin", input, dim, keepdim=keepdim)
-
-
-@op
-def argmax(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """Where the first largest element is. Masked elements are counted, and never chosen."""
-    return _reduce("argmax", input, dim, keepdim=keepdim)
+sum = _with_dtype(
+    "sum", "The sum along `dim`, or of all elements. With `dtype`, the input is converted first."
+)
+prod = _with_dtype("prod", "The product along `dim`, or of all elements.")
+mean = _with_dtype("mean", "The mean along `dim`, or of all elements.")
+amin = _plain("amin", "The smallest element, or NaN if any is.")
+amax = _plain("amax", "The largest element, or NaN if any is.")
+argmin = _plain(
+    "argmin", "Where the first smallest element is. Masked elements are counted, and never chosen."
+)
+argmax = _plain(
+    "argmax", "Where the first largest element is. Masked elements are counted, and never chosen."
+)
+all = _plain("all", "Whether no element is 0.")
+any = _plain("any", "Whether some element is not 0.")
+logsumexp = _plain("logsumexp", "log(sum(exp(x))), without overflow.")
+var = _spread(
+    "var",
+    "The variance. Its divisor is the number of valid elements less `correction`, by default 1.",
+)
+std = _spread("std", "The square root of `var`.")
 
 
 def _extreme(name: str, input: TensorLike, dim: Any, keepdim: bool) -> Any:
@@ -99,57 +116,6 @@ def median(input: TensorLike, dim: int | None = None, keepdim: bool = False) -> 
         return values
     x, middle = tensor_of(input), _reduce("median", input, dim, keepdim=True).get_data()
     return ValuesAndIndices(values, argmax((x == middle) | (x != x), dim, keepdim))
-
-
-@op
-def all(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """Whether no element is 0."""
-    return _reduce("all", input, dim, keepdim=keepdim)
-
-
-@op
-def any(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """Whether some element is not 0."""
-    return _reduce("any", input, dim, keepdim=keepdim)
-
-
-@op
-def logsumexp(input: TensorLike, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    """log(sum(exp(x))), without overflow."""
-    return _reduce("logsumexp", input, dim, keepdim=keepdim)
-
-
-def _spread(name: str, input: object, dim: Any, unbiased: Any, keepdim: bool, given: Any) -> Tensor:
-    if isinstance(dim, bool):
-        dim, unbiased = None, dim
-    correction = given if given is not None else 1 if unbiased is None else int(unbiased)
-    return _reduce(name, input, dim, correction=correction, keepdim=keepdim)
-
-
-@op
-def var(
-    input: TensorLike,
-    dim: Dims = None,
-    unbiased: bool | None = None,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
-    """The variance. Its divisor is the number of valid elements less `correction`, by default 1."""
-    return _spread("var", input, dim, unbiased, keepdim, correction)
-
-
-@op
-def std(
-    input: TensorLike,
-    dim: Dims = None,
-    unbiased: bool | None = None,
-    keepdim: bool = False,
-    *,
-    correction: float | None = None,
-) -> Tensor:
-    """The square root of `var`."""
-    return _spread("std", input, dim, unbiased, keepdim, correction)
 
 
 def _order(name: str, order: float | str | None) -> float | None:
@@ -194,9 +160,9 @@ def matrix_norm(
 
 
 @op
-def sum_to_size(input: TensorLike, *size: Any) -> Tensor:
+def sum_to_size(input: TensorLike, *sizes: Any, size: Sequence[Length] | None = None) -> Tensor:
     """Sums over the axes along which `size` broadcasts to the input."""
-    return apply("sum_to_size", input, spread(size))
+    return apply("sum_to_size", input, spread(sizes, size))
 
 
 @op
@@ -235,6 +201,8 @@ def topk(
     """The `k` largest or smallest elements, always in order. Masked ones come last."""
     x = tensor_of(input)
     if x.ndim == 0:
+        if k not in (0, 1):
+            raise mistake(f"topk: expected k of 0 or 1 for a tensor of rank 0, got {k}")
         return ValuesAndIndices(x.clone(), argmax(x, dim))
     return ValuesAndIndices(*build("topk", x, k, dim=dim, largest=largest))
 

@@ -41,13 +41,37 @@ def affine_grid(
 
 
 @op
-def resize(input: TensorLike, dims: Sequence[int], **options: Any) -> Tensor:
+def resize(
+    input: TensorLike,
+    dims: Sequence[int],
+    *,
+    sizes: Sequence[Length] = (),
+    scales: Sequence[float] = (),
+    mode: Literal["nearest", "bilinear", "bicubic"] = "nearest",
+    coordinates: str = "half_pixel",
+    rounding: str = "round_prefer_floor",
+    roi: Sequence[float] = (),
+    fill: float | None = None,
+    cubic_a: float | None = None,
+    exclude_outside: bool = False,
+    antialias: bool = False,
+) -> Tensor:
     """Scales some axes, with the modes of ONNX's Resize.
 
-    The options are the dialect's attributes: `sizes` or `scales`, `mode`, `coordinates`,
-    `rounding`, `roi`, `fill`, `cubic_a`, `exclude_outside` and `antialias`.
+    Args:
+        sizes, scales: One for each of `dims`. With both, the scales place the samples.
+        coordinates: half_pixel, half_pixel_symmetric, pytorch_half_pixel, align_corners, asymmetric
+            or tf_crop_and_resize.
+        rounding: For nearest: round_prefer_floor, round_prefer_ceil, floor or ceil.
+        roi, fill: For tf_crop_and_resize: the axes' starts and then their ends, and what lies
+            outside.
+        cubic_a: For bicubic: the kernel's parameter, by default -0.75.
+        exclude_outside: Drops the taps outside the input, and scales the others to sum to 1.
+        antialias: Widens the kernel where an axis shrinks, so that every element counts.
     """
-    return apply("resize", input, dims, **options)
+    places = {"sizes": sizes, "scales": scales, "coordinates": coordinates, "roi": roi}
+    taps = {"cubic_a": cubic_a, "exclude_outside": exclude_outside, "antialias": antialias}
+    return apply("resize", input, dims, mode=mode, rounding=rounding, fill=fill, **places, **taps)
 
 
 def resize_options(mode: str, align_corners: bool | None, antialias: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""x[key] and x[key] = value, with NumPy's rules."""
+"""x[key] and x[key] = value, with PyTorch's rules."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._size import Size
-from .._tensor import Tensor, is_tensor_like, share
+from .._tensor import Tensor, as_tensor, is_tensor_like, share
 from .._trace import mistake
 from .._types import bool_, category, int64
-from .aliasing import assign, view_op
+from .aliasing import assign, refreshed, view_op
 from .building import apply, iota, op, scalar
 
 
@@ -41,8 +41,9 @@ class Picked:
                 raise mistake(
                     "expected integer indices: the size of a result cannot depend on data"
                 )
-            index = index.to(int64)
-            index = apply("where", index < 0, index + size, index)
+            is_signed, index = index.dtype.kind == "i", index.to(int64)
+            if is_signed:
+                index = apply("where", index < 0, index + size, index)
             if len(axes) > 1:
                 # An index beyond its own axis must fail, and not spill into the next.
                 checked = apply("index_select", iota([size]), 0, apply("ravel", index))
@@ -108,7 +109,7 @@ def _items(key: Any, rank: int) -> list[Any]:
     items = []
     for item in key if isinstance(key, tuple) else [key]:
         if isinstance(item, list):
-            item = np.array(item, None if item else int64)
+            item = as_tensor(item, None if item else int64)
         if isinstance(item, np.integer):
             item = int(item)
         if is_tensor_like(item):
@@ -195,6 +196,6 @@ def _replaced(x: Tensor, items: list[Any], value: Any) -> Tensor:
 
 def setitem(self: Tensor, key: Any, value: Any) -> None:
     """A bool tensor as the whole key chooses the elements, or rows, that get the value."""
-    if isinstance(value, list):
-        value = np.array(value)
-    assign(self, _replaced(self, _items(key, self.ndim), value))
+    if isinstance(value, list | tuple):
+        value = as_tensor(value, self.dtype)
+    assign(self, _replaced(refreshed(self), _items(key, self.ndim), value))

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._size import is_number
-from .._tensor import Tensor, TensorLike
+from .._size import Size, is_number
+from .._tensor import Tensor, TensorLike, is_tensor_like, share
 from .._trace import mistake
 from .aliasing import view_op
 from .building import (
     Dims,
+    Fill,
     Length,
-    Operand,
     apply,
     axis_of,
     build,
+    fill,
     op,
-    operand,
     per_axis,
     spread,
     tensor_of,
@@ -23,9 +23,14 @@ from .building import (
 
 
 @view_op
-def reshape(input: TensorLike, *shape: Any) -> Tensor:
+def reshape(input: TensorLike, *sizes: Any, shape: Sequence[Length] | None = None) -> Tensor:
     """The same elements, in row-major order, under another shape. One size may be -1."""
-    return apply("reshape", input, spread(shape))
+    return apply("reshape", input, spread(sizes, shape))
+
+
+def view(input: TensorLike, *sizes: Any, size: Sequence[Length] | None = None) -> Tensor:
+    """As `reshape`."""
+    return reshape(input, spread(sizes, size))
 
 
 def reshape_as(input: TensorLike, other: Any) -> Tensor:
@@ -69,9 +74,9 @@ def atleast_1d(*tensors: Any) -> Any:
 
 
 @view_op
-def permute(input: TensorLike, *dims: Any) -> Tensor:
+def permute(input: TensorLike, *axes: Any, dims: Sequence[int] | None = None) -> Tensor:
     """Axis i of the result is axis dims[i] of the input."""
-    return apply("permute", input, spread(dims))
+    return apply("permute", input, spread(axes, dims))
 
 
 @view_op
@@ -98,9 +103,22 @@ def movedim(input: TensorLike, source: int, destination: int) -> Tensor:
 
 
 @view_op
-def expand(input: TensorLike, *size: Any) -> Tensor:
+def _expand(input: TensorLike, size: Sequence[Length]) -> Tensor:
+    return apply("broadcast_to", input, size)
+
+
+def expand(input: TensorLike, *sizes: Any, size: Sequence[Length] | None = None) -> Tensor:
     """Repeats the axes of size 1, and adds axes in front. -1 keeps a size."""
-    return apply("broadcast_to", input, spread(size))
+    x = tensor_of(share(input) if is_tensor_like(input) else input)
+    wanted = spread(sizes, size)
+    made = _expand(x, wanted)
+    assert made._view
+    # A dynamic size may turn out to be 1.
+    made._view.repeats |= any(
+        (isinstance(old, Size) or old == 1) and (isinstance(new, Size) or new > 1)
+        for old, new in zip((1,) * (made.ndim - x.ndim) + x.shape, wanted, strict=True)
+    )
+    return made
 
 
 def broadcast_to(input: TensorLike, size: Sequence[Length]) -> Tensor:
@@ -167,17 +185,20 @@ def dsplit(input: TensorLike, indices_or_sections: int | Sequence[Length]) -> tu
 
 
 @op
-def flip(input: TensorLike, *dims: Any) -> Tensor:
+def flip(input: TensorLike, *axes: Any, dims: Sequence[int] | None = None) -> Tensor:
     """Reverses some axes."""
     x = tensor_of(input).clone()
-    for dim in spread(dims) if x.ndim else ():
+    chosen = [axis_of(dim, x.ndim) for dim in spread(axes, dims)]
+    if len(set(chosen)) < len(chosen):
+        raise mistake(f"flip: expected distinct dims, got {chosen}")
+    for dim in chosen if x.ndim else ():
         x = apply("slice", x, dim, step=-1)
     return x
 
 
 @op
 def pad(
-    input: TensorLike, pad: Sequence[Length], mode: str = "constant", value: Operand | None = None
+    input: TensorLike, pad: Sequence[Length], mode: str = "constant", value: Fill | None = None
 ) -> Tensor:
     """Extends or crops the last axes. `pad` is (before, after) for the last, then the one before.
 
@@ -189,8 +210,7 @@ def pad(
     amounts = [*pad, *[0] * (2 * rank - len(pad))]
     low, high = amounts[::2][::-1], amounts[1::2][::-1]
     mode = "wrap" if mode == "circular" else mode
-    return apply("pad", input, low, high, mode=mode, value=operand(value))
+    return apply("pad", input, low, high, mode=mode, value=fill(value, input))
 
 
-view = reshape
 view_as = reshape_as

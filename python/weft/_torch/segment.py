@@ -55,7 +55,7 @@ class _Compiled:
         trace = translation.trace
         with trace.active():
             for node, x in zip(segment.inputs, tensors, strict=True):
-                if node in segment.frozen:
+                if node in segment.frozen and not x.is_inference():
                     constant = value_of(share(x.detach().cpu()), trace)
                     translation.values[node] = traced(constant, trace, result_of(node).device)
                 else:
@@ -136,12 +136,14 @@ class Segment:
     def __call__(self, tensors: list[torch.Tensor], symbols: Sequence[Any]) -> list[Any]:
         weights = tensors[self._first_frozen :]
         key = tuple(map(id, weights))
+        inputs = tensors[: self._first_frozen]
         try:
             versions = list(map(_version, weights))
-        except RuntimeError:  # Tensors from inference mode count no changes.
+        except RuntimeError:  # Tensors from inference mode count no changes, so they stay inputs.
             versions = [None if x.is_inference() else x._version for x in weights]
+            inputs += [x for x in weights if x.is_inference()]
         known = self._compiled.get(key)
         if known is None or known[1] != versions:
             watchers = [weakref.ref(x, lambda _: self._compiled.pop(key, None)) for x in weights]
             known = self._compiled[key] = _Compiled(self, tensors), versions, watchers
-        return known[0].run(tensors[: self._first_frozen], symbols)
+        return known[0].run(inputs, symbols)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import _ops as ops
-from ..._ops.building import Length, iota, per_axis
+from ..._ops.building import Length, iota, per_axis, widened
 from ..._ops.sampling import resize_options
 from ..._size import is_number
 from ..._tensor import Tensor
 from ..._types import bool_
-from .registry import Out, Unsupported, adjoint, filled, gradients, lowers, widened
+from .registry import Out, Unsupported, adjoint, filled, gradients, lowers
 
 lowers("mm.default bmm.default mv dot")(lambda out, x, y: ops.matmul(x, y))
 

@@ -1,24 +1,20 @@
 """Elementwise ops."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import torch
+
 from ... import _ops as ops
-from ..._ops.building import scalar
+from ..._ops import elementwise, pointwise
+from ..._ops.building import scalar, widened
+from ..._ops.methods import ops_of
 from ..._size import Size
 from ..._tensor import Tensor
-from .registry import Out, lowers, widened
+from .registry import Out, lowers
 
-# These have one name and one signature in ATen and in Weft.
-_SAME = """
-    abs acos acosh add angle asin asinh atan atan2 atanh bitwise_and bitwise_left_shift bitwise_not
-    bitwise_or bitwise_right_shift bitwise_xor ceil clamp conj_physical cos cosh deg2rad digamma div
-    eq erf erfc erfinv exp exp2 expm1 floor floor_divide fmax fmin fmod frac ge gelu gt i0 isinf
-    isnan le leaky_relu lgamma log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not
-    logical_or logical_xor logit lt masked_fill maximum minimum mul nan_to_num ne neg nextafter
-    polygamma pow rad2deg reciprocal remainder round rsqrt sgn sigmoid sign signbit silu sin sinc
-    sinh sqrt sub tan tanh trunc where
-"""
+# Any other has one name and one signature in ATen and in Weft, or is not in ATen.
 _OTHERS: dict[str, Callable[..., Tensor]] = {
     "_conj _conj_physical": ops.conj_physical,
     "_neg_view": ops.neg,
@@ -45,13 +41,15 @@ def _register(names: str, function: Callable[..., Tensor]) -> None:
         return function(*args, **kwargs)
 
 
-for _name in _SAME.split():
-    _register(_name, getattr(ops, _name))
+for _name, _function in (*ops_of(elementwise), *ops_of(pointwise)):
+    if hasattr(torch.ops.aten, _name):
+        _register(_name, _function)
 for _names, _function in _OTHERS.items():
     _register(_names, _function)
 
 
 @lowers("copysign")
 def _copysign(out: Out, x: Tensor, other: Any) -> Tensor:
+    other = math.copysign(1, other) if isinstance(other, int | float) else other
     size = ops.abs(x.to(out.dtype))
     return ops.where(ops.signbit(scalar(other, out.dtype)), -size, size)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ... import _ops as ops
-from ..._ops.building import Length, apply
+from ..._ops.building import Length, apply, widened
 from ..._size import is_number
 from ..._tensor import Tensor
 from ..._types import category
-from .registry import Out, filled, lowers, widened
+from .registry import Out, filled, lowers
 
 
 def _register(name: str) -> None:

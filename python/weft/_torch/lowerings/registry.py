@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ..._ops.building import Length, apply, build, scalar
 from ..._tensor import Tensor
-from ..._types import DType, category, float32
+from ..._types import DType
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,11 +56,6 @@ def lowering_of(target: Any) -> Lowering | None:
     if not hasattr(target, "overloadpacket") or target._schema.is_mutable:
         return None
     return LOWERINGS.get(str(target)) or LOWERINGS.get(str(target.overloadpacket))
-
-
-def widened(x: Tensor) -> Tensor:
-    """In the dtype that PyTorch computes it in."""
-    return x.to(float32) if category(x.dtype) == 2 and x.dtype.itemsize == 2 else x
 
 
 def filled(shape: Sequence[Length], value: Any, dtype: DType) -> Tensor:

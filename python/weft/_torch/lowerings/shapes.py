@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ... import _ops as ops
 from ..._ops.building import Length, apply, iota, operand
 from ..._ops.subscripts import replace_slice
@@ -126,12 +128,22 @@ def _ones(out: Out, *_: Any, **__: Any) -> Tensor:
     return filled(out.shape, 1, out.dtype)
 
 
-@lowers("fill.Scalar full full_like new_full scalar_tensor", reads_tensors=False)
+@lowers("fill.Scalar full full_like new_full", reads_tensors=False)
 def _full(out: Out, *args: Any, **_: Any) -> Tensor:
     return filled(out.shape, args[-1], out.dtype)
 
 
 lowers("fill.Tensor")(_full)
+
+
+@lowers("scalar_tensor")
+def _scalar_tensor(out: Out, number: Any, **_: Any) -> Tensor:
+    # Here PyTorch lets a narrow float overflow, as in where(mask, x, -1e9).
+    is_narrow = category(out.dtype) == 2 and out.dtype.itemsize == 2
+    if is_narrow and isinstance(number, int | float):
+        with np.errstate(over="ignore"):
+            number = float(np.array(float(number)).astype(out.dtype))
+    return filled([], number, out.dtype)
 
 
 @lowers("arange")
