@@ -22,6 +22,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
 
 include(GNUInstallDirs)
+include(cmake/Sanitize.cmake)
 include(cmake/Mlir.cmake)
 include(cmake/AddModel.cmake)
 

@@ -9,10 +9,14 @@ if __name__ == "__main__":
     if not ALLOCATOR.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ALLOCATOR)
 
-    from benchmarks import calls, cli, shape_sweep, sweep
+    from benchmarks import calls, cli, reduction_sweep, scaling, shape_sweep
 
     if sys.argv[1:] == ["calls"]:
         sys.exit(calls.main())
-    sweeps = {"reductions": sweep.main, "shapes": shape_sweep.main}
+    sweeps = {
+        "reductions": reduction_sweep.main,
+        "scaling": scaling.main,
+        "shapes": shape_sweep.main,
+    }
     command = sweeps.get("".join(sys.argv[1:2]))
     sys.exit(command(sys.argv[2:]) if command else cli.main())

@@ -80,12 +80,12 @@ class GraphText:
     """One function, written op by op. It checks nothing: that is the compiler's job."""
 
     def __init__(self) -> None:
-        self._arguments: list[str] = []
-        self._body: list[str] = []
+        self.arguments: list[str] = []
+        self.body: list[str] = []
 
     def _define(self, text: str) -> str:
-        name = f"%{len(self._body)}"
-        self._body.append(f"{name} = {text}")
+        name = f"%{len(self.body)}"
+        self.body.append(f"{name} = {text}")
         return name
 
     def argument(self, like: NDArray[Any], sizes: Sequence[str] = ()) -> Tensor:
@@ -97,13 +97,13 @@ class GraphText:
         sizes = sizes or [""] * like.ndim
         shape = tuple(None if name else size for name, size in zip(sizes, like.shape, strict=True))
         masked = isinstance(like, np.ma.MaskedArray)
-        tensor = Tensor(f"%arg{len(self._arguments)}", like.dtype, shape, masked)
+        tensor = Tensor(f"%arg{len(self.arguments)}", like.dtype, shape, masked)
         attributes = _layout(memory_order(like))
         if any(name.strip("?") for name in sizes):
             names = _spell([f'"{name.strip("?")}"' for name in sizes])
             attributes.append(f"weft.sizes = {names}")
         suffix = f" {{{', '.join(attributes)}}}" if attributes else ""
-        self._arguments.append(f"{tensor.name}: {tensor.type}{suffix}")
+        self.arguments.append(f"{tensor.name}: {tensor.type}{suffix}")
         return tensor
 
     def constant(self, array: NDArray[Any]) -> Tensor:
@@ -163,5 +163,5 @@ class GraphText:
     def text(self, *results: Tensor) -> str:
         types = ", ".join(result.type for result in results)
         last = f"return {', '.join(result.name for result in results)} : {types}"
-        body = "".join(f"  {line}\n" for line in [*self._body, last])
-        return f"func.func @main({', '.join(self._arguments)}) -> ({types}) {{\n{body}}}\n"
+        body = "".join(f"  {line}\n" for line in [*self.body, last])
+        return f"func.func @main({', '.join(self.arguments)}) -> ({types}) {{\n{body}}}\n"

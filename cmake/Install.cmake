@@ -17,8 +17,7 @@ install(DIRECTORY compiler/include/weft runtime/include/weft TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Weft)
 install(EXPORT WeftTargets NAMESPACE Weft:: DESTINATION ${package_folder})
-# Before 1.0, a new minor version may change the API.
-write_basic_package_version_file(WeftConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(WeftConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/AddModel.cmake cmake/WeftConfig.cmake
   ${PROJECT_BINARY_DIR}/WeftConfigVersion.cmake DESTINATION ${package_folder})
 

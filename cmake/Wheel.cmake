@@ -36,11 +36,13 @@ set(exports ${CMAKE_CURRENT_LIST_DIR}/Wheel.map)
 add_library(weft_wheel_library SHARED EXCLUDE_FROM_ALL $<TARGET_OBJECTS:weft> ${wheel}/stubs.c)
 target_link_libraries(weft_wheel_library PRIVATE ${parts} weft_lld
   ${WEFT_LLD_ELF} ${WEFT_LLD_COMMON} ${archives} ${WEFT_STATIC_z} ${WEFT_STATIC_zstd})
-target_link_options(weft_wheel_library PRIVATE LINKER:-z,defs LINKER:--version-script=${exports})
+target_link_options(weft_wheel_library PRIVATE
+  LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${exports})
 # The extension is linked against the ordinary library, so this one takes its soname. A wheel holds
 # no symbolic links, so that is the file's name too.
 set_target_properties(weft_wheel_library PROPERTIES
-  OUTPUT_NAME weft SUFFIX .so.${PROJECT_VERSION_MAJOR} LIBRARY_OUTPUT_DIRECTORY ${wheel}/lib
+  OUTPUT_NAME weft SUFFIX .so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  LIBRARY_OUTPUT_DIRECTORY ${wheel}/lib
   LINK_DEPENDS ${exports} WEFT_STATIC_LLVM ON)
 
 add_executable(weft_wheel_link EXCLUDE_FROM_ALL $<TARGET_OBJECTS:weft-link>)

@@ -3,6 +3,9 @@ include "mlir/Pass/PassBase.td"
 def Weft_Target : Option<"target", "target", "std::string", "\"host\"",
                          "\"host\", an LLVM CPU name or a triple">;
 
+def Weft_Precise : Option<"precise", "precise", "bool", "false",
+                          "Use no algorithm that trades accuracy for speed">;
+
 class Weft_CpuPass<string name, string root> : Pass<name, root> {
   let options = [Weft_Target];
   let dependentDialects = ["::weft::nest::NestDialect", "::mlir::scf::SCFDialect",
@@ -40,10 +43,12 @@ def FoldBatchNorms : Pass<"weft-fold-batch-norms", "::mlir::func::FuncOp"> {
 
 def PropagateMasks : Pass<"weft-propagate-masks", "::mlir::func::FuncOp"> {
   let summary = "Replace each masked value by plain data and a mask, shared where it can be";
+  let options = [Weft_Precise];
 }
 
 def Decompose : Pass<"weft-decompose", "::mlir::func::FuncOp"> {
   let summary = "Replace each op that is neither a map nor an anchor by ones that are";
+  let options = [Weft_Precise];
 }
 
 def AssignLayouts : Pass<"weft-assign-layouts", "::mlir::func::FuncOp"> {
@@ -67,7 +72,7 @@ def PackConvs : Weft_CpuPass<"weft-pack-convs", "::mlir::func::FuncOp"> {
   let options = [
     Weft_Target,
     Option<"tf32", "tf32", "bool", "false", "Round f32 operands for a GPU's tensor cores">,
-    Option<"precise", "precise", "bool", "false", "Use no algorithm that trades accuracy for speed">,
+    Weft_Precise,
     ListOption<"tuned", "tuned", "std::string", "Schedules, each as a conv's signature@number">,
     Option<"trial", "trial", "int64_t", "-1", "The schedule for other convs; marks all for timing">
   ];

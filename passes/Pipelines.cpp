@@ -18,8 +18,8 @@ void addFusionStage(OpPassManager &passes, const PipelineOptions &options) {
   graph.addPass(createResolveSizes());
   graph.addPass(createAssignDevices({options.device}));
   graph.addPass(createFoldBatchNorms());
-  graph.addPass(createPropagateMasks());
-  graph.addPass(createDecompose());
+  graph.addPass(createPropagateMasks({options.precise}));
+  graph.addPass(createDecompose({options.precise}));
   graph.addPass(createAssignLayouts());
   graph.addPass(createRepackImages());
   graph.addPass(createStagePools());

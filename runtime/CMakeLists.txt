@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 
-set(core_sources arguments.c blocks.c call.c cores.c error.c launch.c module.c pool.c tensor.c)
+set(core_sources
+  arguments.c blocks.c call.c cores.c error.c launch.c module.c overlap.c pool.c tensor.c)
 set(cuda_sources
   cuda_buffers.c cuda_call.c cuda_commands.c cuda_driver.c cuda_instance.c cuda_memory.c
   cuda_module.c cuda_pointers.c cuda_session.c)

@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "error.h"
+#include "overlap.h"
 #include "tensor.h"
 
 #include <inttypes.h>
@@ -301,6 +302,12 @@ weft_status weft_check_outputs(const weft_program *program, const weft_tensor *i
     if (parameter->packing != WEFT_DENSE && !weft_tensor_has_nested_axes(output))
       return REFUSE("expected elements that do not overlap, got strides %s for shape %s",
                     format_strides(output).text, format_shape(output).text);
+  }
+  if (!weft_outputs_may_overlap(inputs, program->input_count, outputs, program->output_count))
+    return WEFT_OK;
+  for (int32_t i = 0; i < program->output_count; ++i) {
+    const weft_parameter *parameter = &program->outputs[i];
+    const weft_tensor *output = &outputs[i];
     for (int32_t j = 0; j < program->input_count; ++j)
       if (spans_meet(output, &inputs[j]))
         return REFUSE("expected memory of its own, but it overlaps input '%s'",

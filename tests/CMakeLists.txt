@@ -1,5 +1,7 @@
 add_subdirectory(lit)
+add_subdirectory(readers)
 add_subdirectory(unit/api)
+add_subdirectory(unit/internal)
 if(TARGET weft_cuda_emulator)
   add_subdirectory(unit/emulator)
 endif()

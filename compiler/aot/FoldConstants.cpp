@@ -44,7 +44,7 @@ static Result<Snapshot> graphOfConstants(Compilation &compilation) {
   PassManager passes(graph.getContext(), func::FuncOp::getOperationName());
   passes.addPass(ir::createPlanMemory());
   if (failed(passes.run(graph)))
-    return compilation.internalError(compilation.workspace.takeError().message);
+    return compilation.internalError(compilation.workspace().takeError().message);
   return Snapshot(*module, nullptr);
 }
 

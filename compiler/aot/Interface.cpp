@@ -97,9 +97,9 @@ Interface Interface::of(const Graph &graph, const Programs &programs, StringRef 
   for (Tensor &input : interface.inputs) {
     number += input.role != Parameter::Role::Mask;
     for (auto [axis, size] : llvm::enumerate(input.sizeNames))
-      size = ir::sizeName(state.function, number, axis);
+      size = ir::sizeName(state.function(), number, axis);
     input.decidesSizes =
-        llvm::any_of(state.function.getArgument(number).getUsers(), llvm::IsaPred<ir::ItemOp>);
+        llvm::any_of(state.function().getArgument(number).getUsers(), llvm::IsaPred<ir::ItemOp>);
   }
   return interface;
 }

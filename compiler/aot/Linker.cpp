@@ -1,6 +1,6 @@
 #include "compiler/aot/Linker.h"
 
-#include "compiler/graph/Driver.h"
+#include "compiler/support/Files.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/MemoryBuffer.h"

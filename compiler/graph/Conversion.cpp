@@ -8,8 +8,8 @@ using namespace weft::detail;
 namespace weft {
 
 /// Whether `tensor` is on that device, whatever the graph is compiled for.
-static bool isOn(Value tensor, StringRef device) {
-  std::optional<ir::Device> own = ir::parseDevice(ir::deviceNameOf(tensor));
+static bool isOn(Site &site, Value tensor, StringRef device) {
+  std::optional<ir::Device> own = ir::parseDevice(site.deviceOf(tensor));
   std::optional<ir::Device> wanted = ir::parseDevice(device);
   return own && wanted && own->kind == wanted->kind && own->ordinal == wanted->ordinal;
 }
@@ -21,7 +21,7 @@ static Tensor convert(const Tensor &x, DType dtype, const ToOptions &options, co
   Tensor result = build("to", x, caller, [&](Site &site) {
     Value input = site.operand(x, "the input");
     std::optional<std::string> device = deviceOf(site);
-    moves = device && !site.failed() && !isOn(input, *device);
+    moves = device && !site.failed() && !isOn(site, input, *device);
     return site.create<ir::ToOp>(
         site.pending(site.element(dtype)), input,
         site.choice<ir::MemoryFormat>(options.memoryFormat, "memoryFormat"),
@@ -46,7 +46,7 @@ Tensor to(const Tensor &x, const Device &device, std::optional<DType> dtype,
 Tensor to(const Tensor &x, const Tensor &other, const ToOptions &options, Caller caller) {
   return convert(x, other.dtype(), options, caller, [&](Site &site) {
     Value like = site.operand(other, "`other`");
-    std::string name = like ? ir::deviceNameOf(like) : "";
+    std::string name = like ? site.deviceOf(like) : "";
     return name.empty() ? std::nullopt : std::optional(name);
   });
 }

@@ -1,11 +1,9 @@
 #include "compiler/graph/Driver.h"
 
+#include "compiler/support/Files.h"
 #include "dialects/weft/Devices.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-
-#include <dlfcn.h>
 
 namespace weft {
 
@@ -28,16 +26,6 @@ Device DeviceId::device() const {
   if (!isGpu())
     return {};
   return Device((isEmulated ? emulated : real).str() + ":" + std::to_string(ordinal));
-}
-
-std::string besideLibrary(std::string_view name) {
-  Dl_info self{};
-  dladdr(reinterpret_cast<const void *>(&besideLibrary), &self);
-  llvm::SmallString<128> path(self.dli_fname ? self.dli_fname : "");
-  llvm::sys::path::remove_filename(path);
-  llvm::sys::path::append(path, name);
-  // dlopen would search for a name with no folder.
-  return llvm::sys::path::has_parent_path(path) ? path.c_str() : "./" + std::string(path);
 }
 
 Result<weft_cuda *> DeviceId::driver() const {

@@ -21,9 +21,6 @@ struct DeviceId {
   bool isEmulated = false;
 };
 
-/// The path of a file in the folder of this library, wherever that has been installed.
-std::string besideLibrary(std::string_view name);
-
 /// Success, or the runtime's last error on this thread.
 Status toStatus(weft_status status);
 

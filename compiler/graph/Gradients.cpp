@@ -3,6 +3,8 @@
 
 #include "compiler/graph/Call.h"
 #include "compiler/graph/Snapshot.h"
+#include "compiler/support/Reproducer.h"
+#include "compiler/support/Workers.h"
 #include "passes/autodiff/Backpropagate.h"
 
 using namespace mlir;
@@ -12,15 +14,24 @@ namespace weft {
 
 static Result<Graph> differentiated(const Call &call, const Graph &graph, ir::GradientKind kind,
                                     ArrayRef<std::string> inputs) {
+  Result<Graph> result = interruptibly({}, [&]() -> Result<Graph> {
+    Result<Graph> copy = copyOf(graph);
+    if (copy && failed(ir::differentiate(Access::state(*copy)->function(), kind, inputs)))
+      return Access::state(*copy)->workspace.takeError();
+    return copy;
+  });
+  if (result || result.error().kind == Error::Kind::OutOfMemory)
+    return result;
   Result<Graph> copy = copyOf(graph);
   if (!copy)
     return copy;
-  GraphState &state = *Access::state(*copy);
-  if (succeeded(ir::differentiate(state.function, kind, inputs)))
-    return copy;
-  Error error = state.workspace.takeError();
-  return call.caller.line() == 0 ? error
-                                 : errorAt(call.caller, call.function + ": " + error.message);
+  const std::string &cause = result.error().message;
+  if (result.error().kind == Error::Kind::BadInput)
+    return call.caller.line() == 0 ? result.error()
+                                   : errorAt(call.caller, call.function + ": " + cause);
+  std::string flag =
+      "--weft-differentiate=kind=" + llvm::convertToSnakeFromCamelCase(call.function);
+  return internalError(cause, *Access::state(*copy)->module, flag);
 }
 
 Result<Graph> grad(const Graph &graph, const std::vector<std::string> &inputs, Caller caller) {
@@ -59,7 +70,7 @@ gradientsOf(const Call &call, const Tensor &first, ArrayRef<Tensor> xs,
     if (site.failed())
       return nullptr;
     GraphState &state = *Access::node(first)->graph;
-    auto results = ir::backpropagate(state.function, outputs, cotangents, inputs);
+    auto results = ir::backpropagate(state.function(), outputs, cotangents, inputs);
     if (failed(results))
       site.fail(state.workspace.takeError().message);
     for (Value result : results.value_or(SmallVector<Value>()))

@@ -18,9 +18,25 @@ Graph::Graph() : state(std::make_shared<detail::GraphState>()) {
   Location nowhere = builder.getUnknownLoc();
   state->module = ModuleOp::create(nowhere);
   builder.setInsertionPointToEnd(state->module->getBody());
-  state->function = func::FuncOp::create(builder, nowhere, "main", builder.getFunctionType({}, {}));
-  builder.setInsertionPointToEnd(state->function.addEntryBlock());
+  auto function = func::FuncOp::create(builder, nowhere, "main", builder.getFunctionType({}, {}));
+  builder.setInsertionPointToEnd(function.addEntryBlock());
   func::ReturnOp::create(builder, nowhere);
+}
+
+func::FuncOp detail::GraphState::function() {
+  auto own = cast<func::FuncOp>(body().getParentOp());
+  if (inputs.waiting.empty() && outputs.waiting.empty())
+    return own;
+  SmallVector<DictionaryAttr> arguments, results;
+  own.getAllArgAttrs(arguments);
+  own.getAllResultAttrs(results);
+  arguments.append(std::exchange(inputs.waiting, {}));
+  results.append(std::exchange(outputs.waiting, {}));
+  own.setFunctionType(FunctionType::get(own.getContext(), body().getArgumentTypes(),
+                                        body().back().getOperandTypes()));
+  own.setAllArgAttrs(arguments);
+  own.setAllResultAttrs(results);
+  return own;
 }
 
 /// The name, device and layout of an input or output.
@@ -53,29 +69,28 @@ static NamedAttrList parameterAttributes(Site &site, const std::string &name, si
   return attributes;
 }
 
-/// `types` and `nameOf` give the inputs or the outputs so far. A masked one takes two names.
-static void checkNameIsFree(Site &site, const std::string &name, bool isMasked, StringRef kind,
-                            TypeRange types, function_ref<std::string(unsigned)> nameOf) {
-  for (auto [number, type] : llvm::enumerate(types)) {
-    std::string other = nameOf(number);
-    if (other == name)
-      site.fail("another " + kind + " has that name");
-    else if (isa<ir::MaskedType>(type) && other + ".mask" == name)
-      site.fail("the mask of " + kind + " '" + other + "' has that name");
-    else if (isMasked && other == name + ".mask")
-      site.fail("another " + kind + " has its mask's name, '" + other + "'");
-  }
+/// `values` and `nameOf` give the inputs or the outputs so far. A masked one takes two names.
+static void checkNameIsFree(Site &site, llvm::StringMap<bool> &names, const std::string &name,
+                      bool isMasked, StringRef kind, ValueRange values,
+                      function_ref<std::string(unsigned)> nameOf) {
+  if (names.empty())
+    for (auto [number, type] : llvm::enumerate(values.getTypes()))
+      names[nameOf(number)] = ir::isMasked(type);
+  if (StringRef owner = name; owner.consume_back(".mask") && names.lookup(owner))
+    site.fail("the mask of " + kind + " '" + owner + "' has that name");
+  else if (isMasked && names.contains(name + ".mask"))
+    site.fail("another " + kind + " has its mask's name, '" + name + ".mask'");
+  else if (names.contains(name))
+    site.fail("another " + kind + " has that name");
 }
 
 static Tensor addInput(const std::shared_ptr<detail::GraphState> &state, const std::string &name,
                        bool isMasked, DType dtype, const List<Dim> &shape,
                        const ParameterOptions &options, const Caller &caller) {
   Site site(state, "input '" + name + "'", caller);
-  func::FuncOp function = state->function;
   Type element = site.element(dtype);
-  unsigned index = function.getNumArguments();
-  checkNameIsFree(site, name, isMasked, "input", function.getArgumentTypes(),
-                  [&](unsigned number) { return ir::inputName(function, number); });
+  checkNameIsFree(site, state->inputs.names, name, isMasked, "input", state->body().getArguments(),
+            [&](unsigned number) { return ir::inputName(state->function(), number); });
   SmallVector<int64_t> sizes;
   SmallVector<StringRef> sizeNames;
   for (const Dim &dim : shape) {
@@ -97,9 +112,9 @@ static Tensor addInput(const std::shared_ptr<detail::GraphState> &state, const s
   if (site.failed())
     return Access::wrap(site.finish(Value()), Tensor());
 
-  (void)function.insertArgument(index, type, attributes.getDictionary(function.getContext()),
-                                site.location);
-  return Access::wrap(site.finish(function.getArgument(index)), Tensor());
+  state->inputs.names[name] = isMasked;
+  state->inputs.waiting.push_back(attributes.getDictionary(type.getContext()));
+  return Access::wrap(site.finish(state->body().addArgument(type, site.location)), Tensor());
 }
 
 Tensor Graph::input(const std::string &name, DType dtype, const List<Dim> &shape,
@@ -113,15 +128,14 @@ Tensor Graph::maskedInput(const std::string &name, DType dtype, const List<Dim> 
 }
 
 /// A large array becomes a resource, which no later step copies or hashes.
-static ElementsAttr toAttribute(Site &site, const Array &array) {
+static ElementsAttr toAttribute(Site &site, const Array &array, int64_t &resources) {
   constexpr size_t leastResource = 1024;
   auto type = RankedTensorType::get(array.shape(), site.element(array.dtype()));
   size_t step = bytesOf(array.dtype());
   ArrayRef<char> bytes(static_cast<const char *>(array.data()), array.elementCount() * step);
   if (bytes.size() < leastResource || bytes.drop_front(step) == bytes.drop_back(step))
     return ir::denseAttribute(type, bytes);
-  size_t number = site.builder.getBlock()->getOperations().size();
-  DenseResourceElementsAttr resource = ir::resourceAttribute(type, "constant" + Twine(number));
+  DenseResourceElementsAttr resource = ir::resourceAttribute(type, "constant" + Twine(resources++));
   ir::setBlob(resource, {bytes, std::make_shared<Array>(array)});
   return resource;
 }
@@ -131,7 +145,7 @@ Tensor Graph::constant(const ArrayView &value, Caller caller) {
   Site site(state, "constant", caller);
   Value result;
   if (array) {
-    ElementsAttr elements = toAttribute(site, *array);
+    ElementsAttr elements = toAttribute(site, *array, state->resources);
     result = ir::ConstantOp::create(site.builder, site.location, elements.getType(), elements);
   } else {
     site.fail(Error{detail::errorAt(caller, "constant: " + array.error().message).message,
@@ -143,17 +157,16 @@ Tensor Graph::constant(const ArrayView &value, Caller caller) {
 void Graph::output(const std::string &name, const Tensor &value, const ParameterOptions &options,
                    Caller caller) {
   Site site(state, "output '" + name + "'", caller);
-  func::FuncOp function = state->function;
+  Operation &end = state->body().back();
   Value result = site.operand(value, "the value");
   NamedAttrList attributes = parameterAttributes(site, name, value.shape().size(), options);
-  unsigned index = function.getNumResults();
-  checkNameIsFree(site, name, value.isMasked(), "output", function.getResultTypes(),
-                  [&](unsigned number) { return ir::outputName(function, number); });
+  checkNameIsFree(site, state->outputs.names, name, value.isMasked(), "output", end.getOperands(),
+            [&](unsigned number) { return ir::outputName(state->function(), number); });
   if (site.failed())
     return;
-  (void)function.insertResult(index, result.getType(),
-                              attributes.getDictionary(function.getContext()));
-  function.front().back().insertOperands(index, result);
+  state->outputs.names[name] = value.isMasked();
+  state->outputs.waiting.push_back(attributes.getDictionary(end.getContext()));
+  end.insertOperands(end.getNumOperands(), result);
 }
 
 } // namespace weft

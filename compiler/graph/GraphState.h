@@ -11,12 +11,26 @@
 namespace weft::detail {
 
 struct GraphState {
+  /// MLIR keeps every type that a function has ever had, so to change it for each new input or
+  /// output would take quadratic memory. Their attributes wait here instead.
+  struct Parameters {
+    llvm::SmallVector<mlir::DictionaryAttr> waiting;
+    /// By name, whether each is masked. Empty until one is added.
+    llvm::StringMap<bool> names;
+  };
+
+  /// With all its inputs and outputs.
+  mlir::func::FuncOp function();
+  /// New ops go before its `return`.
+  mlir::Block &body() { return (*module->getOps<mlir::func::FuncOp>().begin()).front(); }
+
   /// Held to touch anything below, or any op in the module.
   std::mutex mutex;
   Workspace workspace;
-  /// One function, well formed at all times: new ops go before its `return`.
+  /// It holds one function.
   mlir::OwningOpRef<mlir::ModuleOp> module;
-  mlir::func::FuncOp function;
+  Parameters inputs, outputs;
+  int64_t resources = 0;
   std::optional<Error> firstMistake;
 };
 

@@ -2,6 +2,7 @@
 #include "compiler/graph/GraphState.h"
 #include "compiler/graph/Snapshot.h"
 #include "compiler/support/ForkGate.h"
+#include "compiler/support/Workers.h"
 #include "dialects/weft/Devices.h"
 #include "dialects/weft/Ops.h"
 
@@ -19,28 +20,32 @@ static Result<Graph> graphOf(function_ref<Result<OwningOpRef<ModuleOp>>(Workspac
   if (!module)
     return module.error();
   state.module = *std::move(module);
-  state.function = *state.module->getOps<func::FuncOp>().begin();
   return graph;
 }
 
 Result<Graph> Graph::parse(std::string_view text, const std::string &name) {
   StringRef source = text;
   source.consume_front("\xEF\xBB\xBF");
+  if (source.starts_with("\xFF\xFE") || source.starts_with("\xFE\xFF") ||
+      source.take_front(2).count('\0') == 1)
+    return Error{name + ": expected text in UTF-8, got UTF-16"};
   if (source.trim().empty())
     return Error{name + ":1:1: expected a graph (one func.func), got no text"};
-  return graphOf([&](Workspace &workspace) { return workspace.parse(source, name); });
+  return interruptibly({}, [&] {
+    return graphOf([&](Workspace &workspace) { return workspace.parse(source, name); });
+  });
 }
 
 /// Writes a copy of the module that holds only what the outputs need. The graph itself keeps every
 /// op, since the host may still hold its Tensor.
 template <typename Writer>
 static Result<std::invoke_result_t<Writer, ModuleOp>> write(detail::GraphState &graph,
-                                                            Writer writer) {
+                                                            Writer writer) try {
   ForkGate gate;
   std::lock_guard lock(graph.mutex);
   if (graph.firstMistake)
     return *graph.firstMistake;
-  if (graph.function.getNumResults() == 0)
+  if (graph.function().getNumResults() == 0)
     return Error{"the graph has no output: add one with Graph::output"};
   OwningOpRef<ModuleOp> copy = graph.module->clone();
   func::FuncOp function = *copy->getOps<func::FuncOp>().begin();
@@ -48,6 +53,8 @@ static Result<std::invoke_result_t<Writer, ModuleOp>> write(detail::GraphState &
     if (isOpTriviallyDead(&op))
       op.erase();
   return writer(*copy);
+} catch (const std::bad_alloc &) {
+  return Error{"out of memory in copying the graph", Error::Kind::OutOfMemory};
 }
 
 Result<std::string> Graph::text() const {
@@ -75,7 +82,7 @@ Result<Graph> Graph::withoutDevices() const {
   Result<Graph> copy = copyOf(*this);
   if (!copy)
     return copy;
-  func::FuncOp function = copy->state->function;
+  func::FuncOp function = copy->state->function();
   auto attribute = StringAttr::get(function.getContext(), ir::deviceAttribute);
   for (unsigned number : llvm::seq(function.getNumArguments()))
     function.removeArgAttr(number, attribute);

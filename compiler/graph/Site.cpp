@@ -1,6 +1,7 @@
 #include "compiler/graph/Site.h"
 
 #include "compiler/graph/Numbers.h"
+#include "compiler/support/Faults.h"
 #include "dialects/weft/DTypes.h"
 #include "dialects/weft/ShapeRule.h"
 
@@ -39,8 +40,7 @@ NodePtr strayMistake(Error error) {
 
 Site::Site(std::shared_ptr<GraphState> state, std::string subject, const Caller &caller)
     : graph(std::move(state)), lock(graph->mutex), subject(std::move(subject)), caller(caller),
-      builder(&graph->function.front().back()), location(locationOf(builder.getContext(), caller)) {
-}
+      builder(&graph->body().back()), location(locationOf(builder.getContext(), caller)) {}
 
 Value Site::valueOf(const Node &node, const Twine &role) {
   if (node.mistake)
@@ -176,7 +176,17 @@ NodePtr buildNode(StringRef op, const NodePtr &first, const Caller &caller,
   if (first->mistake)
     return first;
   Site site(first->graph, op.str(), caller);
-  return site.finish(create(site));
+  NodePtr node;
+  Status status = contain([&] { node = site.finish(create(site)); });
+  if (status)
+    return node;
+  const auto &[cause, kind] = status.error();
+  site.fail(Error{
+      errorAt(caller,
+              op + (kind == Error::Kind::Internal ? ": internal compiler error: " : ": ") + cause)
+          .message,
+      kind});
+  return site.finish(Value());
 }
 
 } // namespace weft::detail

@@ -60,6 +60,11 @@ public:
     return Op::create(builder, location, std::forward<Arguments>(arguments)...);
   }
 
+  /// The name by which `to` reaches the tensor's device. Empty if it goes with any.
+  std::string deviceOf(mlir::Value tensor) {
+    return ir::DeviceNames(graph->function()).of(tensor).str();
+  }
+
   /// A tensor, an index or a scale.
   mlir::Value constant(mlir::TypedAttr value);
 

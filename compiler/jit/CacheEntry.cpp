@@ -24,7 +24,7 @@ static std::string checksumOf(llvm::StringRef bytes) {
 }
 
 std::string CacheEntry::write(const CacheKey &key) const {
-  std::string bytes = headerFor(key) + encode(files.size());
+  std::string bytes = headerFor(key) + encode(winograd) + encode(pairs) + encode(files.size());
   for (std::string_view file : files)
     bytes.append(encode(file.size())).append(file);
   bytes += encode(data.size());
@@ -61,6 +61,8 @@ std::optional<CacheEntry> CacheEntry::read(std::string_view bytes, const CacheKe
   if (!bytes.ends_with(checksumOf(reader.rest)) || !reader.rest.consume_front(headerFor(key)))
     return std::nullopt;
   CacheEntry entry;
+  entry.winograd = reader.number() != 0;
+  entry.pairs = reader.number() != 0;
   for (uint64_t left = reader.number(); left > 0 && !reader.isCut; --left)
     entry.files.push_back(reader.text());
   for (uint64_t left = reader.number(); left > 0 && !reader.isCut; --left) {

@@ -1,6 +1,7 @@
 // The bytes of one entry of the cache:
 //
 //   "WEFTCODE", the format's version, the key,
+//   whether the code uses Winograd's algorithm, and whether it uses bf16 dot products,
 //   the number of files, and for each its length and bytes,
 //   the number of data symbols, and for each its length, its name and its blob,
 //   the XXH3 of all that.
@@ -34,6 +35,8 @@ struct CacheEntry {
   std::vector<std::string_view> files;
   /// The symbols that the object files leave undefined.
   std::vector<Data> data;
+  /// As in Leeway.
+  bool winograd = false, pairs = false;
 };
 
 } // namespace weft

@@ -36,7 +36,7 @@ Result<CodeGenerator::Part> CodeGenerator::translate(mlir::Operation *source,
   part.module =
       mlir::translateModuleToLLVMIR(source, *part.context, "weft", /*disableVerification=*/true);
   if (!part.module)
-    return compilation.internalError(compilation.workspace.takeError().message);
+    return compilation.internalError(compilation.workspace().takeError().message);
   part.module->setTargetTriple(part.machine->getTargetTriple());
   part.module->setDataLayout(part.machine->createDataLayout());
   return part;
@@ -62,7 +62,7 @@ Result<CodeGenerator::Part> CodeGenerator::translateForCpu(mlir::ModuleOp source
 
 Result<CodeGenerator::Part> CodeGenerator::translateProgram(llvm::StringRef symbol,
                                                             bool keepsNames) {
-  Result<std::string> kernels = ptx();
+  Result<std::string> kernels = assembleKernels();
   if (!kernels)
     return kernels.error();
   Result<Part> part = translateForCpu(compilation.module(), keepsNames);
@@ -144,7 +144,7 @@ Result<std::string> CodeGenerator::assemble(Result<Part> part, std::string *comm
   return std::string(*text);
 }
 
-Result<std::string> CodeGenerator::llvmText() {
+Result<std::string> CodeGenerator::printLlvm() {
   Result<Part> part = translateProgram(programSymbol, /*keepsNames=*/true);
   if (!part)
     return part.error();
@@ -155,9 +155,7 @@ Result<std::string> CodeGenerator::llvmText() {
   return text;
 }
 
-Result<std::string> CodeGenerator::assembly() { return assemble(translateProgram(programSymbol)); }
-
-Result<std::string> CodeGenerator::ptx() {
+Result<std::string> CodeGenerator::assembleKernels() {
   auto modules = compilation.module().getOps<mlir::gpu::GPUModuleOp>();
   if (modules.empty())
     return std::string();
@@ -204,8 +202,8 @@ static std::vector<mlir::OwningOpRef<mlir::ModuleOp>> splitOffTasks(mlir::Module
   return modules;
 }
 
-Result<ObjectCode> CodeGenerator::objects(const Naming &naming,
-                                          llvm::function_ref<void(double)> report) {
+Result<ObjectCode> CodeGenerator::generateObjects(const Naming &naming,
+                                                  llvm::function_ref<void(double)> report) {
   auto modules = splitOffTasks(compilation.module());
   Result<Part> program = translateProgram(naming.program);
   if (!program)
@@ -264,6 +262,23 @@ Result<ObjectCode> CodeGenerator::objects(const Naming &naming,
     code.files.push_back(*std::move(file));
   }
   return code;
+}
+
+Result<std::string> CodeGenerator::llvmText() {
+  return compilation.guarded([&] { return printLlvm(); });
+}
+
+Result<std::string> CodeGenerator::assembly() {
+  return compilation.guarded([&] { return assemble(translateProgram(programSymbol)); });
+}
+
+Result<std::string> CodeGenerator::ptx() {
+  return compilation.guarded([&] { return assembleKernels(); });
+}
+
+Result<ObjectCode> CodeGenerator::objects(const Naming &naming,
+                                          llvm::function_ref<void(double)> report) {
+  return compilation.guarded([&] { return generateObjects(naming, report); });
 }
 
 } // namespace weft

@@ -54,6 +54,9 @@ private:
   static Status optimize(Part &part);
   static Result<llvm::SmallString<0>> generate(Part &part, llvm::CodeGenFileType kind);
   Result<std::string> assemble(Result<Part> part, std::string *comments = nullptr);
+  Result<std::string> printLlvm();
+  Result<std::string> assembleKernels();
+  Result<ObjectCode> generateObjects(const Naming &naming, llvm::function_ref<void(double)> report);
 
   Compilation &compilation;
 };

@@ -1,11 +1,11 @@
 #include "compiler/jit/Compilation.h"
 
+#include "compiler/support/Reproducer.h"
 #include "compiler/support/Workers.h"
+#include "dialects/Registry.h"
 #include "dialects/weft/Constants.h"
 #include "dialects/weft/Graph.h"
 #include "passes/Checkpoint.h"
-
-#include "llvm/Support/FileSystem.h"
 
 namespace weft {
 
@@ -22,8 +22,11 @@ Compilation::resume(const Snapshot &snapshot, const CompileOptions &options, Sta
     return targets.error();
   auto compilation = std::make_unique<Compilation>();
   compilation->targets = *std::move(targets);
-  compilation->workspace.context().registerActionHandler(runUnlessStopped);
-  auto module = snapshot.restore(compilation->workspace);
+  mlir::DialectRegistry dialects;
+  registerDialects(dialects);
+  compilation->workspace().context().appendDialectRegistry(dialects);
+  compilation->workspace().context().registerActionHandler(runUnlessStopped);
+  auto module = snapshot.restore(compilation->workspace());
   if (!module)
     return module.error();
   compilation->current = std::move(*module);
@@ -45,7 +48,7 @@ Result<std::unique_ptr<Compilation>> Compilation::run(const Snapshot &snapshot,
   Compilation &own = **compilation;
   own.targets.pipeline.schedules = schedules;
   if (mlir::failed(ir::verifyGraph(own.module())))
-    return own.workspace.takeError();
+    return own.workspace().takeError();
   ir::splitMaskedParameters(own.graph());
   applyLayouts(own.graph(), layouts);
   if (Status status = own.advanceTo(last); !status)
@@ -53,24 +56,41 @@ Result<std::unique_ptr<Compilation>> Compilation::run(const Snapshot &snapshot,
   return compilation;
 }
 
+Compilation::~Compilation() {
+  if (isDamaged)
+    std::ignore = std::tuple(current.release(), original.release(), ownWorkspace.release());
+}
+
+Error Compilation::afterFault(const Error &fault) {
+  isDamaged = true;
+  return fault.kind == Error::Kind::Internal ? internalError(fault.message) : fault;
+}
+
 Status Compilation::advanceTo(Stage last) {
   if (!original && last > done)
     original = current->clone();
+  return guarded([&] { return runStages(last); });
+}
+
+Status Compilation::runStages(Stage last) {
   auto passes = [&](Stage stage, auto addStage) {
     if (stage <= done || stage > last)
       return true;
-    mlir::PassManager manager(&workspace.context());
+    mlir::PassManager manager(&workspace().context());
     // weft-opt verifies after every pass, and the tests run it. Here that would double the time.
     manager.enableVerifier(false);
     addStage(manager, targets.pipeline);
     done = stage;
     return mlir::succeeded(manager.run(*current)) && !shouldStop();
   };
-  // The first stage fails only where the graph breaks an op's constraint.
-  if (!passes(Stage::Fusion, ir::addFusionStage))
-    return shouldStop() ? interruption() : workspace.takeError();
+  if (!passes(Stage::Fusion, ir::addFusionStage)) {
+    // Its only diagnostics are for graphs that break an op's constraint.
+    Error mistake = workspace().takeError();
+    return mistake.message.empty() || shouldStop() ? internalError("a pass failed") : mistake;
+  }
   if (!passes(Stage::Schedule, ir::addScheduleStage) || !passes(Stage::Llvm, ir::addLlvmStage))
-    return internalError(workspace.takeError().message);
+    return internalError(workspace().takeError().message);
+  isInBackEnd = done == Stage::Llvm;
   return {};
 }
 
@@ -78,23 +98,16 @@ Error Compilation::internalError(const std::string &cause) {
   if (shouldStop())
     return interruption();
   const ir::PipelineOptions &pipeline = targets.pipeline;
-  std::string message = "internal compiler error: " + cause;
   std::string flags = "target=" + pipeline.target + (pipeline.fuse ? "" : " fuse=false") +
                       (pipeline.device == "cpu" ? "" : " device=" + pipeline.device) +
                       (pipeline.tf32 ? " tf32" : "") + (pipeline.precise ? " precise" : "");
   if (!pipeline.schedules.tuned.empty())
     flags += " tuned=" + llvm::join(pipeline.schedules.tuned, ",");
-  int file = 0;
-  llvm::SmallString<128> path;
-  if (!llvm::sys::fs::createTemporaryFile("weft-reproducer", "mlir", file, path)) {
-    llvm::raw_fd_ostream stream(file, /*shouldClose=*/true);
-    original->print(stream, mlir::OpPrintingFlags().elideLargeResourceString(0));
-    stream.close();
-    if (!stream.has_error())
-      message += "\nTo repeat it: weft-opt --weft-pipeline='" + flags + "' " + path.c_str();
-    stream.clear_error();
-  }
-  return {message, Error::Kind::Internal};
+  std::string backEnd =
+      " | mlir-translate-22 --mlir-to-llvmir | llc-22 -mtriple=" + targets.cpu.triple.str() +
+      " -mcpu=" + targets.cpu.cpu;
+  return weft::internalError(cause, *original, "--weft-pipeline='" + flags + "'",
+                             isInBackEnd ? backEnd : "");
 }
 
 } // namespace weft

@@ -3,6 +3,7 @@
 
 #include "compiler/jit/Layouts.h"
 #include "compiler/jit/Targets.h"
+#include "compiler/support/Faults.h"
 #include "compiler/support/Snapshot.h"
 
 namespace weft {
@@ -20,6 +21,8 @@ public:
   /// For a module that has been through the stage `done`.
   static Result<std::unique_ptr<Compilation>> resume(const Snapshot &snapshot,
                                                      const CompileOptions &options, Stage done);
+  ~Compilation();
+
   Status advanceTo(Stage last);
 
   mlir::ModuleOp module() { return *current; }
@@ -28,7 +31,16 @@ public:
   /// Also saves a reproducer, and says how to run it.
   Error internalError(const std::string &cause);
 
-  Workspace workspace;
+  /// What `work` on this compilation gives, or else its fault.
+  template <typename Work>
+  std::invoke_result_t<Work> guarded(Work work) {
+    std::invoke_result_t<Work> result = Error{};
+    Status status = contain([&] { result = work(); });
+    return status ? std::move(result) : afterFault(status.error());
+  }
+
+  Workspace &workspace() { return *ownWorkspace; }
+
   Targets targets;
   /// The bytes for each symbol of a resource. They live as long as the snapshot's owner.
   llvm::StringMap<llvm::ArrayRef<char>> resources;
@@ -36,7 +48,13 @@ public:
   llvm::StringMap<size_t> blobNumbers;
 
 private:
+  Status runStages(Stage last);
+  Error afterFault(const Error &fault);
+
+  std::unique_ptr<Workspace> ownWorkspace = std::make_unique<Workspace>();
+  bool isDamaged = false;
   Stage done = Stage::Graph;
+  bool isInBackEnd = false;
   /// What a reproducer needs.
   mlir::OwningOpRef<mlir::ModuleOp> original;
   mlir::OwningOpRef<mlir::ModuleOp> current;

@@ -1,18 +1,15 @@
 #include "compiler/graph/ListText.h"
-#include "compiler/graph/Snapshot.h"
-#include "compiler/jit/Compilation.h"
-#include "compiler/jit/ExecutableImpl.h"
-#include "compiler/support/Workers.h"
+#include "compiler/jit/Compiled.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
 namespace weft {
 
-Result<std::shared_ptr<Executable::Impl>> Executable::Impl::compile(Recipe recipe) {
+Result<std::shared_ptr<detail::Compiled>> detail::Compiled::compile(Recipe recipe) {
   auto variant = Variant::compile(recipe, {});
   if (!variant)
     return variant.error();
-  auto impl = std::make_shared<Impl>();
+  auto impl = std::make_shared<Compiled>();
   impl->recipe = std::move(recipe);
   impl->declared = std::move(*variant);
   return impl;
@@ -20,32 +17,10 @@ Result<std::shared_ptr<Executable::Impl>> Executable::Impl::compile(Recipe recip
 
 Result<Executable> compile(const Graph &graph, const CompileOptions &options) {
   Result<Recipe> recipe = Recipe::of(graph, options);
-  auto impl = recipe ? Executable::Impl::compile(*std::move(recipe)) : recipe.error();
+  auto impl = recipe ? detail::Compiled::compile(*std::move(recipe)) : recipe.error();
   if (!impl)
     return impl.error();
-  return Executable(*impl);
-}
-
-const Snapshot &snapshot(const Executable &executable) {
-  return executable.state().recipe.snapshot;
-}
-
-Result<Leeway> leewayOf(const Executable &executable) {
-  const Executable::Impl &impl = executable.state();
-  const auto &[snapshot, options, schedules] = impl.recipe;
-  // Code from the cache does not say which algorithms it holds.
-  return interruptibly(options.interrupted, [&]() -> Result<Leeway> {
-    auto fused = Compilation::run(snapshot, options, {}, Compilation::Stage::Fusion, schedules);
-    if (!fused)
-      return fused.error();
-    Leeway leeway{.gpu = impl.declared->program().gpu_count > 0};
-    leeway.tf32 = leeway.gpu && options.tf32 && !options.precise;
-    (*fused)->graph().walk([&](ir::PackedConvOp conv) {
-      leeway.winograd = leeway.winograd || conv.getTransformed();
-      leeway.pairs = leeway.pairs || conv.getPairs();
-    });
-    return leeway;
-  });
+  return detail::Compiled::wrap(*impl);
 }
 
 /// The runtime would not tell an emulated GPU from a real one.
@@ -60,7 +35,7 @@ static Status checkDevice(const Device &given, const Device &expected) {
 template <typename View>
 static Status convert(const std::vector<View> &views, const std::vector<Parameter> &parameters,
                       const weft_parameter *declared, const char *kind,
-                      Executable::Impl::Tensors &tensors) {
+                      detail::Compiled::Tensors &tensors) {
   tensors.resize(views.size());
   for (size_t number = 0; number < views.size(); ++number) {
     const Parameter &parameter = parameters[number];
@@ -82,7 +57,7 @@ static Shape shapeOf(const weft_tensor &tensor) {
 }
 
 static Status broadcastMasks(const std::vector<Parameter> &parameters,
-                             Executable::Impl::Tensors &inputs) {
+                             detail::Compiled::Tensors &inputs) {
   for (auto [number, mask] : llvm::enumerate(inputs)) {
     // The runtime refuses a mask that is not bool.
     if (parameters[number].role != Parameter::Role::Mask || mask.dtype != WEFT_BOOL)
@@ -102,7 +77,7 @@ static bool needsVariant(const weft_tensor &tensor, const weft_parameter &parame
          !weft_tensor_has_layout(&tensor, &parameter);
 }
 
-static Layouts undeclaredLayouts(const Executable::Impl::Call &call, const weft_program &program) {
+static Layouts undeclaredLayouts(const detail::Compiled::Call &call, const weft_program &program) {
   Layouts layouts;
   auto add = [&](size_t number, const weft_tensor &tensor) {
     layouts.resize(call.inputs.size() + call.outputs.size());
@@ -121,7 +96,7 @@ static Layouts undeclaredLayouts(const Executable::Impl::Call &call, const weft_
   return layouts;
 }
 
-Status Executable::Impl::bind(Call &call, const std::vector<ArrayView> &inputViews,
+Status detail::Compiled::bind(Call &call, const std::vector<ArrayView> &inputViews,
                               const std::vector<MutableArrayView> *outputViews) const {
   const std::vector<Parameter> &inputs = declared->inputs, &outputs = declared->outputs;
   size_t outputCount = outputViews ? outputViews->size() : outputs.size();
@@ -154,7 +129,7 @@ Status Executable::Impl::bind(Call &call, const std::vector<ArrayView> &inputVie
   return {};
 }
 
-Result<Executable::Impl::Call> Executable::Impl::plan(const std::vector<ArrayView> &inputs) const {
+Result<detail::Compiled::Call> detail::Compiled::plan(const std::vector<ArrayView> &inputs) const {
   Call call;
   if (Status status = bind(call, inputs); !status)
     return status.error();
@@ -172,7 +147,7 @@ const std::vector<Parameter> &Executable::inputs() const { return impl->declared
 const std::vector<Parameter> &Executable::outputs() const { return impl->declared->outputs; }
 
 Result<std::vector<Shape>> Executable::outputShapes(const std::vector<ArrayView> &inputs) const {
-  Result<Impl::Call> call = impl->plan(inputs);
+  Result<detail::Compiled::Call> call = impl->plan(inputs);
   if (!call)
     return call.error();
   std::vector<Shape> shapes;
@@ -191,7 +166,7 @@ static weft_run_options forRuntime(const RunOptions &run, const CompileOptions &
 Status Executable::run(const std::vector<ArrayView> &inputs,
                        const std::vector<MutableArrayView> &outputs,
                        const RunOptions &options) const {
-  Impl::Call call;
+  detail::Compiled::Call call;
   if (Status status = impl->bind(call, inputs, &outputs); !status)
     return status;
   const weft_program &program = call.variant->program();
@@ -202,7 +177,7 @@ Status Executable::run(const std::vector<ArrayView> &inputs,
 
 Result<std::vector<Array>> Executable::run(const std::vector<ArrayView> &inputs,
                                            const RunOptions &options) const {
-  Impl::Call call;
+  detail::Compiled::Call call;
   if (Status status = impl->bind(call, inputs); !status)
     return status.error();
   return call.variant->run(call.inputs, forRuntime(options, impl->recipe.options));

@@ -71,18 +71,25 @@ Loaded Variant::link(const CacheEntry &code, const Snapshot &snapshot, bool isEm
   const weft_program &program = *address->toPtr<const weft_program *>();
   variant->descriptor = &program;
   variant->isEmulated = isEmulated;
+  variant->leeway = {.gpu = program.gpu_count > 0, .winograd = code.winograd, .pairs = code.pairs};
   variant->inputs = describe(program.inputs, program.input_count, isEmulated);
   variant->outputs = describe(program.outputs, program.output_count, isEmulated);
   return variant;
 }
 
 Loaded Variant::generate(Compilation &compilation, const Snapshot &snapshot, Cache *cache) {
+  if (Status status = compilation.advanceTo(Compilation::Stage::Fusion); !status)
+    return status.error();
+  CacheEntry entry;
+  compilation.graph().walk([&](ir::PackedConvOp conv) {
+    entry.winograd = entry.winograd || conv.getTransformed();
+    entry.pairs = entry.pairs || conv.getPairs();
+  });
   if (Status status = compilation.advanceTo(Compilation::Stage::Llvm); !status)
     return status.error();
   Result<ObjectCode> code = CodeGenerator(compilation).objects({});
   if (!code)
     return code.error();
-  CacheEntry entry;
   for (llvm::StringRef file : code->files)
     entry.files.push_back(file);
   for (const std::string &symbol : code->dataSymbols)

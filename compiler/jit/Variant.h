@@ -4,6 +4,7 @@
 #include "compiler/graph/Driver.h"
 #include "compiler/jit/Layouts.h"
 #include "compiler/jit/Recipe.h"
+#include "compiler/support/Leeway.h"
 
 namespace llvm::orc {
 class LLJIT;
@@ -32,6 +33,8 @@ public:
                                  llvm::function_ref<void(weft_call &)> adjust = {}) const;
 
   std::vector<Parameter> inputs, outputs;
+  /// All but `tf32`, which follows from the options.
+  Leeway leeway;
 
 private:
   static Result<std::unique_ptr<Variant>> generate(class Compilation &compilation,

@@ -1,4 +1,4 @@
-#include "compiler/onnx/Proto.h"
+#include "compiler/support/Files.h"
 #include "weft/Onnx.h"
 
 namespace weft {
@@ -11,9 +11,9 @@ Result<Graph> Graph::load(const std::string &path) {
       return Error{graph.error().message + ", through OnnxModel"};
     return graph;
   }
-  auto file = onnx::readFile(path);
+  auto file = readFile(path);
   if (!file)
-    return Error{path + ": cannot read the graph: " + file.getError().message()};
+    return Error{path + ": cannot read the graph: " + file.error().message, file.error().kind};
   return parse((*file)->getBuffer(), path);
 }
 

@@ -119,7 +119,7 @@ Result<OnnxModel> OnnxModel::load(const std::string &path) {
   return attempt(path, [&] {
     auto file = readFile(path);
     if (!file)
-      fail("cannot read the model: " + file.getError().message());
+      throw Error{"cannot read the model: " + file.error().message, file.error().kind};
     return OnnxModel(read(path, path, std::move(*file)));
   });
 }

@@ -1,6 +1,7 @@
 // An ONNX file as plain structs, which point into its bytes. Every function here throws Error.
 #pragma once
 
+#include "compiler/support/Files.h"
 #include "weft/Array.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -126,9 +127,6 @@ private:
   std::deque<std::string> decoded;
   uint64_t densified = 0;
 };
-
-/// A file's bytes. Read, not mapped: a file that shrinks under a mapping raises SIGBUS.
-llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> readFile(const llvm::Twine &path);
 
 struct ModelProto {
   /// Null if the node calls none.

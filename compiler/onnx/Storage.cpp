@@ -63,11 +63,6 @@ DType dtypeOf(int64_t type, const Twine &what) {
        ", which Weft lacks");
 }
 
-ErrorOr<std::unique_ptr<MemoryBuffer>> readFile(const Twine &path) {
-  return MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true,
-                               /*IsVolatile=*/true);
-}
-
 StringRef Storage::keep(std::unique_ptr<MemoryBuffer> file) {
   return buffers.emplace_back(std::move(file))->getBuffer();
 }
@@ -114,7 +109,7 @@ StringRef Storage::fileAt(StringRef location) {
   if (!files.contains(real)) {
     auto file = readFile(real);
     if (!file)
-      fail("cannot read " + subject + ": " + file.getError().message());
+      fail("cannot read " + subject + ": " + file.error().message);
     files[real] = keep(std::move(*file));
   }
   return files[real];

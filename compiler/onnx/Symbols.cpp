@@ -32,15 +32,15 @@ static mlir::Value baseOf(ir::Index index) {
 }
 
 Symbols::Symbols(const Graph &graph)
-    : state(detail::Access::state(graph)), inputCount(state->function.getNumArguments()),
-      shapes(state->function), checked(state->function.front().back().getPrevNode()) {
+    : state(detail::Access::state(graph)), inputCount(state->function().getNumArguments()),
+      shapes(state->function()), checked(state->function().front().back().getPrevNode()) {
   for (size_t number = 0; number < inputCount; ++number)
-    names.push_back(ir::inputName(state->function, number));
-  for (mlir::BlockArgument input : state->function.getArguments())
+    names.push_back(ir::inputName(state->function(), number));
+  for (mlir::BlockArgument input : state->function().getArguments())
     for (auto [axis, size] : llvm::enumerate(shapes.of(input)))
       if (!size.constant() && dependencies.try_emplace(baseOf(size), unknown(names.size())).second)
-        names.push_back(ir::sizeName(state->function, input.getArgNumber(), axis).str());
-  for (mlir::BlockArgument input : state->function.getArguments())
+        names.push_back(ir::sizeName(state->function(), input.getArgNumber(), axis).str());
+  for (mlir::BlockArgument input : state->function().getArguments())
     shapeOf(wrap(input, Tensor()));
 }
 

@@ -5,8 +5,8 @@
 // constraints on data, which nothing else can have checked unless the compiled graph has run.
 #pragma once
 
-#include "compiler/graph/Snapshot.h"
 #include "compiler/reference/Tensor.h"
+#include "compiler/support/Leeway.h"
 #include "dialects/weft/Ops.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

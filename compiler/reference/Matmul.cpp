@@ -230,7 +230,13 @@ Tensor run(ir::AttentionOp op, const Frame &frame) {
       weight.bound = std::max(weight.bound, std::numeric_limits<double>::min());
       return weight;
     });
-  return converted(multiply(weights, value, /*isPlain=*/true), key.dtype());
+  // The sum is divided last.
+  Tensor terms = value.map(value.dtype(), [&](Element term) {
+    if (isNearOverflow(term, math.precision, static_cast<double>(shape.back())))
+      term.bound = undecided;
+    return term;
+  });
+  return converted(multiply(weights, terms, /*isPlain=*/true), key.dtype());
 }
 
 } // namespace weft::reference

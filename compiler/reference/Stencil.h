@@ -34,9 +34,20 @@ inline Stencil outerProduct(const Stencil &a, const Stencil &b) {
 /// Adds up the taps that are inside. Their offsets count from `base`.
 inline WeightedSum weigh(const Stencil &stencil, const Tensor &image, int64_t base) {
   WeightedSum sum;
-  for (const Tap &tap : stencil)
-    if (tap.isInside)
-      sum.add(tap.weight, orZero(image[base + tap.offset]));
+  // With a negative weight, the sum along one axis may overshoot before a small weight along the
+  // next meets it.
+  constexpr double overshoot = 8;
+  bool mayOvershoot =
+      llvm::any_of(stencil, [](const Tap &tap) { return tap.weight.value < tap.weight.bound; });
+  DType precision = image.dtype() == DType::F64 ? DType::F64 : DType::F32;
+  for (const Tap &tap : stencil) {
+    if (!tap.isInside)
+      continue;
+    Factor pixel = orZero(image[base + tap.offset]);
+    if (mayOvershoot && isNearOverflow(pixel, precision, overshoot))
+      pixel.bound = undecided;
+    sum.add(tap.weight, pixel);
+  }
   return sum;
 }
 

@@ -17,6 +17,11 @@ inline Factor operator*(Factor a, Factor b) {
   return {a.value * b.value, a.bound * std::abs(b.value) + b.bound * (std::abs(a.value) + a.bound)};
 }
 
+/// Whether a finite number overflows once it is multiplied by `growth`.
+inline bool isNearOverflow(Factor x, DType precision, double growth) {
+  return std::isfinite(x.value) && std::abs(x.value) + x.bound > largest(precision) / growth;
+}
+
 class WeightedSum {
 public:
   void add(Factor weight, Factor value) {

@@ -1,21 +1,23 @@
 // Keeps fork() from copying the process in the middle of the compiler's work.
 #pragma once
 
+#include "compiler/support/Faults.h"
+
 #include <cstdint>
 
 namespace weft {
 
 /// While a thread holds one, a fork() on any other waits, so the child inherits none of the locks
 /// of LLVM, MLIR or Weft. The forking thread may hold any lock of the host's, so a holder must not
-/// run the host's code. They nest.
-class ForkGate {
+/// run the host's code. They nest. No fault may jump past one, so each is Uncontained.
+class ForkGate : Uncontained {
 public:
   ForkGate();
   ForkGate(const ForkGate &) = delete;
   ~ForkGate();
 
   /// Lets forks through while it lives, for a thread that holds no lock.
-  class Open {
+  class Open : Uncontained {
   public:
     Open();
     Open(const Open &) = delete;

@@ -120,15 +120,19 @@ void runOnWorker(llvm::function_ref<void()> work) { runPolling({}, work); }
 
 void runInParallel(size_t count, llvm::function_ref<void(size_t)> work) {
   std::atomic<size_t> next = 0;
+  std::vector<Status> statuses(count);
   auto takeTurns = [&] {
     for (size_t number = next++; number < count; number = next++)
-      work(number);
+      statuses[number] = contain([&] { work(number); });
   };
   size_t threads = std::min<size_t>(count, llvm::hardware_concurrency().compute_thread_count());
   if (threads > 1)
     Crew(takeTurns).run(threads, {});
   else
     runOnWorker(takeTurns);
+  for (const Status &status : statuses)
+    if (!status)
+      abandon(status.error());
 }
 
 bool shouldStop() {

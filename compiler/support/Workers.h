@@ -2,7 +2,7 @@
 // recurse as deep as a kernel's expressions go, and each holds a ForkGate.
 #pragma once
 
-#include "weft/Result.h"
+#include "compiler/support/Faults.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -16,7 +16,8 @@ inline constexpr std::chrono::milliseconds pollInterval(20);
 /// Runs `work` on a worker, and waits for it. What it throws is thrown here.
 void runOnWorker(llvm::function_ref<void()> work);
 
-/// The same for `work(0)` to `work(count - 1)`, in any order, on up to one worker for each core.
+/// Runs `work(0)` to `work(count - 1)`, in any order, on up to one worker for each core. The caller
+/// must be in a `contain`, which a fault in any of them ends.
 void runInParallel(size_t count, llvm::function_ref<void(size_t)> work);
 
 /// As runOnWorker, while this thread polls `interrupted`, which may be empty. False if that said
@@ -31,11 +32,11 @@ inline Error interruption() {
   return {"the compilation was interrupted", Error::Kind::Interrupted};
 }
 
-/// The Result that `work` gives on a worker, or else `interruption()`.
+/// The Result that `work` gives on a worker, or else its fault or `interruption()`.
 template <typename Work>
 std::invoke_result_t<Work> interruptibly(const std::function<bool()> &interrupted, Work work) {
   std::invoke_result_t<Work> result = Error{};
-  if (!runPolling(interrupted, [&] { result = work(); }))
+  if (!runPolling(interrupted, [&] { result = contained(work); }))
     return interruption();
   return result;
 }

@@ -1,12 +1,11 @@
 #include "compiler/support/Workspace.h"
 
-#include "dialects/Registry.h"
+#include "compiler/support/TextLimits.h"
 #include "dialects/weft/Graph.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -14,50 +13,33 @@ using namespace mlir;
 
 namespace weft {
 
+/// An op that a pass has made stands for the user's.
+static std::string describe(const Diagnostic &diagnostic) {
+  std::string text = diagnostic.str(), whole = ir::wholeName(diagnostic.getLocation()).str();
+  std::string subject = "'weft." + whole + "' op ";
+  bool namesPart = !whole.empty() && text.starts_with("'weft.") && !text.starts_with(subject);
+  return ir::prefixFor(diagnostic.getLocation()) +
+         (namesPart ? subject + "cannot be computed, since its step " : "") + text;
+}
+
 Workspace::Workspace() : mlirContext(MLIRContext::Threading::DISABLED) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  mlirContext.appendDialectRegistry(registry);
-  mlirContext.loadDialect<ir::WeftDialect, func::FuncDialect>();
+  mlirContext.loadDialect<ir::WeftDialect, func::FuncDialect, arith::ArithDialect>();
   mlirContext.printOpOnDiagnostic(false);
   mlirContext.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error && firstError.empty())
-      firstError = ir::prefixFor(diagnostic.getLocation()) + diagnostic.str();
+      firstError = describe(diagnostic);
   });
 }
 
 Error Workspace::takeError() { return {std::exchange(firstError, "")}; }
 
-/// MLIR's parser recurses once for each open bracket, with no limit of its own.
-static Status checkNesting(StringRef text, StringRef name) {
-  constexpr int maxDepth = 64;
-  int depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') {
-      for (++at; at < text.size() && text[at] != '"' && text[at] != '\n'; ++at)
-        at += text[at] == '\\' ? 1 : 0;
-    } else if (text.substr(at).starts_with("//")) {
-      at = std::min(text.find_first_of("\r\n", at), text.size());
-    } else if (text.substr(at).starts_with("->")) {
-      ++at;
-    } else if (StringRef(")]}>").contains(text[at])) {
-      depth = std::max(depth - 1, 0);
-    } else if (StringRef("([{<").contains(text[at]) && ++depth > maxDepth) {
-      StringRef before = text.take_front(at);
-      return Error{llvm::formatv("{0}:{1}:{2}: expected brackets nested {3} deep at most", name,
-                                 before.count('\n') + 1, at - before.rfind('\n'), maxDepth)};
-    }
-  }
-  return {};
-}
-
 Result<OwningOpRef<ModuleOp>> Workspace::read(StringRef source, StringRef name) {
-  if (!isBytecode(llvm::MemoryBufferRef(source, name)))
-    if (Status status = checkNesting(source, name); !status)
-      return status.error();
   // A copy, since the lexer needs a NUL at the end and the bytecode reader an aligned start.
+  std::unique_ptr<llvm::MemoryBuffer> copy = llvm::MemoryBuffer::getMemBufferCopy(source, name);
+  if (!copy)
+    return Error{name.str() + ": out of memory", Error::Kind::OutOfMemory};
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(source, name), SMLoc());
+  sources.AddNewSourceBuffer(std::move(copy), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, ParserConfig(&mlirContext));
   if (!module)
     return takeError();
@@ -65,6 +47,10 @@ Result<OwningOpRef<ModuleOp>> Workspace::read(StringRef source, StringRef name) 
 }
 
 Result<OwningOpRef<ModuleOp>> Workspace::parse(StringRef source, StringRef name) {
+  if (isBytecode(llvm::MemoryBufferRef(source, name)))
+    return Error{name.str() + ": expected a graph as text, got MLIR bytecode"};
+  if (Status status = checkTextLimits(source, name); !status)
+    return status.error();
   auto module = read(source, name);
   if (module && failed(ir::verifyGraph(**module)))
     return takeError();

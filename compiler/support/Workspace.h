@@ -11,7 +11,8 @@
 
 namespace weft {
 
-/// For one thread at a time. Each graph, and each compilation, has its own.
+/// For one thread at a time. Each graph, and each compilation, has its own. It starts with only the
+/// dialects that a graph may hold.
 class Workspace {
 public:
   Workspace();
@@ -23,9 +24,9 @@ public:
   /// The first error since the last call, as "FILE:LINE:COLUMN: message".
   Error takeError();
 
-  /// Reads text or bytecode. `name` is the file in messages.
+  /// Reads what Weft has written, as text or bytecode. `name` is the file in messages.
   Result<mlir::OwningOpRef<mlir::ModuleOp>> read(llvm::StringRef source, llvm::StringRef name);
-  /// The same, and checks that it is a graph.
+  /// Reads a user's text, and checks that it is a graph.
   Result<mlir::OwningOpRef<mlir::ModuleOp>> parse(llvm::StringRef source, llvm::StringRef name);
 
 private:

@@ -10,6 +10,8 @@ def Weft_AddOp : Weft_BinaryOp<"add", Any, "x + scaled(y, alpha)", 1, ["alpha"]>
   let neutral = "-0.0";
   let inUnion = "Keeps";
   let derivatives = ["g", "alpha ? g * *alpha : g"];
+  let optionRule = "verifyAlpha";
+  let optionStruct = "AddOptions";
 }
 
 def Weft_SubOp : Weft_BinaryOp<"sub", EachNumber, "x - scaled(y, alpha)", 1, ["alpha"]> {
@@ -18,6 +20,9 @@ def Weft_SubOp : Weft_BinaryOp<"sub", EachNumber, "x - scaled(y, alpha)", 1, ["a
   let neutral = "0.0";
   let inUnion = "Negates";
   let derivatives = ["g", "alpha ? g * -*alpha : -g"];
+  let optionRule = "verifyAlpha";
+  let optionStruct = "AddOptions";
+  let functions = ["sub", "subtract"];
 }
 
 def Weft_MulOp : Weft_BinaryOp<"mul", Any, "x * y"> {
@@ -26,6 +31,7 @@ def Weft_MulOp : Weft_BinaryOp<"mul", Any, "x * y"> {
   let neutral = "1.0";
   let inUnion = "Keeps";
   let derivatives = ["g * y", "g * x"];
+  let functions = ["mul", "multiply"];
 }
 
 def Weft_DivOp : Weft_BinaryOp<"div", AnyAsFloat, "x / y", 3> {
@@ -33,16 +39,21 @@ def Weft_DivOp : Weft_BinaryOp<"div", AnyAsFloat, "x / y", 3> {
   let description = "Complex numbers are divided by Smith's method.";
   let neutral = "1.0";
   let derivatives = ["g / y", "-g * (z / y)"];
+  let optionStruct = "DivOptions";
+  let functions = ["div", "divide", "true_divide:BinaryOptions"];
 }
 
 def Weft_TruncDivideOp : Weft_BinaryOp<"trunc_divide", RealNumber, "truncDivide(x, y)", 6> {
   let summary = "trunc(x / y)";
   let description = "An integer over 0 gives 0, and the most negative one over -1 gives itself.";
+  let derivatives = [flat, flat];
+  let functions = [];
 }
 
 def Weft_FloorDivideOp : Weft_BinaryOp<"floor_divide", RealNumber, "floorDivide(x, y)", 35> {
   let summary = "Python's `x // y`";
   let description = "Integers over 0 and -1 as for `trunc_divide`. A float over 0 gives `x / y`.";
+  let derivatives = [flat, flat];
 }
 
 def Weft_FmodOp : Weft_BinaryOp<"fmod", RealNumber, "fmod(x, y)", 20> {
@@ -70,6 +81,7 @@ def Weft_Atan2Op : Weft_BinaryOp<"atan2", RealAsFloat, "atan2(x, y)", 32> {
   let summary = "The angle, from -pi to pi, of a rise x over a run y";
   let derivatives = ["keptWhere(x * x + y * y != 0, g * (y / (x * x + y * y)))",
                      "keptWhere(x * x + y * y != 0, -g * (x / (x * x + y * y)))"];
+  let functions = ["atan2", "arctan2"];
 }
 
 def Weft_LogaddexpOp : Weft_BinaryOp<"logaddexp", Inexact, "logAddExp(x, y)", 55> {
@@ -88,7 +100,7 @@ def Weft_Logaddexp2Op : Weft_BinaryOp<"logaddexp2", Float, "logAddExp2(x, y)", 5
 def Weft_NextafterOp : Weft_BinaryOp<"nextafter", FloatUnwidened, "nextAfter(x, y)", 14> {
   let summary = "The float next to x on the side of y";
   let description = "y if they compare equal.";
-  let derivatives = ["keptWhere(x != y, g)", "zerosLike(g)"];
+  let derivatives = ["keptWhere(x != y, g)", flat];
 }
 
 class Weft_ExtremumOp<string mnemonic, string which, string withNan>
@@ -121,6 +133,7 @@ def Weft_ClampOp
     "shareOfExtremum(~((x <= min) & (min <= max) & (x < max)), x == min, g)",
     [{shareOfExtremum(~((max < min) | ((min <= max) & (max <= x) & (min < x))),
                       (x == max) & (min < max), g)}]];
+  let functions = [];
 }
 
 class Weft_CompareOp<string mnemonic, string symbol, Weft_TypeRule rule = RealToBool>
@@ -130,11 +143,11 @@ class Weft_CompareOp<string mnemonic, string symbol, Weft_TypeRule rule = RealTo
 }
 
 def Weft_EqOp : Weft_CompareOp<"eq", "==", AnyToBool>;
-def Weft_NeOp : Weft_CompareOp<"ne", "!=", AnyToBool>;
-def Weft_LtOp : Weft_CompareOp<"lt", "<">;
-def Weft_LeOp : Weft_CompareOp<"le", "<=">;
-def Weft_GtOp : Weft_CompareOp<"gt", ">">;
-def Weft_GeOp : Weft_CompareOp<"ge", ">=">;
+def Weft_NeOp : Weft_CompareOp<"ne", "!=", AnyToBool> { let functions = ["ne", "not_equal"]; }
+def Weft_LtOp : Weft_CompareOp<"lt", "<"> { let functions = ["lt", "less"]; }
+def Weft_LeOp : Weft_CompareOp<"le", "<="> { let functions = ["le", "less_equal"]; }
+def Weft_GtOp : Weft_CompareOp<"gt", ">"> { let functions = ["gt", "greater"]; }
+def Weft_GeOp : Weft_CompareOp<"ge", ">="> { let functions = ["ge", "greater_equal"]; }
 
 def Weft_BitwiseAndOp : Weft_BinaryOp<"bitwise_and", Bits, "x & y"> {
   let summary = "The bits that both have";
@@ -177,6 +190,7 @@ def Weft_WhereOp : Weft_ElementwiseOp<"where", ["condition", "x", "y"], AnyButCo
     ```
   }];
   let derivatives = ["Expr()", "under(g, condition)", "under(g, ~condition)"];
+  let functions = [];
 }
 
 #endif

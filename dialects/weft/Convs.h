@@ -11,9 +11,24 @@ inline constexpr int64_t maxStep = int64_t{1} << 20;
 void requireStep(ShapeRule &rule, llvm::StringRef name, int64_t step);
 
 inline Index dilatedSize(Index kernel, int64_t dilation) { return (kernel - 1) * dilation + 1; }
+/// How many elements lie under `count` windows.
+inline Index spanOf(Index count, Index kernel, int64_t stride, int64_t dilation) {
+  return (count - 1) * stride + dilatedSize(kernel, dilation);
+}
 inline Index outputSize(Index padded, Index kernel, int64_t stride, int64_t dilation) {
   return floorDiv(padded - dilatedSize(kernel, dilation), stride) + 1;
 }
+
+/// The sizes of a `weft.packed_conv`'s filter.
+struct PackedFilterShape {
+  PackedFilterShape(PackedConvOp conv, Shapes &shapes);
+
+  Indices batch;
+  Index groups, panels, inputs;
+  Indices kernel;
+  /// The output channels in a panel.
+  int64_t width;
+};
 
 /// How many elements are in one of the units of a `weft.pack_tiles`.
 int64_t unitSize(mlir::Type dtype);

@@ -74,8 +74,4 @@ DeviceNames::DeviceNames(func::FuncOp graph) {
   }
 }
 
-std::string deviceNameOf(Value tensor) {
-  return DeviceNames(cast<func::FuncOp>(tensor.getParentBlock()->getParentOp())).of(tensor).str();
-}
-
 } // namespace weft::ir

@@ -50,6 +50,4 @@ private:
   llvm::DenseMap<mlir::Value, llvm::StringRef> names;
 };
 
-std::string deviceNameOf(mlir::Value tensor);
-
 } // namespace weft::ir

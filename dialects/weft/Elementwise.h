@@ -40,7 +40,15 @@ bool isShortPower(mlir::Value exponent);
 /// alpha * y, which scales each part of a complex number and wraps around for an integer.
 Scalar scaled(Scalar y, std::optional<double> alpha);
 
-mlir::FailureOr<Inferred> inferElementwise(mlir::Operation *op, TypeRule types, ShapeRule &rule);
+/// Checks an op's options, given the operands' common dtype.
+using OptionRule = llvm::LogicalResult (*)(mlir::Operation *op, mlir::Type dtype);
+llvm::LogicalResult verifyAlpha(mlir::Operation *op, mlir::Type dtype);
+llvm::LogicalResult verifyDecimals(mlir::Operation *op, mlir::Type dtype);
+llvm::LogicalResult verifyOrder(mlir::Operation *op, mlir::Type dtype);
+
+/// `options` may be null.
+mlir::FailureOr<Inferred> inferElementwise(mlir::Operation *op, TypeRule types, OptionRule options,
+                                           ShapeRule &rule);
 llvm::SmallVector<Scalar> promotedOperands(mlir::Operation *op, TypeRule types,
                                            ElementSource &source, llvm::ArrayRef<Index> at);
 mlir::OpFoldResult foldNeutral(mlir::Operation *op, llvm::ArrayRef<mlir::Attribute> constants,

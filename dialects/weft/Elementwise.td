@@ -73,6 +73,9 @@ def Weft_ElementwiseRules {
   }];
 }
 
+// The derivative of an op that jumps from one level to the next.
+defvar flat = "zerosLike(g)";
+
 // `body` is a C++ expression over the operands, which are Scalars of the dtype that the rule computes
 // in. `instructions` is its cost in f32. `options` names optional numbers, which it sees too.
 class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule, string body,
@@ -91,9 +94,17 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule
   // The value of the second operand that leaves every first operand as it is, if there is one.
   string neutral = "std::nullopt";
   string cost = !cast<string>(instructions);
+  defvar givesFloats = !and(!ne(rule.gives, "Bool"),
+                            !size(!filter(kind, rule.takes, !eq(kind, "Floats"))));
   // For each operand, a C++ expression for `g` times the slope. It sees the operands and the result
-  // `z` as Exprs, and the options.
-  list<string> derivatives = !listsplat("zerosLike(g)", !size(names));
+  // `z` as Exprs, and the options. Only an op that never gives a float may leave them out.
+  list<string> derivatives = !listsplat(!if(givesFloats, "", flat), !size(names));
+  assert !empty(!filter(own, derivatives, !empty(own))), mnemonic # " needs its derivatives";
+  // An OptionRule.
+  string optionRule = "nullptr";
+  // Its names in C++ and Python, and the struct that holds their options. "NAME:STRUCT" has another.
+  list<string> functions = [mnemonic];
+  string optionStruct = !if(takesMasks, "BinaryOptions", "");
   string optionValues = !interleave(
       !foreach(name, options, "auto " # name # " = optionOf(*this, \"" # name # "\");"), "\n");
   // A weft::ir::InUnion.
@@ -105,7 +116,7 @@ class Weft_ElementwiseOp<string mnemonic, list<string> names, Weft_TypeRule rule
     ::mlir::FailureOr<Inferred> $cppClass::infer(ShapeRule &rule) {
       if (failed(verifyMasks(*this, }] # masksGiven # ", InUnion::" # inUnion # [{)))
         return ::mlir::failure();
-      return inferElementwise(*this, }] # rule.cpp # [{, rule);
+      return inferElementwise(*this, }] # rule.cpp # ", " # optionRule # [{, rule);
     }
     Parts $cppClass::expand(Expander &ops) { return }] # maskRule # [{; }
     Scalar $cppClass::element(ElementSource &source, ::llvm::ArrayRef<Index> at) {

@@ -154,7 +154,17 @@ Expr Expander::sameMask(Parts a, Parts b) {
 
   Indices shown = a.data.shape();
   shown.append(b.data.shape());
-  Expr mask = check(first, first == second,
+  // Along an axis over which both masks are broadcast, there may be no element.
+  Expr holds = first == second;
+  Index least = 1;
+  Indices compared = holds.shape();
+  for (const Indices &shape : {a.data.shape(), b.data.shape(), shapes.of(current->getResult(0))})
+    for (auto [back, length] : llvm::enumerate(llvm::reverse(shape)))
+      if (back >= compared.size() || compared.rbegin()[back].is(1))
+        least = min(least, length);
+  if (!least.is(1))
+    holds = holds | (size(least) == 0);
+  Expr mask = check(first, holds,
                     "masks differ between operands of shapes " + shapePlaceholders(a.data.rank()) +
                         " and " + shapePlaceholders(b.data.rank()),
                     shown);

@@ -30,10 +30,11 @@ public:
   Expr broadcastTo(llvm::ArrayRef<Index> sizes) const;
   Expr transpose(llvm::ArrayRef<int64_t> axes) const;
   Expr slice(int64_t axis, Index start, Index stop, int64_t step = 1) const;
-  /// With zeros, or with masked elements.
-  Expr pad(llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs, bool masksBorder = false) const;
-  /// `fill` has rank 0.
-  Expr padWith(Expr fill, llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs) const;
+  /// With masked elements, or else with `fill`, which has rank 0, or else with zeros.
+  Expr pad(llvm::ArrayRef<Index> lows, llvm::ArrayRef<Index> highs, bool masksBorder = false,
+           mlir::Value fill = {}) const;
+  /// The tensor of which this is a view. It looks through a bounded number of views.
+  Expr viewed() const;
   /// With axes of size 1 in front.
   Expr withRank(int64_t rank) const;
   Expr unsqueeze(int64_t axis) const;
@@ -71,6 +72,13 @@ inline Expr operator!=(Expr a, double b) { return a != a.like(b); }
 inline Expr operator<(Expr a, double b) { return a < a.like(b); }
 inline Expr operator>(Expr a, double b) { return a.like(b) < a; }
 inline Expr where(Expr condition, Expr a, Expr b) { return apply("where", {condition, a, b}); }
+
+/// Whether `op`, which may be null, is the op `name`. Elementwise ops have no class to ask for.
+bool isNamed(mlir::Operation *op, llvm::StringRef name);
+
+/// Counts through `axes` of `shape` in row-major order. Nothing if there are no axes.
+Expr rowMajorPosition(llvm::ArrayRef<int64_t> axes, llvm::ArrayRef<Index> shape,
+                      llvm::function_ref<Expr(int64_t axis)> indexAlong);
 
 /// A tensor as its data, which may be anything where it is masked, and its mask.
 struct Parts {
@@ -145,6 +153,10 @@ public:
 
   Shapes &shapes;
   Builder &builder;
+  /// Whether to use no formula that trades accuracy for speed.
+  bool isPrecise = false;
+  /// For each `concat` whose gradient has been asked for: where its operands start, and the end.
+  llvm::DenseMap<mlir::Operation *, Indices> operandStarts;
 
 private:
   /// The values that `mask` is known to equal once all are broadcast, itself among them.

@@ -15,12 +15,18 @@ int64_t Expr::rank() const { return cast<ShapedType>(tensor.getType()).getRank()
 
 bool Expr::isMasked() const { return ir::isMasked(tensor.getType()); }
 
-bool Expr::isAll(bool truth) const {
+Expr Expr::viewed() const {
+  constexpr int mostViews = 64;
   Value source = tensor;
-  while (source.getDefiningOp() && source.getDefiningOp()->hasTrait<View>())
+  for (int left = mostViews;
+       left > 0 && source.getDefiningOp() && source.getDefiningOp()->hasTrait<View>(); --left)
     source = source.getDefiningOp()->getOperand(0);
+  return owner->of(source);
+}
+
+bool Expr::isAll(bool truth) const {
   SplatElementsAttr elements;
-  return matchPattern(source, m_Constant(&elements)) && !elements.empty() &&
+  return matchPattern(viewed().value(), m_Constant(&elements)) && !elements.empty() &&
          elements.getSplatValue<bool>() == truth;
 }
 
@@ -59,16 +65,10 @@ Expr Expr::slice(int64_t axis, Index start, Index stop, int64_t step) const {
                               step == 1 ? nullptr : owner->builder.getDenseI64ArrayAttr(step));
 }
 
-Expr Expr::pad(ArrayRef<Index> lows, ArrayRef<Index> highs, bool masksBorder) const {
+Expr Expr::pad(ArrayRef<Index> lows, ArrayRef<Index> highs, bool masksBorder, Value fill) const {
   MixedList low(owner->builder, lows), high(owner->builder, highs);
-  return owner->make<PadOp>(dtype(), tensor, Value(), low.values, high.values, low.numbers,
+  return owner->make<PadOp>(dtype(), tensor, fill, low.values, high.values, low.numbers,
                             high.numbers, masksBorder ? PadMode::Masked : PadMode::Constant);
-}
-
-Expr Expr::padWith(Expr fill, ArrayRef<Index> lows, ArrayRef<Index> highs) const {
-  MixedList low(owner->builder, lows), high(owner->builder, highs);
-  return owner->make<PadOp>(dtype(), tensor, fill.value(), low.values, high.values, low.numbers,
-                            high.numbers, PadMode::Constant);
 }
 
 Expr Expr::withRank(int64_t wanted) const {
@@ -104,6 +104,22 @@ Expr apply(StringRef name, ArrayRef<Expr> operands, ArrayRef<NamedAttribute> att
   return ops.finish(ops.builder.OpBuilder::create(state));
 }
 
+bool isNamed(Operation *op, StringRef name) {
+  assert(!op || RegisteredOperationName::lookup(("weft." + name).str(), op->getContext()));
+  return op && op->getName().stripDialect() == name;
+}
+
+Expr rowMajorPosition(ArrayRef<int64_t> axes, ArrayRef<Index> shape,
+                      function_ref<Expr(int64_t)> indexAlong) {
+  Expr position;
+  for (int64_t axis : axes) {
+    Expr index = indexAlong(axis);
+    position =
+        position ? position * index.ops().size(shape[axis]).to(index.dtype()) + index : index;
+  }
+  return position;
+}
+
 Expr Parts::filled(Expr fill) const {
   if (!mask)
     return data;
@@ -123,7 +139,7 @@ Expr Parts::wholeMask() const { return maskAlong(Order::rowMajor(data.rank()).ax
 /// Whether `mask` is `part`, or was made by intersecting that with others.
 static bool implies(Value mask, Value part, int depth = 8) {
   Operation *op = mask.getDefiningOp();
-  return mask == part || (depth > 0 && op && op->getName().stripDialect() == "bitwise_and" &&
+  return mask == part || (depth > 0 && isNamed(op, "bitwise_and") &&
                           llvm::any_of(op->getOperands(),
                                        [&](Value own) { return implies(own, part, depth - 1); }));
 }

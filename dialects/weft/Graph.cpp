@@ -115,6 +115,9 @@ LogicalResult verifyParameterAttribute(Operation *function, NamedAttribute attri
 static LogicalResult verifyParameters(func::FuncOp graph, ArrayRef<Type> types, StringRef kind,
                                       std::string (*nameOf)(func::FuncOp, unsigned)) {
   auto error = [&] { return emitError(graph.getLoc()); };
+  if (types.size() > maxParameters)
+    return error() << "a graph must have " << maxParameters << " " << kind << "s at most, got "
+                   << types.size();
   llvm::StringSet<> names;
   for (auto [number, type] : llvm::enumerate(types)) {
     std::string name = nameOf(graph, number);
@@ -136,6 +139,18 @@ LogicalResult verifySignature(func::FuncOp function) {
   return success(
       succeeded(verifyParameters(function, function.getArgumentTypes(), "input", inputName)) &&
       succeeded(verifyParameters(function, function.getResultTypes(), "output", outputName)));
+}
+
+LogicalResult rewriteGraph(func::FuncOp graph, function_ref<void(Shapes &)> rewrite,
+                           Shapes::Checks checks) {
+  if (failed(verifySignature(graph)))
+    return failure();
+  Shapes shapes(graph, checks);
+  if (succeeded(shapes.status()))
+    rewrite(shapes);
+  graph.setType(FunctionType::get(graph.getContext(), graph.getArgumentTypes(),
+                                  graph.front().getTerminator()->getOperandTypes()));
+  return shapes.status();
 }
 
 static bool isSizeArithmetic(Operation &op) {
@@ -178,6 +193,9 @@ FailureOr<func::FuncOp> verifyGraph(ModuleOp module) {
     for (Attribute own : list ? list.getValue() : ArrayRef<Attribute>())
       if (cast<DictionaryAttr>(own).contains(maskAttribute))
         return emitError(graph->getLoc()) << "'" << maskAttribute << "' is for passes alone";
+  if (size_t count = graph->front().getOperations().size() - 1; count > maxOps)
+    return emitError(graph->getLoc())
+           << "a graph must have " << maxOps << " ops at most, got " << count;
   for (Operation &op : graph->front()) {
     bool isPublic = isa_and_nonnull<WeftDialect>(op.getDialect()) && !op.hasTrait<Internal>();
     if (!isPublic && !isa<func::ReturnOp>(op) && !isSizeArithmetic(op))

@@ -49,4 +49,16 @@ llvm::StringRef userName(mlir::Operation *op);
 /// "FILE:LINE:COLUMN: ", if the location has a file, and then "NAME: " if it has a name.
 std::string prefixFor(mlir::Location location);
 
+/// Runs `rewrite` if the graph's signature and sizes are valid, and fails if they are not so before
+/// or after. The results then take the types of the values that are returned.
+llvm::LogicalResult rewriteGraph(mlir::func::FuncOp graph,
+                                 llvm::function_ref<void(Shapes &)> rewrite,
+                                 Shapes::Checks checks = Shapes::Checks::Skip);
+
+/// On a launch, or the op that becomes one: the text for a launch of 0 tasks to go before it.
+inline constexpr llvm::StringLiteral markAttribute = "weft.mark";
+
+/// A graph may have no more ops, and no more inputs or outputs.
+inline constexpr size_t maxOps = 250'000, maxParameters = 1 << 16;
+
 } // namespace weft::ir

@@ -27,6 +27,8 @@ namespace weft::ir {
 /// The value that changes nothing. For integers it is to be saturated.
 double identityOf(Combiner combiner);
 Scalar combine(Combiner combiner, Scalar a, Scalar b);
+/// As a tree, so that the steps do not wait for each other.
+Scalar combineInPairs(Combiner combiner, llvm::ArrayRef<Scalar> values);
 
 /// A `weft.only_where`, unless `needed` is nothing.
 Expr onlyWhere(Expr values, Expr needed);

@@ -8,6 +8,7 @@ def Weft_NegOp : Weft_UnaryOp<"neg", Number, "-x"> {
   let summary = "-x";
   let description = "The most negative integer gives itself.";
   let derivatives = ["-g"];
+  let functions = ["neg", "negative"];
 }
 
 def Weft_PositiveOp : Weft_UnaryOp<"positive", Number, "x"> {
@@ -19,11 +20,13 @@ def Weft_AbsOp : Weft_UnaryOp<"abs", NumberToReal, "abs(x)"> {
   let summary = "The magnitude of x";
   let description = "The most negative integer gives itself.";
   let derivatives = ["g * conjugated(apply(\"sgn\", x))"];
+  let functions = ["abs", "absolute"];
 }
 
 def Weft_SignOp : Weft_UnaryOp<"sign", Real, "sign(x)", 4> {
   let summary = "-1, 0 or 1";
   let description = "0 for NaN.";
+  let derivatives = [flat];
 }
 
 def Weft_SgnOp : Weft_UnaryOp<"sgn", Any, "sign(x)", 4> {
@@ -56,6 +59,7 @@ def Weft_NanToNumOp
   let summary = "x, with numbers in place of NaN and the infinities";
   let description = "By default 0, and the largest finite numbers.";
   let derivatives = ["keptWhere(apply(\"abs\", x) < INFINITY, g)"];
+  let optionStruct = "NanToNumOptions";
 }
 
 def Weft_BitwiseNotOp : Weft_UnaryOp<"bitwise_not", Bits, "~x"> {
@@ -64,14 +68,18 @@ def Weft_BitwiseNotOp : Weft_UnaryOp<"bitwise_not", Bits, "~x"> {
 
 def Weft_FloorOp : Weft_UnaryOp<"floor", RealNumber, "floor(x)"> {
   let summary = "x rounded down";
+  let derivatives = [flat];
 }
 
 def Weft_CeilOp : Weft_UnaryOp<"ceil", RealNumber, "ceil(x)"> {
   let summary = "x rounded up";
+  let derivatives = [flat];
 }
 
 def Weft_TruncOp : Weft_UnaryOp<"trunc", RealNumber, "trunc(x)"> {
   let summary = "x rounded toward 0";
+  let derivatives = [flat];
+  let functions = ["trunc", "fix"];
 }
 
 def Weft_RoundOp
@@ -82,6 +90,9 @@ def Weft_RoundOp
     With `decimals` it is `round(x * s) / s`, or `round(x / s) * s` below 0, where `s =
     10^abs(decimals)`.
   }];
+  let derivatives = [flat];
+  let optionRule = "verifyDecimals";
+  let optionStruct = "RoundOptions";
 }
 
 def Weft_FracOp : Weft_UnaryOp<"frac", Float, "x - trunc(x)", 2> {
@@ -165,6 +176,7 @@ def Weft_LogitOp : Weft_UnaryOp<"logit", RealAsFloat, "logit(x, eps)", 45, ["eps
     With `eps`, an x below `eps` becomes `eps`, and any other above `1 - eps` becomes that.
   }];
   let derivatives = ["logitSlope(x, eps, g)"];
+  let optionStruct = "LogitOptions";
 }
 
 def Weft_SinOp : Weft_UnaryOp<"sin", AnyAsFloat, "sin(x)", 30> {
@@ -190,16 +202,19 @@ def Weft_SincOp : Weft_UnaryOp<"sinc", AnyAsFloat, "sinc(x)", 42> {
 def Weft_AsinOp : Weft_UnaryOp<"asin", AnyAsFloat, "asin(x)", 24> {
   let summary = "The inverse sine";
   let derivatives = ["g * apply(\"rsqrt\", 1 - x * x)"];
+  let functions = ["asin", "arcsin"];
 }
 
 def Weft_AcosOp : Weft_UnaryOp<"acos", AnyAsFloat, "acos(x)", 28> {
   let summary = "The inverse cosine";
   let derivatives = ["-g * apply(\"rsqrt\", 1 - x * x)"];
+  let functions = ["acos", "arccos"];
 }
 
 def Weft_AtanOp : Weft_UnaryOp<"atan", AnyAsFloat, "atan(x)", 22> {
   let summary = "The inverse tangent";
   let derivatives = ["g / (x * x + 1)"];
+  let functions = ["atan", "arctan"];
 }
 
 def Weft_SinhOp : Weft_UnaryOp<"sinh", AnyAsFloat, "sinh(x)", 32> {
@@ -220,17 +235,20 @@ def Weft_TanhOp : Weft_UnaryOp<"tanh", AnyAsFloat, "tanh(x)", 21> {
 def Weft_AsinhOp : Weft_UnaryOp<"asinh", AnyAsFloat, "asinh(x)", 55> {
   let summary = "The inverse hyperbolic sine";
   let derivatives = ["g * apply(\"rsqrt\", x * x + 1)"];
+  let functions = ["asinh", "arcsinh"];
 }
 
 def Weft_AcoshOp : Weft_UnaryOp<"acosh", AnyAsFloat, "acosh(x)", 50> {
   let summary = "The inverse hyperbolic cosine";
   // x + 1 would lose an imaginary part of -0.0, which picks the side of the branch cut.
   let derivatives = ["g * (apply(\"rsqrt\", x - 1) * apply(\"rsqrt\", x - -1))"];
+  let functions = ["acosh", "arccosh"];
 }
 
 def Weft_AtanhOp : Weft_UnaryOp<"atanh", AnyAsFloat, "atanh(x)", 46> {
   let summary = "The inverse hyperbolic tangent";
   let derivatives = ["g / (1 - x * x)"];
+  let functions = ["atanh", "arctanh"];
 }
 
 def Weft_ErfOp : Weft_UnaryOp<"erf", RealAsFloat, "erf(x)", 24> {
@@ -267,6 +285,8 @@ def Weft_PolygammaOp
     At 0 and the negative integers it is infinity for an odd order, and -infinity for an even one.
   }];
   let derivatives = ["g * polygammaOf(x, order.value_or(1) + 1)"];
+  let optionRule = "verifyOrder";
+  let optionStruct = "PolygammaOptions";
 }
 
 def Weft_I0Op : Weft_UnaryOp<"i0", RealAsFloat, "i0(x)", 40> {

@@ -36,6 +36,7 @@ def Weft_TransposeOp : Weft_MapOp<"transpose", [Weft_Differentiable, Weft_View, 
   let arguments = (ins Weft_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let assemblyFormat = "$input $permutation" # types;
   let hasFolder = 1;
+  let extraClassDeclaration = "::llvm::SmallVector<int64_t> positiveAxes();";
 }
 
 def Weft_SliceOp : Weft_MapOp<"slice", [Weft_Differentiable, Weft_View, Weft_Expands, AttrSizedOperandSegments]> {

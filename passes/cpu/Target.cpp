@@ -1,5 +1,7 @@
 #include "passes/cpu/Target.h"
 
+#include "dialects/weft/DTypes.h"
+
 extern "C" {
 #include "runtime/cores.h"
 }
@@ -120,6 +122,8 @@ std::unique_ptr<TargetMachine> CpuTarget::createMachine() const {
   return std::unique_ptr<TargetMachine>(backEnd(triple).createTargetMachine(
       triple, cpu, features, TargetOptions(), Reloc::PIC_, CodeModel::Small));
 }
+
+int64_t CpuTarget::lanes(mlir::Type dtype) const { return vectorBits / (8 * bytesOf(dtype)); }
 
 std::string CpuTarget::missingOnHost() const {
   if (triple.getArch() != hostCpu().triple.getArch())

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mlir/IR/Location.h"
+#include "mlir/IR/Types.h"
 
 #include "llvm/Support/Error.h"
 #include "llvm/Target/TargetMachine.h"
@@ -18,6 +19,9 @@ struct CpuTarget {
   std::unique_ptr<llvm::TargetMachine> createMachine() const;
   /// What this machine lacks to run the target's code, or nothing.
   std::string missingOnHost() const;
+
+  /// How many elements a vector holds.
+  int64_t lanes(mlir::Type dtype) const;
 
   llvm::Triple triple;
   std::string cpu, features;

@@ -1,8 +1,8 @@
 #include "passes/fusion/ConvRows.h"
 
+#include "dialects/weft/Convs.h"
 #include "dialects/weft/DTypes.h"
 #include "passes/graph/ResultAxes.h"
-#include "passes/lowering/Signature.h"
 
 using namespace mlir;
 
@@ -20,8 +20,7 @@ PackedConvOp groupableConv(KernelOp kernel, Shapes &shapes) {
   PackedConvOp conv = convOf(kernel, shapes);
   if (!conv || conv->hasAttr(markAttribute) || product(shapes.of(conv)).is(0))
     return {};
-  Indices filter = shapes.of(conv.getFilter());
-  return filter.end()[-4 - std::ssize(conv.getStrides())].is(1) ? conv : PackedConvOp();
+  return PackedFilterShape(conv, shapes).groups.is(1) ? conv : PackedConvOp();
 }
 
 bool hasLightFilter(PackedConvOp conv, Shapes &shapes) {
@@ -29,13 +28,13 @@ bool hasLightFilter(PackedConvOp conv, Shapes &shapes) {
   result.erase(result.begin() + conv.channelAxis());
   if ((product(result) < leastRows).isTrue())
     return false;
-  Indices filter = shapes.of(conv.getFilter());
-  if ((product(filter) * bytesOf(conv.getType().getElementType()) <= lightBytes).isTrue())
+  Index elements = product(shapes.of(conv.getFilter()));
+  if ((elements * bytesOf(conv.getType().getElementType()) <= lightBytes).isTrue())
     return true;
   // Rows that may turn out to be few leave only the matrices of a batch to share out.
-  size_t ownAxes = conv.getStrides().size() + 4;
-  bool hasTasks = product(result).constant() || !product(ArrayRef(filter).drop_back(ownAxes)).is(1);
-  Index inputs = filter[filter.size() - ownAxes + 2], outputs = shapes.of(conv)[conv.channelAxis()];
+  PackedFilterShape filter(conv, shapes);
+  bool hasTasks = product(result).constant() || !product(filter.batch).is(1);
+  Index inputs = filter.inputs, outputs = shapes.of(conv)[conv.channelAxis()];
   return hasTasks && !conv.getTransformed() && !((inputs > narrow) & (outputs > narrow)).isTrue();
 }
 

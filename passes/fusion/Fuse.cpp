@@ -49,9 +49,11 @@ struct Fuse : impl::FuseBase<Fuse> {
     if (failed(verifySignature(graph)))
       return signalPassFailure();
     copySharedOutputs(graph);
-    Shapes shapes(graph);
-    if (failed(shapes.status()))
-      return signalPassFailure();
+    if (failed(rewriteGraph(graph, [&](Shapes &shapes) { fuse(graph, shapes); })))
+      signalPassFailure();
+  }
+
+  void fuse(func::FuncOp graph, Shapes &shapes) {
     Orders orders(graph);
 
     // The original ops are left unused, and go with `shapes`.

@@ -22,6 +22,9 @@ static constexpr double cheapMaskCost = 12;
 /// These bound a kernel's code, and so its compile time and the depth to which emitters recurse.
 static constexpr int maxCopies = 64;
 static constexpr int maxKernelOps = 256;
+/// LLVM takes more than linear time over a long chain of functions, which a trip to memory hardly
+/// slows.
+static constexpr double maxKernelCost = 16 * roundTripCost, functionCost = 16;
 static constexpr size_t maxStreams = 8;
 
 namespace {
@@ -196,6 +199,9 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
   for (const Read &read : reads) {
     if (kernels[read.kernel].size + read.copies > maxKernelOps)
       return llvm::formatv("its reader's kernel is at its limit of {0} ops", maxKernelOps);
+    if (kernels[read.kernel].cost > maxKernelCost && !isAnchor(op) &&
+        cast<MapOp>(op).cost() >= functionCost)
+      return "its reader's kernel is at its limit of instructions";
     repeats += read.repeats;
     copies += read.copies;
     runsEachCall |= !kernels[read.kernel].isConstant;

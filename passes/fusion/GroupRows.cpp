@@ -62,6 +62,14 @@ private:
     return dyn_cast_or_null<ReduceOp>(kernel.anchor(shapes).getOperation());
   }
   std::optional<Rows> follow(const Rows &rows, OpOperand &operand);
+  /// How the rows pass through a kernel's anchor. `operand` gives those that an operand brings, and
+  /// `result` makes the result's of them all. Either may refuse.
+  struct AnchorRule {
+    Operation *anchor;
+    function_ref<std::optional<Rows>(const Rows &, OpOperand &)> operand;
+    function_ref<bool(Rows &)> result;
+  };
+  std::optional<Rows> trace(KernelOp kernel, const Unit &group, AnchorRule rule);
   std::optional<Rows> rowsOf(KernelOp kernel, const Unit &group);
   std::optional<Rows> rowsOfSink(KernelOp kernel, const Unit &group);
   bool join(KernelOp kernel);
@@ -114,6 +122,25 @@ static bool merge(Rows &rows, const Rows &more) {
   return true;
 }
 
+std::optional<Rows> Grouper::trace(KernelOp kernel, const Unit &group, AnchorRule rule) {
+  DenseMap<Value, Rows> known = group.rows;
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    Rows own;
+    for (OpOperand &operand : op.getOpOperands()) {
+      std::optional<Rows> theirs = known.lookup(operand.get());
+      if (theirs->empty())
+        continue;
+      theirs = &op == rule.anchor ? rule.operand(*theirs, operand) : follow(*theirs, operand);
+      if (!theirs || !merge(own, *theirs))
+        return std::nullopt;
+    }
+    if (&op == rule.anchor && !rule.result(own))
+      return std::nullopt;
+    known[op.getResult(0)] = own;
+  }
+  return known.lookup(kernel.root());
+}
+
 /// The rows of the kernel's result, if each of its tiles needs only the same tile of the group.
 std::optional<Rows> Grouper::rowsOf(KernelOp kernel, const Unit &group) {
   ReduceOp reduce = reduceOf(kernel);
@@ -122,24 +149,15 @@ std::optional<Rows> Grouper::rowsOf(KernelOp kernel, const Unit &group) {
              : kernel.anchor(shapes) || kernel.getConstant())
     return std::nullopt;
 
-  DenseMap<Value, Rows> known = group.rows;
-  for (Operation &op : kernel.getBody()->without_terminator()) {
-    Rows own = &op == reduce ? group.ownRows(true) : Rows();
-    for (OpOperand &operand : op.getOpOperands()) {
-      std::optional<Rows> theirs = known.lookup(operand.get());
-      if (theirs->empty())
-        continue;
-      if (&op != reduce || operand != reduce.getInputMutable())
-        theirs = follow(*theirs, operand);
-      if (!theirs || !merge(own, *theirs))
-        return std::nullopt;
-    }
-    if (&op == reduce && own != group.ownRows(true))
-      return std::nullopt;
-    known[op.getResult(0)] = &op == reduce ? group.ownRows(false) : own;
-  }
-
-  Rows rows = known.lookup(kernel.root());
+  auto ofOperand = [&](const Rows &rows, OpOperand &operand) {
+    return operand == reduce.getInputMutable() ? std::optional(rows) : follow(rows, operand);
+  };
+  auto ofResult = [&](Rows &rows) {
+    bool isWhole = merge(rows, group.ownRows(true)) && rows == group.ownRows(true);
+    rows = group.ownRows(false);
+    return isWhole;
+  };
+  Rows rows = trace(kernel, group, {reduce, ofOperand, ofResult}).value_or(Rows());
   if (rows.empty())
     return std::nullopt;
   Indices shape = shapes.of(kernel);
@@ -175,27 +193,14 @@ std::optional<Rows> Grouper::rowsOfSink(KernelOp kernel, const Unit &group) {
   if (!conv || !group.isAlongChannels || !hasLightFilter(conv, shapes) ||
       !llvm::all_of(conv.getStrides(), [](int64_t stride) { return stride == 1; }))
     return std::nullopt;
-  DenseMap<Value, Rows> known = group.rows;
-  for (Operation &op : kernel.getBody()->without_terminator()) {
-    Rows own;
-    for (OpOperand &operand : op.getOpOperands()) {
-      std::optional<Rows> theirs = known.lookup(operand.get());
-      if (theirs->empty())
-        continue;
-      if (&op != conv)
-        theirs = follow(*theirs, operand);
-      else if (operand.get() == conv.getFilter() || operand.get() == conv.getFinite())
-        return std::nullopt;
-      if (!theirs || !merge(own, *theirs))
-        return std::nullopt;
-    }
-    if (&op == conv && !takesRows(conv, own, group, shapes))
-      return std::nullopt;
-    known[op.getResult(0)] = own;
-  }
+  auto ofOperand = [&](const Rows &rows, OpOperand &operand) {
+    bool isWeights = operand.get() == conv.getFilter() || operand.get() == conv.getFinite();
+    return isWeights ? std::nullopt : std::optional(rows);
+  };
+  auto ofResult = [&](Rows &rows) { return takesRows(conv, rows, group, shapes); };
+  std::optional<Rows> rows = trace(kernel, group, {conv, ofOperand, ofResult});
   // Only a value with whole rows could bring their axis back.
-  Rows rows = known.lookup(kernel.root());
-  return rows[group.axes[0]] < 0 ? std::optional(rows) : std::nullopt;
+  return rows && (*rows)[group.axes[0]] < 0 ? rows : std::nullopt;
 }
 
 bool Grouper::join(KernelOp kernel) {
@@ -303,11 +308,11 @@ struct GroupRows : impl::GroupRowsBase<GroupRows> {
     func::FuncOp graph = getOperation();
     if (!graph.walk([](ReduceOp) { return WalkResult::interrupt(); }).wasInterrupted())
       return;
-    if (failed(verifySignature(graph)))
-      return signalPassFailure();
-    Shapes shapes(graph);
-    if (failed(shapes.status()))
-      return signalPassFailure();
+    if (failed(rewriteGraph(graph, [&](Shapes &shapes) { group(graph, shapes); })))
+      signalPassFailure();
+  }
+
+  void group(func::FuncOp graph, Shapes &shapes) {
     Grouper grouper(shapes, enabled);
     for (KernelOp kernel : graph.getOps<KernelOp>())
       grouper.add(kernel);

@@ -11,23 +11,21 @@ namespace weft::ir {
 #define GEN_PASS_DEF_DECOMPOSE
 #include "passes/Passes.h.inc"
 
-static LogicalResult expandWhere(func::FuncOp graph, function_ref<bool(Operation *)> applies) {
+static LogicalResult expandWhere(func::FuncOp graph, bool isPrecise,
+                                 function_ref<bool(Operation *)> applies) {
   auto chosen = llvm::filter_to_vector(graph.getOps<ExpandOp>(), applies);
   if (chosen.empty())
     return success();
-  Shapes shapes(graph);
-  if (failed(shapes.status()))
-    return failure();
-  Expander ops(shapes);
-  for (ExpandOp op : chosen) {
-    ops.moveTo(op);
-    ops.replaceWith(op.expand(ops));
-    if (failed(shapes.status()))
-      return failure();
-  }
-  graph.setType(ops.builder.getFunctionType(graph.getArgumentTypes(),
-                                            graph.front().getTerminator()->getOperandTypes()));
-  return success();
+  return rewriteGraph(graph, [&](Shapes &shapes) {
+    Expander ops(shapes);
+    ops.isPrecise = isPrecise;
+    for (ExpandOp op : chosen) {
+      ops.moveTo(op);
+      ops.replaceWith(op.expand(ops));
+      if (failed(shapes.status()))
+        return;
+    }
+  });
 }
 
 static bool hasMask(Operation *op) {
@@ -44,21 +42,26 @@ struct SplitMaskedParameters : impl::SplitMaskedParametersBase<SplitMaskedParame
 };
 
 struct PropagateMasks : impl::PropagateMasksBase<PropagateMasks> {
+  using Base::Base;
+
   void runOnOperation() override {
     if (failed(verifySignature(getOperation())))
       return signalPassFailure();
     splitMaskedParameters(getOperation());
-    if (failed(expandWhere(getOperation(), hasMask)))
+    if (failed(expandWhere(getOperation(), precise, hasMask)))
       signalPassFailure();
   }
 };
 
 struct Decompose : impl::DecomposeBase<Decompose> {
+  using Base::Base;
+
   void runOnOperation() override {
     auto isComposite = [](Operation *op) {
       return (!isa<MapOp, AnchorOp>(op) || cast<ExpandOp>(op).isComposite()) && !hasMask(op);
     };
-    if (failed(verifySignature(getOperation())) || failed(expandWhere(getOperation(), isComposite)))
+    if (failed(verifySignature(getOperation())) ||
+        failed(expandWhere(getOperation(), precise, isComposite)))
       signalPassFailure();
   }
 };

@@ -68,7 +68,7 @@ static std::optional<Chain> chainBefore(BatchNormOp norm, const DenseSet<Value> 
       isMasked(norm.getType()) || !llvm::all_of(norm->getOperands().drop_front(), isConstant))
     return std::nullopt;
   Chain chain{norm, onlyFeeding(norm.getInput())};
-  if (Operation *add = chain.linear; add && add->getName().stripDialect() == "add") {
+  if (Operation *add = chain.linear; isNamed(add, "add")) {
     unsigned side = isConstant(add->getOperand(0)) ? 0 : 1;
     Value sums = add->getOperand(1 - side);
     chain = {norm, onlyFeeding(sums), add->getOperand(side)};
@@ -120,17 +120,14 @@ struct FoldBatchNorms : impl::FoldBatchNormsBase<FoldBatchNorms> {
     for (BatchNormOp norm : graph.getOps<BatchNormOp>())
       if (std::optional<Chain> chain = chainBefore(norm, constants))
         chains.push_back(*chain);
-    if (failed(verifySignature(graph)))
-      return signalPassFailure();
-    Shapes shapes(graph);
-    Expander ops(shapes);
-    for (const Chain &chain : chains)
-      if (succeeded(shapes.status()))
-        fold(chain, ops);
-    if (failed(shapes.status()))
-      return signalPassFailure();
-    graph.setType(ops.builder.getFunctionType(graph.getArgumentTypes(),
-                                              graph.front().getTerminator()->getOperandTypes()));
+    auto foldAll = [&](Shapes &shapes) {
+      Expander ops(shapes);
+      for (const Chain &chain : chains)
+        if (succeeded(shapes.status()))
+          fold(chain, ops);
+    };
+    if (failed(rewriteGraph(graph, foldAll)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -11,15 +11,14 @@ namespace {
 struct ResolveSizes : impl::ResolveSizesBase<ResolveSizes> {
   void runOnOperation() override {
     func::FuncOp graph = getOperation();
-    if (failed(verifySignature(graph)))
-      return signalPassFailure();
-    auto ops = llvm::to_vector(graph.getOps<TensorOp>());
-    Shapes shapes(graph, Shapes::Checks::Emit);
-    if (failed(shapes.status()))
-      return signalPassFailure();
+    if (failed(rewriteGraph(
+            graph, [&](Shapes &shapes) { resolve(graph, shapes); }, Shapes::Checks::Emit)))
+      signalPassFailure();
+  }
 
+  static void resolve(func::FuncOp graph, Shapes &shapes) {
     Builder &builder = *shapes.builder();
-    for (TensorOp op : ops) {
+    for (TensorOp op : llvm::to_vector(graph.getOps<TensorOp>())) {
       builder.setInsertionPoint(op);
       for (OpOperand &operand : op->getOpOperands())
         if (operand.get().getType().isIndex())
@@ -28,8 +27,6 @@ struct ResolveSizes : impl::ResolveSizesBase<ResolveSizes> {
       result.setType(
           tensorType(shapes.of(result), getElementTypeOrSelf(result), isMasked(result.getType())));
     }
-    graph.setType(builder.getFunctionType(graph.getArgumentTypes(),
-                                          graph.front().getTerminator()->getOperandTypes()));
   }
 };
 } // namespace

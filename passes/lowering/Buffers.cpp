@@ -9,6 +9,12 @@ using namespace mlir;
 
 namespace weft::ir {
 
+// The schedules cast one to the other.
+static_assert(std::array{int(Combiner::Add), int(Combiner::Mul), int(Combiner::Max),
+                         int(Combiner::Min)} ==
+              std::array{int(nest::Combiner::Add), int(nest::Combiner::Mul),
+                         int(nest::Combiner::Max), int(nest::Combiner::Min)});
+
 static Type pointerType(Builder &builder) {
   return LLVM::LLVMPointerType::get(builder.getContext());
 }

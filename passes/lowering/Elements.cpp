@@ -7,6 +7,12 @@ using namespace mlir;
 
 namespace weft::ir {
 
+// `fold` casts one to the other.
+static_assert(std::array{int(Edge::Clamp), int(Edge::Reflect), int(Edge::Symmetric),
+                         int(Edge::Wrap)} ==
+              std::array{int(nest::Edge::Clamp), int(nest::Edge::Reflect),
+                         int(nest::Edge::Symmetric), int(nest::Edge::Wrap)});
+
 Scalar Elements::element(Value tensor, ArrayRef<Index> at) {
   Key key = {{tensor.getAsOpaquePointer(), 0}};
   for (Index index : at)

@@ -4,6 +4,8 @@
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 
 namespace weft::ir {
@@ -29,11 +31,13 @@ Polynomial IndexForms::expand(Value index) {
   auto operand = [&](unsigned number) { return polynomial(op->getOperand(number)); };
   // Outside the region only products are opened up, which shows one stride as a multiple of
   // another.
-  if (isa_and_nonnull<arith::MulIOp>(op)) {
+  // A stride has a factor for each axis at most. A user's own arithmetic may have any number.
+  constexpr size_t mostFactors = size_t{2} * WEFT_MAX_RANK;
+  if (isa_and_nonnull<arith::MulIOp>(op) && (isInside(op) || openProducts < 2 * mostFactors)) {
+    llvm::SaveAndRestore deeper(openProducts, openProducts + (isInside(op) ? 0 : 1));
     Polynomial left = operand(0);
     Polynomial product = left * operand(1);
-    // A stride has a factor for each axis at most. A user's own arithmetic may have any number.
-    auto isLong = [](const auto &term) { return term.first.size() > size_t{2} * WEFT_MAX_RANK; };
+    auto isLong = [](const auto &term) { return term.first.size() > mostFactors; };
     if (isInside(op) || llvm::none_of(product.terms, isLong))
       return product;
   }

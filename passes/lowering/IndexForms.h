@@ -34,6 +34,8 @@ private:
   llvm::SmallVector<mlir::Value> atoms;
   llvm::DenseMap<mlir::Value, unsigned> atomNumbers;
   llvm::DenseMap<mlir::Value, Polynomial> polynomials;
+  /// How deep `expand` is in products outside the region.
+  size_t openProducts = 0;
 };
 
 inline bool isAccess(mlir::Operation *op) {

@@ -77,9 +77,15 @@ std::optional<Polynomial> NestAnalysis::strideOf(const Polynomial &offset, unsig
 }
 
 bool isBoundsTest(Value condition) {
-  Operation *op = condition.getDefiningOp();
-  return isa_and_nonnull<nest::InsideOp>(op) ||
-         (isa_and_nonnull<arith::AndIOp>(op) && llvm::all_of(op->getOperands(), isBoundsTest));
+  SetVector<Value> parts;
+  parts.insert(condition);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    if (auto both = parts[next].getDefiningOp<arith::AndIOp>())
+      parts.insert_range(both->getOperands());
+    else if (!parts[next].getDefiningOp<nest::InsideOp>())
+      return false;
+  }
+  return true;
 }
 
 arith::SelectOp NestAnalysis::guardOf(Operation *op) {

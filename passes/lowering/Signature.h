@@ -43,7 +43,4 @@ inline std::string constantBytesAttribute(Place place) {
   return "weft.constant_bytes" + (place == host ? "" : "." + std::to_string(place));
 }
 
-/// On a launch, or the op that becomes one: the text for a launch of 0 tasks to go before it.
-inline constexpr llvm::StringLiteral markAttribute = "weft.mark";
-
 } // namespace weft::ir

@@ -97,13 +97,6 @@ RowGroup::Plan RowGroup::plan(RowTeams::Options options) {
   return made;
 }
 
-static Scalar combineInPairs(Combiner combiner, ArrayRef<Scalar> values) {
-  if (values.size() == 1)
-    return values[0];
-  Scalar left = combineInPairs(combiner, values.take_front(values.size() / 2));
-  return combine(combiner, left, combineInPairs(combiner, values.drop_front(values.size() / 2)));
-}
-
 Scalars RowGroup::takeStep(Task &task, int phase, Index step, Scalars totals) {
   auto points = task.plan.teams.pointsOf(task.share, step);
   for (Member member : members) {

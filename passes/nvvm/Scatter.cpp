@@ -8,6 +8,7 @@
 #include "dialects/weft/ops/Indexing.h"
 #include "passes/nvvm/ExactSum.h"
 #include "passes/nvvm/Schedules.h"
+#include "passes/nvvm/Team.h"
 
 using namespace mlir;
 
@@ -132,15 +133,6 @@ Scalars ScatterEmitter::walk(Scalar head, Scalars carried,
   return carried;
 }
 
-/// Unlike `combine`, it does not take the first of 0 and -0.
-static Scalar combineEitherWay(Combiner combiner, Scalar a, Scalar b) {
-  if (a.isFloat() && combiner == Combiner::Max)
-    return apply<arith::MaximumFOp>(a, b);
-  if (a.isFloat() && combiner == Combiner::Min)
-    return apply<arith::MinimumFOp>(a, b);
-  return combine(combiner, a, b);
-}
-
 Scalars ScatterEmitter::combineList(Scalar head, Scalars starts,
                                     function_ref<Scalars(Index)> termsOf) {
   Condition isReached(builder, (head != 0).value());
@@ -153,7 +145,7 @@ Scalars ScatterEmitter::combineList(Scalar head, Scalars starts,
   if (combiner != Combiner::Add)
     return walk(head, starts, [&](Index entry, Scalars sofar) {
       for (auto [own, term] : llvm::zip_equal(sofar, termsOf(entry)))
-        own = combineEitherWay(*combiner, own, term);
+        own = combineEvenly(*combiner, own, term);
       return sofar;
     });
   Scalars zeros(starts.size(), starts[0].like(0));

@@ -76,8 +76,7 @@ Scalars Team::exchange(Scalars state, size_t count, Absorb absorb,
   return emitChoice(builder, warps > 1, withWarps, state);
 }
 
-/// The same whichever comes first. `maximum` alone would keep the first of two zeros.
-static Scalar combineEvenly(Combiner combiner, Scalar a, Scalar b) {
+Scalar combineEvenly(Combiner combiner, Scalar a, Scalar b) {
   if (!a.isFloat() || (combiner != Combiner::Max && combiner != Combiner::Min))
     return combine(combiner, a, b);
   return combiner == Combiner::Max ? apply<arith::MaximumFOp>(a, b)

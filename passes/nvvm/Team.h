@@ -40,4 +40,7 @@ inline Scalar identityLike(Scalar value, Combiner combiner) {
   return value.like(identityOf(combiner));
 }
 
+/// The same whichever comes first. `maximum` alone would keep the first of two zeros.
+Scalar combineEvenly(Combiner combiner, Scalar a, Scalar b);
+
 } // namespace weft::ir::nvvm

@@ -1,10 +1,9 @@
 #include "passes/Checkpoint.h"
 #include "passes/Passes.h"
-#include "passes/cpu/Adjoints.h"
-#include "passes/cpu/ConvEmitter.h"
-#include "passes/cpu/ConvPair.h"
 #include "passes/cpu/Streaming.h"
-#include "passes/cpu/WindowReduce.h"
+#include "passes/cpu/anchors/Schedules.h"
+#include "passes/cpu/conv/ConvEmitter.h"
+#include "passes/cpu/conv/ConvPair.h"
 #include "passes/cpu/rows/Rows.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Signature.h"
@@ -32,22 +31,6 @@ static void emitConcat(ConcatOp concat, KernelEmitter &emitter) {
     });
     box[axis].start = box[axis].start + box[axis].extent;
   }
-}
-
-/// One task, since several would need scratch to combine what they find.
-static void emitAllFinite(AllFiniteOp test, KernelEmitter &emitter) {
-  Indices shape = emitter.shapes.of(test.getInput());
-  Buffer result = *emitter.buffers.find(test->getParentOp()->getResult(0));
-  result.dtype = emitter.builder.getI8Type();
-  emitTasks(emitter.builder, {}, [&](ArrayRef<Index>, Value) {
-    result.store(Scalar::constant(emitter.builder, result.dtype, 1), {});
-    emitter.forEach(wholeOf(shape), Order::rowMajor(std::ssize(shape)).axes,
-                    [&](ElementSource &source, ArrayRef<Index> at) {
-                      Scalar value = source.element(test.getInput(), at);
-                      Scalar holds = isFinite(value.to(arithmeticType(value.dtype())));
-                      result.accumulate(Combiner::Min, holds.to(result.dtype), {});
-                    });
-  });
 }
 
 /// False if there is no schedule for the anchor.

@@ -4,7 +4,7 @@
 #include "dialects/weft/Convs.h"
 #include "dialects/weft/ops/Slices.h"
 #include "passes/Passes.h"
-#include "passes/cpu/ConvPacking.h"
+#include "passes/cpu/conv/ConvPacking.h"
 #include "passes/graph/Orders.h"
 #include "passes/graph/Places.h"
 #include "passes/nvvm/ConvTiles.h"
@@ -177,13 +177,14 @@ struct PackConvs : impl::PackConvsBase<PackConvs> {
 
   void runOnOperation() override {
     func::FuncOp graph = getOperation();
-    auto anchors = llvm::to_vector(graph.getOps<AnchorOp>());
     FailureOr<CpuTarget> cpu = scheduleTarget(target, graph.getLoc());
-    if (failed(cpu) || failed(verifySignature(graph)))
-      return signalPassFailure();
-    Shapes shapes(graph);
-    if (failed(shapes.status()))
-      return signalPassFailure();
+    if (failed(cpu) ||
+        failed(rewriteGraph(graph, [&](Shapes &shapes) { packAll(graph, shapes, *cpu); })))
+      signalPassFailure();
+  }
+
+  void packAll(func::FuncOp graph, Shapes &shapes, const CpuTarget &cpu) {
+    auto anchors = llvm::to_vector(graph.getOps<AnchorOp>());
     Orders orders(graph);
     Places places(graph);
     Expander ops(shapes);
@@ -193,7 +194,7 @@ struct PackConvs : impl::PackConvsBase<PackConvs> {
       ops.moveTo(anchor);
       Place place = places.of(anchor->getResult(0)).value_or(usualPlace(graph));
       auto pack = [&](const BareConv &conv) {
-        return place == host ? packForCpu(conv, *cpu, choices.of(conv))
+        return place == host ? packForCpu(conv, cpu, choices.of(conv))
                              : packForGpu(conv, place, tf32);
       };
       if (auto product = dyn_cast<BatchMatmulOp>(*anchor))
@@ -203,8 +204,6 @@ struct PackConvs : impl::PackConvsBase<PackConvs> {
       else if (auto correlate = dyn_cast<CorrelateOp>(*anchor); correlate && place != host)
         ops.replaceWith({expand(correlate, ops, pack)});
     }
-    graph.setType(ops.builder.getFunctionType(graph.getArgumentTypes(),
-                                              graph.front().getTerminator()->getOperandTypes()));
   }
 };
 } // namespace

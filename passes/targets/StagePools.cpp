@@ -57,11 +57,11 @@ struct StagePools : impl::StagePoolsBase<StagePools> {
     func::FuncOp graph = getOperation();
     if (graph.getOps<WindowsOp>().empty())
       return;
-    if (failed(verifySignature(graph)))
-      return signalPassFailure();
-    Shapes shapes(graph);
-    if (failed(shapes.status()))
-      return signalPassFailure();
+    if (failed(rewriteGraph(graph, [&](Shapes &shapes) { stage(graph, shapes); })))
+      signalPassFailure();
+  }
+
+  static void stage(func::FuncOp graph, Shapes &shapes) {
     Places places(graph);
     Expander ops(shapes);
     for (ReduceOp reduce : llvm::to_vector(graph.getOps<ReduceOp>())) {

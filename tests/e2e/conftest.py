@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +12,9 @@ def own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def weft_cli():
-    return Path(__file__).parents[2] / "build/bin/weft"
+    from harness.paths import WEFT  # Late, so that its package's assertions are rewritten.
+
+    return WEFT
 
 
 @pytest.fixture(scope="session")

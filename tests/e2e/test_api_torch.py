@@ -14,7 +14,7 @@ import torch
 from torch.masked import masked_tensor
 from torch.masked.maskedtensor import binary, unary
 
-from docs.generate_ops import _public_ops, _records
+from generate.records import public_ops, read_records
 from harness.jit import load, outputs
 
 ROOT = Path(__file__).parents[2]
@@ -172,6 +172,6 @@ def test_every_elementwise_name_of_torch_masked_has_a_function(sheets):
 
 def test_every_op_of_the_dialect_has_a_function(sheets):
     sources = ["Ops.td", "ElementwiseOps.td"]
-    ops = {op["opName"] for source in sources for op in _public_ops(_records(source))}
+    ops = {op["opName"] for source in sources for op in public_ops(read_records(source))}
     built = set(re.findall(r"= weft\.(\w+)", "".join(sheet.text for sheet in sheets.values())))
     assert ops == built

@@ -45,6 +45,20 @@ ssize_t write(int file, const void *bytes, size_t count) {
 }
 """
 
+# Does ACTION in place of opening a file in the cache to write it. No permission would stop root.
+READ_ONLY = """
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int openat(int folder, const char *name, int flags, ...) {
+  if (folder == AT_FDCWD || (flags & O_ACCMODE) == O_RDONLY)
+    return syscall(SYS_openat, folder, name, flags, 0600);
+  ACTION;
+  return -1;
+}
+"""
+
 LEDGER = "weft-cache.size"
 
 
@@ -63,10 +77,10 @@ class Clients:
             subprocess.check_output(command, cwd=self.root, env=os.environ | settings)
         )
 
-    def run_with_half_write(self, factors, action):
+    def run_with_shim(self, factors, source, action):
         shim = self.root / "shim.so"
         build = ["clang-22", "-shared", "-fPIC", f"-DACTION={action}", "-xc", "-", "-o", shim]
-        subprocess.run(build, input=HALF_WRITE, text=True, check=True)
+        subprocess.run(build, input=source, text=True, check=True)
         return self.run(factors, LD_PRELOAD=str(shim))
 
     def entries(self):
@@ -102,15 +116,23 @@ def test_processes_that_evict_each_others_entries_keep_the_bound(clients):
 
 
 def test_the_next_writer_clears_up_after_one_that_was_killed(clients):
-    assert clients.run_with_half_write([2], "raise(SIGKILL)") == [-signal.SIGKILL]
+    assert clients.run_with_shim([2], HALF_WRITE, "raise(SIGKILL)") == [-signal.SIGKILL]
     assert clients.other_files() and not clients.entries()
     assert clients.run([2]) == [0]
     assert clients.entries() and not clients.other_files()
 
 
 def test_a_full_disk_is_no_error(clients):
-    assert clients.run_with_half_write([2], "errno = ENOSPC") == [0]
+    assert clients.run_with_shim([2], HALF_WRITE, "errno = ENOSPC") == [0]
     assert not clients.entries() and not clients.other_files()
+
+
+@pytest.mark.parametrize("error", ["EROFS", "EACCES"])
+def test_a_read_only_cache_serves_what_it_has(clients, error):
+    assert clients.run([2]) == [0]
+    entries = clients.entries()
+    assert clients.run_with_shim([2, 3], READ_ONLY, f"errno = {error}") == [0]
+    assert clients.entries() == entries and not clients.other_files()
 
 
 def test_a_writer_that_is_stuck_does_not_hold_up_the_others(clients):

@@ -205,7 +205,7 @@ def test_cuda_says_what_is_missing(cli):
 
 
 def test_the_stand_in_is_sought_beside_the_library(cli):
-    (library,) = (gpu.BUILD / "lib").glob("libweft.so.*.*")
+    (library,) = (gpu.BUILD / "lib").glob("libweft.so.*.*.*")
     moved = os.environ | {"LD_PRELOAD": shutil.copy(library, cli.folder)}
     result = cli.call("run", *PAIR, *EMULATED, env=moved)
     assert result.returncode == 1

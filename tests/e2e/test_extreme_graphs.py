@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import weft
+from gradients.graphs import gradient_model
 from harness import jit
 from harness.catalog import Dice
 from harness.trace import trace
@@ -28,11 +29,6 @@ def test_a_deep_kernel_compiles_on_a_thread_with_little_stack():
         threading.stack_size(usual)
     thread.join()
     np.testing.assert_array_equal(models[0](*case.calls[0].inputs), case.calls[0].expected[0])
-
-
-def test_deep_nesting_is_refused():
-    with pytest.raises(weft.Error, match=r"case\.mlir:2:\d+: expected brackets nested 64 deep"):
-        jit.load("\nmodule attributes {a.b = " + "[" * 50_000)
 
 
 def test_brackets_in_names_and_comments_do_not_nest():
@@ -128,3 +124,43 @@ def test_a_chain_of_diamonds_over_many_masks():
     dice = Dice("diamonds")
     valid = np.array([True, False, True, True])
     jit.check(trace(diamonds, [dice.masked(dice.array([4]), valid) for _ in range(81)]))
+
+
+def _negative_axes_before_a_conv(w, x, first, second):
+    """Three rules for convs each follow an axis through the transposes."""
+    x = w.resize(w.conv(x, first), axes=[2, 3], scales=[2.0, 2.0])
+    x = w.pad(x, low=[0, 0, 1, 1], high=[0, 0, 1, 1])
+    return w.conv(w.transpose(x, permutation=[-4, -3, -1, -2]), second)
+
+
+def test_negative_axes_before_a_conv():
+    dice = Dice("negative")
+    x, *weights = map(dice.array, [[1, 8, 3, 9], [16, 8, 1, 1], [16, 16, 3, 3]])
+    jit.check(
+        trace(lambda w, x: _negative_axes_before_a_conv(w, x, *map(w.constant, weights)), [x])
+    )
+
+
+def test_the_gradient_of_a_complex_resize():
+    x, dy = np.zeros(3, np.complex64), np.complex64([1j, 2, np.inf, 4j, 5, 6 - 1j])
+    vjp = gradient_model(lambda w, x: w.resize(x, axes=[0], scales=[2.0]), [x])
+    assert vjp(x, dy).tolist() == [2 + 1j, np.inf + 4j, 11 - 1j]
+
+
+def test_precise_takes_two_passes_over_a_variance():
+    case = trace(lambda w, x: w.var(x, axes=[1]), [np.ones([1, 1 << 20], np.float32)])
+    quick, precise = (jit.load(case.graph, precise=own).explain() for own in (False, True))
+    assert quick != precise
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_masks_that_differ_are_no_error_for_an_empty_result(dynamic):
+    def function(w, x, y, valid):
+        return w.sub(w.masked_tensor(x, w.constant([False], bool)), w.masked_tensor(y, valid))
+
+    inputs = [np.ones([0, 8], np.float32), np.ones([1], np.float32), np.ones([1], bool)]
+    model = jit.load(trace(function, inputs, dynamic=dynamic).graph)
+    assert model(*inputs).shape == (0, 8)
+    if dynamic:
+        with pytest.raises(weft.Error, match="masks differ"):
+            model(np.ones([1, 8], np.float32), *inputs[1:])

@@ -82,7 +82,8 @@ def test_a_channels_last_result_is_written_in_logical_order(weft):
 
 BAD_FILES = {
     "empty": (b"", "expected a .npy, PNG or JPEG file, got an empty one"),
-    "zip": (b"PK\3\4" + bytes(40), "expected a .npy, PNG or JPEG file, got other data"),
+    "zip": (b"PK\3\4" + bytes(40), "got a zip file, such as .npz: unzip it"),
+    "other": (bytes(40), "expected a .npy, PNG or JPEG file, got other data"),
     "cut version": (encoded(X)[:7], "cut short: expected 2 bytes of .npy version, got 1"),
     "cut length": (encoded(X)[:9], "cut short: expected 2 bytes of header length, got 1"),
     "cut header": (encoded(X)[:50], "cut short: expected 118 bytes of header, got 40"),

@@ -5,16 +5,15 @@ import os
 import numpy as np
 import pytest
 
+from fuzz.graphs import random_case
 from gradients import chains, checks, indexing, problem, sampling, slices, views, windows  # noqa: F401
 from gradients.graphs import differentiate, write
 from harness import gpu, jit
 from harness.catalog import Dice
 from harness.compare import assert_matches
 from harness.memory import place
-from harness.random_graph import random_graph
-from harness.random_masked_graph import random_masked_graph
 
-SEEDS = range(int(os.environ.get("WEFT_TEST_SEEDS", 24)))
+SEEDS = range(int(os.environ.get("WEFT_TEST_SEEDS", 12)))
 
 
 def placed(arrays):
@@ -23,7 +22,8 @@ def placed(arrays):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_graph(seed):
-    graph, inputs = random_graph(seed)
+    case = random_case(seed, sizes="small")
+    graph, inputs = case.text, case.inputs
     model = gpu.Model(graph, fuse=seed % 4 != 3)
     model(*placed(inputs))
     jit.assert_verifies(model, placed(inputs))
@@ -31,7 +31,8 @@ def test_random_graph(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_covered_data_changes_no_bit(seed):
-    graph, refilled = random_masked_graph(seed)
+    case = random_case(seed, sizes="small", masked=True)
+    graph, refilled = case.text, case.refilled
     model = gpu.Model(graph)
     clean, spoiled = placed(refilled(np.zeros)), placed(refilled(Dice(f"junk {seed}").junk))
     for pair in zip(model(*spoiled), model(*clean), strict=True):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from docs.generate_ops import DOCS, reference
+from generate.files import FILES, contents
+from generate.reference import DOCS
 from oracle import OPS
 
 PAGE = (DOCS / "ops.md").read_text()
@@ -26,8 +27,9 @@ def constraints_tested_for(*ops):
     return set(re.findall(rf"\b(?:{'|'.join(ops)})_c(\d+)", tests))
 
 
-def test_the_page_is_current():
-    assert reference() == PAGE, "run docs/generate_ops.py"
+@pytest.mark.parametrize("path", FILES)
+def test_what_follows_from_the_records_is_current(path):
+    assert contents(path) == (DOCS.parent / path).read_text(), "run ./dev generate"
 
 
 def test_the_oracle_has_every_op():

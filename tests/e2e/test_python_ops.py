@@ -9,7 +9,6 @@ import torch
 import torch.nn.functional as F
 
 import weft
-from python import generate
 from weft._ops import elementwise
 
 torch.manual_seed(0)
@@ -178,8 +177,3 @@ def test_everything_public_has_a_docstring():
     ]
     public = {name: getattr(owner, name) for owner, name in names if not name.startswith("_")}
     assert not [name for name, own in public.items() if callable(own) and not own.__doc__]
-
-
-@pytest.mark.parametrize("path", generate.FILES, ids=lambda path: path.name)
-def test_the_generated_files_are_current(path):
-    assert generate.contents(path) == path.read_text(), "run python -m python.generate"

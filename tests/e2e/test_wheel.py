@@ -160,7 +160,7 @@ def test_torch_compile_finds_the_backend_by_name(user, package):
 def test_python_maps_no_llvm_and_nothing_of_the_checkout(user, package):
     maps = user.python("import weft", LOAD_AND_CHECK, "print(open('/proc/self/maps').read())")
     files = set(map(Path, re.findall(r" (/.*)", maps)))
-    assert package / "lib/libweft.so.0" in files
+    assert package / "lib/libweft.so.0.1" in files
     assert [f for f in files if f.is_relative_to(ROOT) or re.match("lib(LLVM|MLIR)", f.name)] == []
 
 
@@ -189,7 +189,7 @@ def test_binaries_need_only_the_system_and_each_other(package):
         headers = run("llvm-readelf-22", "--dynamic", "--sections", "--notes", binary)
         needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", headers))
         assert "libc.so.6" in needed
-        assert {name for name in needed if not SYSTEM_LIBRARY.fullmatch(name)} <= {"libweft.so.0"}
+        assert {name for name in needed if not SYSTEM_LIBRARY.fullmatch(name)} <= {"libweft.so.0.1"}
         for folder in re.findall(r"PATH\).*\[(.*)\]", headers):
             assert re.fullmatch(r"\$ORIGIN[^:]*", folder)
         assert ".symtab" not in headers
@@ -197,7 +197,7 @@ def test_binaries_need_only_the_system_and_each_other(package):
 
 
 def test_library_exports_only_weft(package):
-    names = run("llvm-nm-22", "-Dj", "--defined-only", package / "lib/libweft.so.0").split()
+    names = run("llvm-nm-22", "-Dj", "--defined-only", package / "lib/libweft.so.0.1").split()
     assert "weft_link_main" in names
     assert [name for name in names if not re.match(r"weft_|_Z[A-Z]+4weft", name)] == []
 

@@ -81,9 +81,8 @@ void writeLibrary(LibraryOptions::Kind kind, const Options &options) {
 std::optional<Product> productForName(const std::string &path) {
   using Kind = LibraryOptions::Kind;
   static const std::map<fs::path, Product> products = {
-      {".so", Kind::Shared},    {".a", Kind::Static},   {".o", Kind::Object},
-      {".mlir", Listing::Mlir}, {".ll", Listing::Llvm}, {".s", Listing::Assembly},
-      {".ptx", Listing::Ptx}};
+      {".so", Kind::Shared},  {".a", Kind::Static},      {".o", Kind::Object},
+      {".ll", Listing::Llvm}, {".s", Listing::Assembly}, {".ptx", Listing::Ptx}};
   auto found = products.find(withoutVersion(path).extension());
   return found == products.end() ? std::nullopt : std::optional(found->second);
 }

@@ -1,4 +1,4 @@
-// How the tool stops: main prints the message, and exits with status 1.
+// How the tool stops: main prints the message, and exits with status 1, or 3 for a bug in Weft.
 #pragma once
 
 #include "weft/Result.h"
@@ -12,6 +12,10 @@ struct Failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct Bug : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 template <typename... Parts>
 [[noreturn]] void fail(const Parts &...parts) {
   std::ostringstream message;
@@ -20,6 +24,8 @@ template <typename... Parts>
 }
 
 inline void orFail(const Status &status) {
+  if (!status && status.error().kind == Error::Kind::Internal)
+    throw Bug(status.error().message);
   if (!status)
     fail(status.error().message);
 }
@@ -27,7 +33,7 @@ inline void orFail(const Status &status) {
 template <typename T>
 T orFail(Result<T> result) {
   if (!result)
-    fail(result.error().message);
+    orFail(Status(result.error()));
   return *std::move(result);
 }
 

@@ -20,7 +20,18 @@ Format formatOfContents(std::string_view start) {
     return Format::Png;
   if (start.starts_with(jpegMagic))
     return Format::Jpeg;
-  fail("expected a .npy, PNG or JPEG file, got ", start.empty() ? "an empty one" : "other data");
+  using namespace std::string_view_literals;
+  static constexpr std::pair<std::string_view, std::string_view> others[] = {
+      {"PK\3\4", "a zip file, such as .npz: unzip it, and give each .npy file in it"},
+      {"\x1F\x8B", "a gzip file: unpack it first"},
+      {"GIF8", "a GIF"},
+      {"II*\0"sv, "a TIFF"},
+      {"MM\0*"sv, "a TIFF"},
+      {"RIFF", "a RIFF file, such as WebP"}};
+  std::string_view got = start.empty() ? "an empty one" : "other data";
+  for (auto [magic, name] : others)
+    got = start.starts_with(magic) ? name : got;
+  fail("expected a .npy, PNG or JPEG file, got ", got);
 }
 
 /// False at the end of the file, which may be a pipe of unknown length.

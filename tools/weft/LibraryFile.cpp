@@ -202,6 +202,8 @@ LibraryFile::LibraryFile(const std::string &path, int threads) {
 Status LibraryFile::toStatus(int status) const {
   if (status == WEFT_OK)
     return {};
+  if (status == WEFT_OUT_OF_MEMORY)
+    return Error{lastError(), Error::Kind::OutOfMemory};
   return Error{lastError(), status == WEFT_BAD_INPUT ? Error::Kind::BadInput : Error::Kind::Device};
 }
 

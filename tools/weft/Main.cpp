@@ -1,5 +1,6 @@
 // The command line of `weft`.
 #include "Commands.h"
+#include "Failure.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -13,7 +14,7 @@ using namespace weft::cli;
 
 namespace {
 
-enum ExitStatus { Success = 0, BadInput = 1, BadUsage = 2 };
+enum ExitStatus { Success = 0, BadInput = 1, BadUsage = 2, Internal = 3 };
 
 /// An option whose value is one of a few words.
 template <typename T>
@@ -77,7 +78,7 @@ void addDevice(CLI::App &command, CompileOptions &options) {
   const std::string forms = "cpu|cuda[:N]|cuda-emulated[:N]";
   auto check = [=](const std::string &text) {
     std::string kind = text.substr(0, text.find(':'));
-    bool isKnown = kind == "cpu" || kind == "cuda" || kind == "cuda-emulated";
+    bool isKnown = text == "cpu" || text == "cpu:0" || kind == "cuda" || kind == "cuda-emulated";
     return isKnown && (kind == text || isWholeNumber(text.substr(kind.size() + 1)))
                ? ""
                : "expected " + forms + ", got '" + text + "'";
@@ -201,7 +202,7 @@ void checkAndCompile(const Options &given) {
   std::optional<Product> named = productForName(options.productPath);
   if (!options.product && !(options.product = named))
     throw CLI::ValidationError("expected --emit, or -o with a name that ends in .so, .a, .o, "
-                               ".mlir, .ll, .s or .ptx");
+                               ".ll, .s or .ptx");
   if (std::holds_alternative<Listing>(*options.product)) {
     if (options.name || !options.headerPath.empty())
       throw CLI::ValidationError("--name and --header are for libraries");
@@ -301,6 +302,8 @@ int main(int argc, char **argv) {
     std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
     return report(BadUsage, error.what() + ("; see 'weft " + command + "--help'"));
+  } catch (const Bug &bug) {
+    return report(Internal, bug.what());
   } catch (const std::bad_alloc &) {
     return report(BadInput, "out of memory");
   } catch (const std::exception &error) {

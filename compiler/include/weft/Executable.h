@@ -13,6 +13,11 @@ namespace weft {
 
 class Graph;
 
+/// Not part of the API.
+namespace detail {
+struct Compiled;
+} // namespace detail
+
 struct CompileOptions {
   /// "host", an LLVM CPU name such as "x86-64-v3" or "neoverse-v1", or a triple; or a GPU's
   /// architecture, such as "sm_90". `compile` takes only those that this machine can run.
@@ -29,7 +34,7 @@ struct CompileOptions {
   /// its tensor cores.
   bool tf32 = false;
   /// Uses no algorithm that trades accuracy for speed: neither Winograd's for a conv, nor `tf32`,
-  /// nor the dot products that take a subnormal `bf16` for 0.
+  /// nor the dot products that take a subnormal `bf16` for 0, nor a variance in one pass.
   bool precise = false;
   /// Keeps the code in memory and on disk, and takes it from there if it can, with the schedules
   /// that `tune` has chosen: see docs/cpp.md.
@@ -101,12 +106,14 @@ public:
   Result<std::vector<Array>> run(const std::vector<ArrayView> &inputs,
                                  const RunOptions &options) const;
 
-  struct Impl;
-  explicit Executable(std::shared_ptr<Impl> impl) : impl(std::move(impl)) {}
-  const Impl &state() const { return *impl; }
+  // With no move operations, no Executable is ever hollow.
+  Executable(const Executable &) = default;
+  Executable &operator=(const Executable &) = default;
 
 private:
-  std::shared_ptr<Impl> impl;
+  friend detail::Compiled;
+  explicit Executable(std::shared_ptr<detail::Compiled> impl) : impl(std::move(impl)) {}
+  std::shared_ptr<detail::Compiled> impl;
 };
 
 /// The result does not refer to `graph`.

@@ -1,7 +1,7 @@
 // Fuses a graph for one call's sizes and layouts, to describe it.
 
 #include "compiler/jit/Compilation.h"
-#include "compiler/jit/ExecutableImpl.h"
+#include "compiler/jit/Compiled.h"
 #include "compiler/jit/explain/Outline.h"
 #include "compiler/support/Workers.h"
 #include "passes/graph/Places.h"
@@ -48,7 +48,7 @@ static void bindSizes(func::FuncOp graph, ArrayRef<weft_tensor> inputs) {
 
 /// Only compiled code can check the inputs. It has to run here, with or without a driver, and it
 /// reads no element but those that `weft.item` names.
-static Result<Executable::Impl::Call> checkOnCpu(const Graph &graph, func::FuncOp fused,
+static Result<detail::Compiled::Call> checkOnCpu(const Graph &graph, func::FuncOp fused,
                                                  const CompileOptions &options,
                                                  std::vector<ArrayView> inputs) {
   Result<Graph> portable = graph.withoutDevices();
@@ -60,7 +60,7 @@ static Result<Executable::Impl::Call> checkOnCpu(const Graph &graph, func::FuncO
   for (auto [argument, view] : llvm::zip(fused.getArguments(), inputs))
     if (ir::placeOfStored(argument) != ir::host)
       view.device = {};
-  return executable->state().plan(inputs);
+  return detail::Compiled::of(*executable).plan(inputs);
 }
 
 static Result<Outline> outline(const Graph &graph, const CompileOptions &options,
@@ -77,7 +77,7 @@ static Result<Outline> outline(const Graph &graph, const CompileOptions &options
     return compilation.error();
   auto fused = [&] { return *(*compilation)->module().getOps<func::FuncOp>().begin(); };
   if (!inputs.empty()) {
-    Result<Executable::Impl::Call> call = checkOnCpu(graph, fused(), options, inputs);
+    Result<detail::Compiled::Call> call = checkOnCpu(graph, fused(), options, inputs);
     if (!call)
       return call.error();
     if (!call->layouts.empty())

@@ -30,9 +30,9 @@ struct Recorder {
 
 using Samples = std::map<std::string, std::vector<double>>;
 
-static Status timeCall(const Executable::Impl &graph, const std::vector<ArrayView> &inputs,
+static Status timeCall(const detail::Compiled &graph, const std::vector<ArrayView> &inputs,
                        Samples &samples) {
-  Executable::Impl::Call call;
+  detail::Compiled::Call call;
   if (Status status = graph.bind(call, inputs); !status)
     return status;
   Recorder recorder;
@@ -54,7 +54,7 @@ static double medianOf(std::vector<double> &times) {
   return times[times.size() / 2];
 }
 
-Result<Laps> race(const Executable::Impl &usual, const Executable::Impl &tried,
+Result<Laps> race(const detail::Compiled &usual, const detail::Compiled &tried,
                   const std::vector<ArrayView> &inputs) {
   constexpr int leastTurns = 7, mostTurns = 201;
   constexpr std::chrono::milliseconds leastTime(500);

@@ -1,7 +1,7 @@
 // Times the convs of two compiled graphs against each other.
 #pragma once
 
-#include "compiler/jit/ExecutableImpl.h"
+#include "compiler/jit/Compiled.h"
 
 #include <map>
 
@@ -15,7 +15,7 @@ using Laps = std::map<std::string, Lap>;
 
 /// Both have marks before their convs. They take turns, so that a drift in the machine's speed
 /// slows them alike.
-Result<Laps> race(const Executable::Impl &usual, const Executable::Impl &tried,
+Result<Laps> race(const detail::Compiled &usual, const detail::Compiled &tried,
                   const std::vector<ArrayView> &inputs);
 
 } // namespace weft

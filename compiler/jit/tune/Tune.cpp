@@ -4,7 +4,7 @@
 
 #include "compiler/jit/StoredSchedules.h"
 #include "compiler/jit/tune/Race.h"
-#include "passes/cpu/ConvChoice.h"
+#include "passes/cpu/conv/ConvChoice.h"
 
 namespace weft {
 
@@ -17,7 +17,7 @@ struct Tuner {
     Recipe recipe = usual.recipe;
     recipe.schedules = schedulesFor(choices);
     recipe.schedules.trial = trial;
-    auto tried = Executable::Impl::compile(std::move(recipe));
+    auto tried = detail::Compiled::compile(std::move(recipe));
     return tried ? race(usual, **tried, inputs) : tried.error();
   }
 
@@ -40,7 +40,7 @@ struct Tuner {
     return choices;
   }
 
-  const Executable::Impl &usual;
+  const detail::Compiled &usual;
   const std::vector<ArrayView> &inputs;
 };
 } // namespace
@@ -56,7 +56,7 @@ Result<std::vector<Tuned>> tune(const Graph &graph, const std::vector<ArrayView>
     return recipe.error();
   recipe->options.cache = false;
   recipe->schedules = {.trial = 0};
-  auto usual = Executable::Impl::compile(*std::move(recipe));
+  auto usual = detail::Compiled::compile(*std::move(recipe));
   if (!usual)
     return usual.error();
   if ((*usual)->declared->program().gpu_count > 0)

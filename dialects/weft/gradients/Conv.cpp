@@ -27,8 +27,8 @@ static Expr convolve(Op op, Expr input, Expr filter, ArrayRef<Index> lows,
   Indices before(input.rank()), after(input.rank());
   for (auto [axis, low] : llvm::enumerate(lows)) {
     // No conv has an empty result, so one that should is cut down afterwards.
-    Index covered = (max(outputs[axis], 1) - 1) * entryOr(op.getStrides(), axis, 1) +
-                    (kernel[axis] - 1) * entryOr(op.getDilations(), axis, 1) + 1;
+    Index covered = spanOf(max(outputs[axis], 1), kernel[axis], entryOr(op.getStrides(), axis, 1),
+                           entryOr(op.getDilations(), axis, 1));
     before[axis + firstSpatialAxis(op.getFormat())] = low;
     after[axis + firstSpatialAxis(op.getFormat())] = covered - sizes[axis] - low;
   }

@@ -57,10 +57,12 @@ struct Unpadder {
     Index reach = wraps && crops(axis) ? size : min(max(amount, 0) + 1, size);
     Index first = isLow == wraps ? size - reach : 0;
     Expr indices = sources(axis).slice(0, start, start + length) - ops.size(first);
-    return placed(indexSum(unpad(edge, axis + 1, true), indices, axis, reach), axis, first, size);
+    return placed(indexSum(isThin ? edge : unpad(edge, axis + 1, true), indices, axis, reach), axis,
+                  first, size);
   }
 
-  /// Undoes the padding of the axes from `axis` on. What `isThin` is not worth cutting up further.
+  /// Undoes the padding of the axes from `axis` on. What `isThin` is not worth cutting up further,
+  /// and goes one axis at a time.
   Expr unpad(Expr g, int64_t axis, bool isThin) {
     if (axis == g.rank())
       return g;
@@ -68,12 +70,11 @@ struct Unpadder {
       return unpad(g, axis + 1, isThin);
     Expr middle = isThin || crops(axis) ? placed(g, axis, 0 - lows[axis], sizes[axis])
                                         : windowOf(g, axis, lows[axis], sizes[axis]);
-    Expr sum = unpad(middle, axis + 1, isThin);
-    if (pad.getMode() == PadMode::Constant || pad.getMode() == PadMode::Masked)
-      return sum;
-    for (bool isLow : {true, false})
-      sum = unite(sum, foldEdge(g, axis, isLow, isThin));
-    return sum;
+    Expr sum = isThin ? middle : unpad(middle, axis + 1, false);
+    if (pad.getMode() != PadMode::Constant && pad.getMode() != PadMode::Masked)
+      for (bool isLow : {true, false})
+        sum = unite(sum, foldEdge(g, axis, isLow, isThin));
+    return isThin ? unpad(sum, axis + 1, true) : sum;
   }
 
   PadOp pad;

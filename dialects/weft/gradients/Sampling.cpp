@@ -84,9 +84,28 @@ Expr AffineGridOp::gradient(OpOperand &, Expr g) {
   return ops.make<ConcatOp>(dtype, columns, 2);
 }
 
+/// With the attributes of `op`, and a fill of 0.
+template <typename Op>
+static Expr resized(Op op, Expr input) {
+  return input.ops().template make<ResizeOp>(
+      input.dtype(), input.value(), op.getSizes(), op.getScales(), op.getAxes(),
+      op.getStaticSizesAttr(), op.getStaticScalesAttr(), op.getMode(), op.getCoordinates(),
+      op.getRounding(), op.getRoiAttr(), FloatAttr(), op.getCubicAAttr(), op.getExcludeOutside(),
+      op.getAntialias());
+}
+
 Expr ResizeOp::gradient(OpOperand &, Expr g) {
   Expander &ops = g.ops();
   Indices shape = ops.shapes.of(getInput());
+  if (isa<ComplexType>(g.dtype())) {
+    // `resize_grad` takes floats alone. This is `nearest`, so the elements' numbers say where each
+    // result came from, and 0 stands for the fill.
+    Type i64 = ops.builder.getI64Type();
+    Index count = product(shape), points = product(g.shape());
+    Expr numbers = (ops.iota(i64, 1, 0, count) + 1).reshape(shape);
+    Expr sources = resized(*this, numbers).reshape(points);
+    return indexSum(g.reshape(points), sources, 0, count + 1).slice(0, 1, count + 1).reshape(shape);
+  }
   MixedList from(ops.builder, llvm::map_to_vector(getAxes(), [&](int64_t axis) {
                    return shape[positiveAxis(axis, g.rank())];
                  }));
@@ -99,12 +118,7 @@ Expr ResizeOp::gradient(OpOperand &, Expr g) {
 }
 
 Expr ResizeGradOp::gradient(OpOperand &, Expr g) {
-  return throughLinear(g, [&](Expr plain) {
-    return g.ops().make<ResizeOp>(plain.dtype(), plain.value(), getSizes(), getScales(), getAxes(),
-                                  getStaticSizesAttr(), getStaticScalesAttr(), getMode(),
-                                  getCoordinates(), getRounding(), getRoiAttr(), FloatAttr(),
-                                  getCubicAAttr(), getExcludeOutside(), getAntialias());
-  });
+  return throughLinear(g, [&](Expr plain) { return resized(*this, plain); });
 }
 
 } // namespace weft::ir

@@ -20,15 +20,18 @@ Expr BroadcastToOp::gradient(OpOperand &operand, Expr g) { return sumTo(g, shape
 Expr SumToOp::gradient(OpOperand &operand, Expr g) { return g.broadcastTo(shapeOf(operand, g)); }
 
 Expr TransposeOp::gradient(OpOperand &, Expr g) {
-  return g.transpose(invertPermutationVector(llvm::map_to_vector(
-      getPermutation(), [&](int64_t axis) { return positiveAxis(axis, g.rank()); })));
+  return g.transpose(invertPermutationVector(positiveAxes()));
 }
 
 Expr ConcatOp::gradient(OpOperand &operand, Expr g) {
-  Index start = 0;
-  for (Value before : getInputs().take_front(operand.getOperandNumber()))
-    start = start + g.ops().shapes.of(before)[positiveAxis()];
-  return g.slice(positiveAxis(), start, start + shapeOf(operand, g)[positiveAxis()]);
+  Indices &starts = g.ops().operandStarts[*this];
+  if (starts.empty()) {
+    starts.push_back(0);
+    for (Value input : getInputs())
+      starts.push_back(starts.back() + g.ops().shapes.of(input)[positiveAxis()]);
+  }
+  unsigned number = operand.getOperandNumber();
+  return g.slice(positiveAxis(), starts[number], starts[number + 1]);
 }
 
 Expr SliceOp::gradient(OpOperand &operand, Expr g) {
@@ -76,11 +79,10 @@ static Expr entriesAt(Expr g, Expr places, int64_t sparseRank) {
 Expr FromCooOp::gradient(OpOperand &, Expr g) {
   Expander &ops = g.ops();
   int64_t sparseRank = getIndices().getType().getDimSize(0);
-  Expr indices = ops.of(getIndices()).to(ops.builder.getI64Type()), places;
-  for (int64_t axis : llvm::seq(sparseRank)) {
-    Expr own = indices.slice(0, axis, axis + 1).squeeze(0);
-    places = places ? places * ops.size(g.shape()[axis]) + own : own;
-  }
+  Expr indices = ops.of(getIndices()).to(ops.builder.getI64Type());
+  Expr places = rowMajorPosition(Order::rowMajor(sparseRank).axes, g.shape(), [&](int64_t axis) {
+    return indices.slice(0, axis, axis + 1).squeeze(0);
+  });
   return entriesAt(g, places, sparseRank);
 }
 

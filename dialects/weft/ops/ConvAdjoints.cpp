@@ -222,16 +222,19 @@ Parts ConvFilterGradOp::expand(Expander &ops) {
                        dilations = stepsOf(getDilations(), rank - 2);
   Indices shape = input.shape(), before(2), after(2);
   for (auto [axis, low] : llvm::enumerate(ops.shapes.mixed(getStaticLow(), getLow()))) {
-    Index covered =
-        (max(points[axis + 2], 1) - 1) * strides[axis] + dilatedSize(kernel[axis], dilations[axis]);
+    Index covered = spanOf(max(points[axis + 2], 1), kernel[axis], strides[axis], dilations[axis]);
     before.push_back(low);
     after.push_back(covered - shape[axis + 2] - low);
   }
   input = input.pad(before, after);
 
   Expr sums;
-  // Lanes that hold output channels would be mostly empty.
-  if ((points[1] / groups < 3).isTrue()) {
+  // A `correlate` stages the gaps between its taps, and its lanes hold output channels.
+  constexpr double mostGaps = 4096;
+  double gaps = 1;
+  for (auto [stride, dilation] : llvm::zip_equal(strides, dilations))
+    gaps *= static_cast<double>(std::max(stride, dilation));
+  if (gaps > mostGaps || (points[1] / groups < 3).isTrue()) {
     sums = sumOverWindows(
         windowsOf(input, ArrayRef(points).drop_front(2), kernel, strides, dilations), dy, groups);
   } else {

@@ -44,26 +44,33 @@ static LogicalResult verifyKind(Operation *op, TypeRule types, Type dtype) {
                            << llvm::join(taken, ", ") << (taken.empty() ? "" : " and ") << last;
 }
 
-static LogicalResult verifyOptions(Operation *op, Type dtype) {
-  auto isWholeUpTo = [](FloatAttr number, double limit) {
-    return number.getValue().isInteger() && std::abs(number.getValueAsDouble()) <= limit;
-  };
-  auto refuse = [&](StringRef rule, FloatAttr number) {
-    return op->emitOpError() << rule << " for dtype " << dtype << ", got "
-                             << llvm::formatv("{0}", number.getValue()).str();
-  };
-  bool isInteger = isa<IntegerType>(dtype);
+static bool isWholeUpTo(FloatAttr number, double limit) {
+  return number.getValue().isInteger() && std::abs(number.getValueAsDouble()) <= limit;
+}
+
+static LogicalResult refuse(Operation *op, StringRef rule, Type dtype, FloatAttr number) {
+  return op->emitOpError() << rule << " for dtype " << dtype << ", got "
+                           << llvm::formatv("{0}", number.getValue()).str();
+}
+
+LogicalResult verifyAlpha(Operation *op, Type dtype) {
   auto alpha = op->getAttrOfType<FloatAttr>("alpha");
-  if (alpha && isInteger && !isWholeUpTo(alpha, std::nextafter(0x1p63, 0)))
-    return refuse("alpha must be a whole number within 64 bits", alpha);
+  if (alpha && isa<IntegerType>(dtype) && !isWholeUpTo(alpha, std::nextafter(0x1p63, 0)))
+    return refuse(op, "alpha must be a whole number within 64 bits", dtype, alpha);
+  return success();
+}
+
+LogicalResult verifyDecimals(Operation *op, Type dtype) {
   auto decimals = op->getAttrOfType<FloatAttr>("decimals");
   // Beyond these, the power of ten is not finite.
-  int most = isInteger ? 0 : dtype.isF64() ? DBL_MAX_10_EXP : FLT_MAX_10_EXP;
-  if (decimals && !isWholeUpTo(decimals, most))
-    return refuse(
-        most == 0 ? "decimals must be 0"
-                  : llvm::formatv("decimals must be a whole number from -{0} to {0}", most).str(),
-        decimals);
+  int most = isa<IntegerType>(dtype) ? 0 : dtype.isF64() ? DBL_MAX_10_EXP : FLT_MAX_10_EXP;
+  if (!decimals || isWholeUpTo(decimals, most))
+    return success();
+  std::string range = llvm::formatv("decimals must be a whole number from -{0} to {0}", most);
+  return refuse(op, most == 0 ? "decimals must be 0" : range, dtype, decimals);
+}
+
+LogicalResult verifyOrder(Operation *op, Type) {
   auto order = op->getAttrOfType<FloatAttr>("order");
   if (order && (!isWholeUpTo(order, highestPolygamma) || order.getValueAsDouble() < 1))
     return op->emitOpError() << "order must be a whole number from 1 to " << highestPolygamma
@@ -71,7 +78,7 @@ static LogicalResult verifyOptions(Operation *op, Type dtype) {
   return success();
 }
 
-static FailureOr<Type> resultType(Operation *op, TypeRule types) {
+static FailureOr<Type> resultType(Operation *op, TypeRule types, OptionRule options) {
   auto dtypes = llvm::map_to_vector(op->getOperands(),
                                     [](Value operand) { return getElementTypeOrSelf(operand); });
   if (types.hasCondition && !dtypes[0].isInteger(1))
@@ -82,7 +89,7 @@ static FailureOr<Type> resultType(Operation *op, TypeRule types) {
   Type common = promotedType(op, types);
   if (!common)
     return op->emitOpError() << "operands must have a common dtype, got " << dtypes;
-  if (failed(verifyKind(op, types, common)) || failed(verifyOptions(op, common)))
+  if (failed(verifyKind(op, types, common)) || (options && failed(options(op, common))))
     return failure();
   if (types.gives == TypeRule::Bool)
     return Type(IntegerType::get(op->getContext(), 1));
@@ -90,8 +97,9 @@ static FailureOr<Type> resultType(Operation *op, TypeRule types) {
   return complex && types.gives == TypeRule::Real ? complex.getElementType() : common;
 }
 
-FailureOr<Inferred> inferElementwise(Operation *op, TypeRule types, ShapeRule &rule) {
-  FailureOr<Type> dtype = resultType(op, types);
+FailureOr<Inferred> inferElementwise(Operation *op, TypeRule types, OptionRule options,
+                                     ShapeRule &rule) {
+  FailureOr<Type> dtype = resultType(op, types, options);
   if (failed(dtype))
     return failure();
   Indices shape;

@@ -108,6 +108,17 @@ FailureOr<Inferred> PackedConvOp::infer(ShapeRule &rule) {
       convolvedShape(*this, ArrayRef(filter).drop_back().take_back(spatialRank), rule.shapes)};
 }
 
+PackedFilterShape::PackedFilterShape(PackedConvOp conv, Shapes &shapes) {
+  Indices all = shapes.of(conv.getFilter());
+  ArrayRef<Index> own = ArrayRef(all).take_back(conv.getStrides().size() + 4);
+  batch.assign(ArrayRef(all).drop_back(own.size()));
+  groups = own[0];
+  panels = own[1];
+  inputs = own[2];
+  kernel.assign(own.drop_front(3).drop_back());
+  width = own.back().constant().value();
+}
+
 Order PackedConvOp::preferredOrder(OrderOf) {
   int64_t rank = getType().getRank();
   return getLanes() == ConvLanes::Width ? Order::rowMajor(rank)

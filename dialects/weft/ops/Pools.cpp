@@ -132,11 +132,12 @@ Expr Pool::padded(Expr image, Expr fill) const {
   Indices shape = image.shape(), lows(2), highs(2);
   for (auto [axis, windows] : llvm::enumerate(counts(image))) {
     lows.push_back(low(axis));
-    Index needed = (windows - 1) * stride(axis) + reach(axis) - low(axis) - shape[axis + 2];
+    Index needed =
+        spanOf(windows, window[axis], stride(axis), dilation(axis)) - low(axis) - shape[axis + 2];
     highs.push_back(needed.constant() ? max(needed, 0)
                                       : high(axis) + (ceilMode ? stride(axis) - 1 : 0));
   }
-  return fill ? image.padWith(fill, lows, highs) : image.pad(lows, highs);
+  return image.pad(lows, highs, /*masksBorder=*/false, fill.value());
 }
 
 Expr Pool::windows(Expr image, Expr fill) const {
@@ -156,12 +157,9 @@ Expr Pool::positionsOf(Expr image) const {
   Expander &ops = image.ops();
   Indices shape = image.shape();
   Type dtype = countingType(ops.builder, productAlong(shape, spatialAxes()));
-  Expr position;
-  for (int64_t axis : spatialAxes()) {
-    Expr index = ops.iota(dtype, image.rank(), axis, shape[axis]);
-    position = position ? position * ops.size(shape[axis]).to(dtype) + index : index;
-  }
-  return windows(position);
+  return windows(rowMajorPosition(spatialAxes(), shape, [&](int64_t axis) {
+    return ops.iota(dtype, image.rank(), axis, shape[axis]);
+  }));
 }
 
 /// The place of each window's largest element, or the largest integer if it has none.

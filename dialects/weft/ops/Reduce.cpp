@@ -36,6 +36,13 @@ Scalar combine(Combiner combiner, Scalar a, Scalar b) {
   llvm_unreachable("unknown combiner");
 }
 
+Scalar combineInPairs(Combiner combiner, ArrayRef<Scalar> values) {
+  if (values.size() == 1)
+    return values[0];
+  Scalar left = combineInPairs(combiner, values.take_front(values.size() / 2));
+  return combine(combiner, left, combineInPairs(combiner, values.drop_front(values.size() / 2)));
+}
+
 static FailureOr<Inferred> inferOnePerSlice(Operation *op, ArrayRef<int64_t> axes, Type dtype,
                                             ShapeRule &rule) {
   Indices shape = rule.shapes.of(op->getOperand(0));

@@ -152,11 +152,9 @@ static Parts expandArgExtreme(Op op, Combiner combiner, Expander &ops) {
 
   Indices shape = values.shape();
   Type dtype = countingType(ops.builder, productAlong(shape, slices.axes));
-  Expr position;
-  for (int64_t axis : slices.axes) {
-    Expr index = ops.iota(dtype, values.rank(), axis, shape[axis]);
-    position = position ? position * ops.size(shape[axis]).to(dtype) + index : index;
-  }
+  Expr position = rowMajorPosition(slices.axes, shape, [&](int64_t axis) {
+    return ops.iota(dtype, values.rank(), axis, shape[axis]);
+  });
   position =
       where(isExtreme, position ? position : ops.number(dtype, 0), ops.number(dtype, INFINITY));
   return resultOf(op, slices, slices.reduce(Combiner::Min, position));

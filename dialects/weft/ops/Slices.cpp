@@ -29,10 +29,6 @@ Expr squaredMagnitude(Expr values) {
   return values * values;
 }
 
-static bool isNamed(Operation *op, StringRef name) {
-  return op && op->getName().stripDialect() == name;
-}
-
 /// Whether `fill` in one dtype is converted to `fill` in the other.
 static bool survives(double fill, Type from, Type to) {
   return from == to || std::isfinite(fill) || (isa<FloatType>(from) && isa<FloatType>(to));
@@ -48,9 +44,7 @@ static Expr beforeConversion(Expr values, double fill) {
 }
 
 static bool isFilledWith(double fill, Expr values) {
-  Operation *op = values.value().getDefiningOp();
-  if (op && op->hasTrait<View>())
-    return isFilledWith(fill, values.ops().of(op->getOperand(0)));
+  values = values.viewed();
   if (Expr source = beforeConversion(values, fill))
     return isFilledWith(fill, source);
   SplatElementsAttr own, wanted;
@@ -184,7 +178,7 @@ Slices::Spread Slices::spreadAbout(Expr center, Expr values, Expr needed) const 
 
 Slices::Spread Slices::spread(Expr values) const {
   Expr center = mean(values);
-  if (!values.dtype().isF32() || !outgrowsCache(values.shape(), axes))
+  if (values.ops().isPrecise || !values.dtype().isF32() || !outgrowsCache(values.shape(), axes))
     return spreadAbout(center, values, {});
   // The first pass also sums the squares. The second is needed only where more than three bits of
   // that sum cancel, or where it has overflowed.

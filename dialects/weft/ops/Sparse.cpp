@@ -49,12 +49,10 @@ FailureOr<Inferred> FromCooOp::infer(ShapeRule &rule) {
 Parts FromCooOp::expand(Expander &ops) {
   Indices shape = ops.shapes.of(getResult());
   int64_t sparseRank = getIndices().getType().getDimSize(0);
-  Expr places;
-  for (int64_t axis : llvm::seq(sparseRank)) {
-    Expr indices = checkedIndices(ops.of(getIndices()).slice(0, axis, axis + 1).squeeze(0),
-                                  "index along axis " + Twine(axis), axis, shape);
-    places = places ? places * ops.size(shape[axis]) + indices : indices;
-  }
+  Expr places = rowMajorPosition(Order::rowMajor(sparseRank).axes, shape, [&](int64_t axis) {
+    return checkedIndices(ops.of(getIndices()).slice(0, axis, axis + 1).squeeze(0),
+                          "index along axis " + Twine(axis), axis, shape);
+  });
   return densify(ops.of(getValues()), places, shape, sparseRank);
 }
 

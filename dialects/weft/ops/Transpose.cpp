@@ -6,9 +6,9 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static SmallVector<int64_t> permutationOf(TransposeOp op) {
-  return llvm::map_to_vector(op.getPermutation(), [&](int64_t axis) {
-    return positiveAxis(axis, std::ssize(op.getPermutation()));
+SmallVector<int64_t> TransposeOp::positiveAxes() {
+  return llvm::map_to_vector(getPermutation(), [&](int64_t axis) {
+    return positiveAxis(axis, std::ssize(getPermutation()));
   });
 }
 
@@ -26,26 +26,24 @@ FailureOr<Inferred> TransposeOp::infer(ShapeRule &rule) {
 }
 
 Order TransposeOp::preferredOrder(OrderOf orderOf) {
-  return {
-      applyPermutation(invertPermutationVector(permutationOf(*this)), orderOf(getInput()).axes)};
+  return {applyPermutation(invertPermutationVector(positiveAxes()), orderOf(getInput()).axes)};
 }
 
 Scalar TransposeOp::element(ElementSource &source, ArrayRef<Index> at) {
-  return source.element(getInput(),
-                        applyPermutation(at, invertPermutationVector(permutationOf(*this))));
+  return source.element(getInput(), applyPermutation(at, invertPermutationVector(positiveAxes())));
 }
 
 Footprint TransposeOp::footprint(OpOperand &, Shapes &) {
-  return {.axes = invertPermutationVector(permutationOf(*this))};
+  return {.axes = invertPermutationVector(positiveAxes())};
 }
 
 OpFoldResult TransposeOp::fold(FoldAdaptor) {
-  if (isIdentityPermutation(permutationOf(*this)))
+  if (isIdentityPermutation(positiveAxes()))
     return inputIfSameType(*this);
   auto inner = getInput().getDefiningOp<TransposeOp>();
   if (!inner)
     return {};
-  setPermutation(applyPermutation(permutationOf(inner), permutationOf(*this)));
+  setPermutation(applyPermutation(inner.positiveAxes(), positiveAxes()));
   getInputMutable().assign(inner.getInput());
   return getResult();
 }

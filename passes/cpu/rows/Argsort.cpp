@@ -2,8 +2,9 @@
 // keys are sure to reach, and a second collects those that do: about count * ln(count) of them, and
 // the whole row at worst. A few are then sorted by counting, and many by their bytes.
 
-#include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
+#include "passes/cpu/tiling/RowTiling.h"
+#include "passes/cpu/tiling/TileMemory.h"
 #include "passes/cpu/vectorize/Shuffles.h"
 #include "passes/lowering/Keys.h"
 #include "passes/lowering/Loops.h"

@@ -1,7 +1,7 @@
 // The convs in a group of kernels: a source that computes the rows, and sinks that sum over them.
 #pragma once
 
-#include "passes/cpu/ConvEmitter.h"
+#include "passes/cpu/conv/ConvEmitter.h"
 
 #include <map>
 

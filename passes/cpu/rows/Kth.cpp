@@ -2,8 +2,9 @@
 // do. Then it finds each row's answer a bit at a time, from the top: the bit is set if no more than
 // `rank` keys are smaller than the answer with it. That is all vector code, and has no worst case.
 
-#include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
+#include "passes/cpu/tiling/RowTiling.h"
+#include "passes/cpu/tiling/TileMemory.h"
 #include "passes/lowering/Keys.h"
 #include "passes/lowering/Loops.h"
 

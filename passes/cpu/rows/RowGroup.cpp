@@ -4,8 +4,9 @@
 // phase is a launch of its own instead, and an odd one first combines the chunks' totals, in order.
 
 #include "passes/cpu/rows/GroupedConvs.h"
-#include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
+#include "passes/cpu/tiling/RowTiling.h"
+#include "passes/cpu/tiling/TileMemory.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/RowPhases.h"
 

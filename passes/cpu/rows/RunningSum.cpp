@@ -1,8 +1,9 @@
 // A task takes a tile of rows a block at a time. Its scratch holds the block's sums, after the last
 // sums of the block before.
 
-#include "passes/cpu/rows/RowTiling.h"
 #include "passes/cpu/rows/Rows.h"
+#include "passes/cpu/tiling/RowTiling.h"
+#include "passes/cpu/tiling/TileMemory.h"
 #include "passes/lowering/Loops.h"
 #include "passes/lowering/Memory.h"
 

@@ -1,4 +1,4 @@
-# python/generate.py writes this file.
+# `./dev generate` writes this file.
 """Every op."""
 
 from . import methods

@@ -172,6 +172,7 @@ typedef struct weft_program {
   const char *ptx; /* Null if there are no kernels. */
 } weft_program;
 
+#if defined(__cplusplus) || __STDC_VERSION__ >= 201112L
 static_assert(sizeof(weft_tensor) == 216, "weft_tensor is part of the ABI");
 static_assert(sizeof(weft_parameter) == 176, "weft_parameter is part of the ABI");
 static_assert(sizeof(weft_call) == 96, "weft_call is part of the ABI");
@@ -179,6 +180,7 @@ static_assert(sizeof(weft_program) == 112, "weft_program is part of the ABI");
 static_assert(sizeof(weft_gpu_kernel) == 24, "weft_gpu_kernel is part of the ABI");
 static_assert(sizeof(weft_gpu) == 16, "weft_gpu is part of the ABI");
 static_assert(sizeof(weft_gpu_memory) == 24, "weft_gpu_memory is part of the ABI");
+#endif
 
 #ifdef __cplusplus
 }

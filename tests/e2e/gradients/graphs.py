@@ -1,14 +1,12 @@
 """Writes forward graphs, and differentiates them with weft-opt."""
 
 import subprocess
-from pathlib import Path
 
 import numpy as np
 
 from harness import jit
+from harness.paths import WEFT_OPT
 from harness.trace import Tracer
-
-WEFT_OPT = Path(__file__).parents[3] / "build/bin/weft-opt"
 
 
 def as_list(results):

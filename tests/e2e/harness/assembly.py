@@ -11,10 +11,11 @@ import numpy as np
 
 from benchmarks.graph_text import memory_order
 from harness.compare import assert_call_matches
+from harness.paths import ROOT
 from oracle.dtypes import DTYPES
 from oracle.masks import get_mask, is_masked, join
 
-RUNTIME = Path(__file__).parents[3] / "runtime"
+RUNTIME = ROOT / "runtime"
 PLACEMENTS = ["on threads", "after a guard page", "before a guard page"]
 MAX_RANK = 12
 # A weft_tensor. DTYPES is in the order of weft_dtype.
@@ -71,10 +72,10 @@ class Toolchain:
         _run([*self._clang, "-O1", "-c", "-I", RUNTIME / "include", *sources], cwd=folder)
         self._objects = list(folder.glob("*.o"))
 
-    def _execute(self, graph, calls, *arguments):
+    def _execute(self, graph, calls, *arguments, folder=None):
         print(graph[:4000])
-        assembly = emit_assembly(self._weft_cli, graph, self._target, self._folder)
-        program = self._folder / "case"
+        assembly = emit_assembly(self._weft_cli, graph, self._target, folder or self._folder)
+        program = assembly.with_suffix("")
         flags = ["-static", "-fuse-ld=lld", "-pthread", "-lm"]
         _run([*self._clang, assembly, *self._objects, *flags, "-o", program])
         orders = [memory_order(array) for array in calls[0]]
@@ -84,6 +85,15 @@ class Toolchain:
     def memory(self, graph, inputs):
         """The bytes of arena, and of each worker's scratch, that one call needs."""
         return tuple(map(int, self._execute(graph, [inputs], "memory").split()))
+
+    def outputs(self, graph, inputs, folder):
+        """A list for each of PLACEMENTS, in which a masked output is its data and then its mask."""
+        written = self._execute(graph, [inputs], folder=folder)
+        stream, arrays = io.BytesIO(written), []
+        while stream.tell() < len(written):
+            arrays.append(_decode(stream))
+        count = len(arrays) // len(PLACEMENTS)
+        return [arrays[start : start + count] for start in range(0, len(arrays), count)]
 
     def check(self, case):
         stream = io.BytesIO(self._execute(case.graph, [call.inputs for call in case.calls]))

@@ -10,8 +10,8 @@ from pathlib import Path
 from harness import jit
 from harness.compare import assert_call_matches, assert_matches
 from harness.memory import place
+from harness.paths import BUILD
 
-BUILD = Path(__file__).parents[3] / "build"
 ARCHITECTURES = ["sm_80", "sm_90"]
 
 

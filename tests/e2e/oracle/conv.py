@@ -49,7 +49,7 @@ def conv(x, weights, bias=None, *, rescale=False, **how):
     y = _convolve(get_data(x).astype(np.float64), weights, **how)
     channels_last = how.get("format") == "nhwc"
     if rescale:
-        y = y * (weights[..., 0] if channels_last else weights[0]).size / taps
+        y = y * np.prod(weights.shape[:-1] if channels_last else weights.shape[1:]) / taps
     if bias is not None:
         y = y + bias.astype(np.float64).reshape(-1, *[1] * (0 if channels_last else x.ndim - 2))
     return join(convert(y, x.dtype), taps > 0)

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_executable(weft_api_tests
-  BindingsTest.cpp CacheTest.cpp InterruptsTest.cpp
+  BindingsTest.cpp CacheTest.cpp EnduranceTest.cpp InterruptsTest.cpp
   ArrayTest.cpp ConvTest.cpp ElementwiseTest.cpp ExecutableTest.cpp GradientsTest.cpp GraphTest.cpp
   Harness.cpp MasksTest.cpp MistakesInGradientsTest.cpp MistakesInMathTest.cpp
   MistakesInViewsTest.cpp MistakesTest.cpp OnnxTest.cpp PoolsTest.cpp RandomGraphTest.cpp
@@ -17,7 +17,9 @@ target_precompile_headers(weft_api_tests PRIVATE Harness.h)
 target_compile_options(weft_api_tests PRIVATE -O0 "SHELL:-Xclang -fno-pch-timestamp")
 set_target_properties(weft_api_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-gtest_discover_tests(weft_api_tests TEST_PREFIX api. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+# What is in a thread's cache of freed blocks would count as in use.
+gtest_discover_tests(weft_api_tests TEST_PREFIX api. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 900 ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 # tests/e2e/test_api_torch.py compares this program's graphs with PyTorch.
 add_executable(weft_print_graphs PrintGraphs.cpp)

@@ -100,6 +100,9 @@ TEST(Threads, AThreadTakesRunsOfNeighbouringTasks) {
 }
 
 TEST(Threads, NoneStartsForOneTaskOneThreadOrALentPool) {
+#if __has_feature(thread_sanitizer)
+  GTEST_SKIP() << "TSan has a thread of its own";
+#endif
   expectInChild([] {
     Launcher launcher;
     int calls = 0;

@@ -1,0 +1,1 @@
+"""Hunts for miscompiles with random graphs. `./dev fuzz --help` says how to run it."""
