@@ -1,8 +1,8 @@
 """How the time and the memory that it takes to compile a graph grow with its size."""
 
 import argparse
-import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +17,11 @@ from benchmarks.standings import markdown_table
 
 ROWS, SQUARE = np.empty([8, 64], np.float32), np.empty([64, 64], np.float32)
 SHAPE = ROWS.shape
+PROGRAM = """
+import sys, weft
+weft.load(sys.argv[1], cache=False)
+print(open("/proc/self/status").read())
+"""
 
 
 def _layers(graph: GraphText, count: int) -> list[Tensor]:
@@ -57,11 +62,11 @@ KINDS: dict[str, Callable[[GraphText, int], list[Tensor]]] = {
 
 
 def _cost(path: Path) -> str:
-    program = "import sys, weft; weft.load(sys.argv[1], cache=False)"
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-c", program, path]).pid, 0)
+    done = subprocess.run([sys.executable, "-c", PROGRAM, path], capture_output=True, check=False)
     seconds = time.perf_counter() - start
-    return "failed" if status else f"{seconds:.1f} s, {usage.ru_maxrss >> 10} MiB"
+    peak = re.search(rb"VmHWM:\s*(\d+)", done.stdout)
+    return f"{seconds:.1f} s, {int(peak[1]) >> 10} MiB" if peak else "failed"
 
 
 def main(arguments: Sequence[str]) -> int:

@@ -62,7 +62,6 @@ Compilation::~Compilation() {
 }
 
 Error Compilation::afterFault(const Error &fault) {
-  isDamaged = true;
   return fault.kind == Error::Kind::Internal ? internalError(fault.message) : fault;
 }
 

@@ -35,7 +35,11 @@ public:
   template <typename Work>
   std::invoke_result_t<Work> guarded(Work work) {
     std::invoke_result_t<Work> result = Error{};
-    Status status = contain([&] { result = work(); });
+    Status status = containStep([&] {
+      isDamaged = true;
+      result = work();
+      isDamaged = false;
+    });
     return status ? std::move(result) : afterFault(status.error());
   }
 

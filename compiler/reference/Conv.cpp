@@ -59,9 +59,12 @@ static void rescale(std::vector<Factor> &patch, int64_t valid, int64_t doubts) {
   auto ratio = [&](int64_t count) {
     return static_cast<double>(patch.size()) / static_cast<double>(std::max<int64_t>(count, 1));
   };
-  for (Factor &pixel : patch)
-    if (std::isfinite(pixel.value + pixel.bound))
-      pixel = pixel * Factor(ratio(valid), ratio(valid) - ratio(valid + doubts));
+  for (Factor &pixel : patch) {
+    if (!std::isfinite(pixel.value + pixel.bound))
+      continue;
+    pixel = pixel * Factor(ratio(valid), ratio(valid) - ratio(valid + doubts));
+    pixel.bound = std::isfinite(pixel.value) ? pixel.bound : undecided;
+  }
 }
 
 static double sizeOf(const Element &element) {

@@ -47,7 +47,11 @@ std::optional<Tensor> runElementwise(Operation *op, const Frame &frame) {
       in.values[i] =
           convert(tensor->at(index), tensor->dtype(), isCondition ? DType::Bool : in.from);
     }
-    return formula(in);
+    Element result = formula(in);
+    // Which NaN an op gives is open.
+    if (name == "signbit" && std::isnan(in.values[0].real) && op->getOperand(0).getDefiningOp())
+      result.bound = undecided;
+    return result;
   });
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <new>
 #include <pthread.h>
@@ -100,6 +101,16 @@ Status contain(llvm::function_ref<void()> work) {
   pthread_setspecific(landingKey(), nullptr);
   reserve.reset();
   return Error{landing.cause.data(), landing.kind};
+}
+
+Status containStep(llvm::function_ref<void()> work) {
+  // Its pages are never touched. A block of 32 MiB or less would change how glibc serves the host.
+  constexpr size_t stepBytes = size_t{48} << 20;
+  void *volatile room = std::malloc(stepBytes);
+  if (!room)
+    return Error{lackOfMemory, Error::Kind::OutOfMemory};
+  std::free(room);
+  return contain(work);
 }
 
 void abandon(const Error &error) { innermost()->jump(error.kind, error.message.c_str()); }

@@ -14,13 +14,9 @@ namespace weft {
 /// After any failure, whatever it was changing must not be destroyed either.
 Status contain(llvm::function_ref<void()> work);
 
-/// The same for work that gives a Result or a Status.
-template <typename Work>
-std::invoke_result_t<Work> contained(Work work) {
-  std::invoke_result_t<Work> result = Error{};
-  Status status = contain([&] { result = work(); });
-  return status ? std::move(result) : status.error();
-}
+/// The same, but it fails at once unless the memory for a usual step of a compilation can be had.
+/// To run out within one leaks, and can leave one of LLVM's static objects locked for ever.
+Status containStep(llvm::function_ref<void()> work);
 
 /// Ends this thread's innermost `contain`, which must exist, with that error.
 [[noreturn]] void abandon(const Error &error);

@@ -123,7 +123,7 @@ void runInParallel(size_t count, llvm::function_ref<void(size_t)> work) {
   std::vector<Status> statuses(count);
   auto takeTurns = [&] {
     for (size_t number = next++; number < count; number = next++)
-      statuses[number] = contain([&] { work(number); });
+      statuses[number] = containStep([&] { work(number); });
   };
   size_t threads = std::min<size_t>(count, llvm::hardware_concurrency().compute_thread_count());
   if (threads > 1)

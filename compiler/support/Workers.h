@@ -36,9 +36,10 @@ inline Error interruption() {
 template <typename Work>
 std::invoke_result_t<Work> interruptibly(const std::function<bool()> &interrupted, Work work) {
   std::invoke_result_t<Work> result = Error{};
-  if (!runPolling(interrupted, [&] { result = contained(work); }))
+  Status status;
+  if (!runPolling(interrupted, [&] { status = containStep([&] { result = work(); }); }))
     return interruption();
-  return result;
+  return status ? std::move(result) : status.error();
 }
 
 } // namespace weft

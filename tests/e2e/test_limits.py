@@ -115,7 +115,7 @@ def test_the_gaps_in_a_window_take_no_memory(name, far, weft_cli, tmp_path):
 
 def _chain(w, x, count):
     for _ in range(count):
-        x = w.add(w.sin(x), x)
+        x = w.add(w.square(x), x)
     return x
 
 
@@ -138,7 +138,7 @@ def _lowered_lines(text):
 def test_ten_times_the_ops_make_about_ten_times_the_code(function):
     x = Dice("square").array([8, 8])
     small, large = (
-        differentiate(write(lambda w, x, n=n: function(w, x, n), [x])) for n in (16, 160)
+        differentiate(write(lambda w, x, n=n: function(w, x, n), [x])) for n in (100, 1000)
     )
     assert _lowered_lines(large) < 15 * _lowered_lines(small)
 

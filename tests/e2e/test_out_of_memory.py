@@ -8,7 +8,7 @@ from command_line import PAD_CONV
 
 # Forks a child for each amount of memory to spare, and prints what became of each.
 HOST = """
-import json, os, resource, sys, numpy, weft
+import json, os, resource, signal, sys, numpy, weft
 x = numpy.ones([1, 2, 9, 11], "f")
 
 def works():
@@ -28,6 +28,7 @@ statuses = {}
 for spare in json.loads(sys.argv[2]):
     if (child := os.fork()) == 0:
         try:
+            signal.alarm(60)
             os._exit(outcome(spare << 10))
         finally:
             os._exit(13)
@@ -39,8 +40,8 @@ WORKED, REFUSED_AND_RECOVERED = 0, 1
 
 def test_any_amount_of_memory_to_spare(tmp_path):
     (tmp_path / "blur.mlir").write_text(PAD_CONV)
-    # In KiB. Beyond 32 MiB there is room for a worker's stack, and that thread runs short.
-    amounts = [*range(0, 8 << 10, 400), *range(32 << 10, 44 << 10, 600), 1 << 20]
+    # In KiB. A worker's stack takes 32 MiB, and its heap 64.
+    amounts = [*range(0, 200 << 10, 4100), 1 << 20]
     command = [sys.executable, "-c", HOST, tmp_path / "blur.mlir", json.dumps(amounts)]
     statuses = json.loads(subprocess.check_output(command, timeout=250))
     assert set(statuses.values()) == {WORKED, REFUSED_AND_RECOVERED}, statuses
