@@ -105,8 +105,8 @@ Buffer borrow(nb::handle object, Loan loan) {
     return borrowNumPy(nb::borrow(object), /*isOriginal=*/true);
   if (PyArray_IsScalar(object.ptr(), Generic))
     return borrowNumPy(checked(PyArray_FromScalar(object.ptr(), nullptr)), /*isOriginal=*/false);
-  if (object.type().is(tensorType) && object.attr("_mask").is_none())
-    return borrow(object.attr("_data"), loan);
+  if (object.type().is(tensorType) && object.attr("_validity").is_none())
+    return borrow(object.attr("_elements"), loan);
   static const nb::handle method = PyUnicode_InternFromString("__dlpack__");
   if (nb::hasattr(object.type(), method))
     return borrowByDLPack(object, loan);

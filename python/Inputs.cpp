@@ -29,8 +29,8 @@ static nb::tuple dataAndMask(nb::handle argument) {
       throw Error{"expected a tuple (data, mask), got one of " + std::to_string(pair.size())};
     return pair;
   }
-  if (argument.type().is(tensorType) && !argument.attr("_mask").is_none())
-    return nb::make_tuple(argument.attr("_data"), argument.attr("_mask"));
+  if (argument.type().is(tensorType) && !argument.attr("_validity").is_none())
+    return nb::make_tuple(argument.attr("_elements"), argument.attr("_validity"));
   if (!isMaskedArray(argument))
     throw Error{std::string("expected ") + maskedForms + ", got " +
                 textOf(nb::inst_name(argument))};

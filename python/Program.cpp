@@ -38,8 +38,8 @@ bool isStatic(nb::handle argument) {
 
 /// Gives `take` the data of an argument, and then its mask if it has one.
 void forEachPart(nb::handle argument, auto take) {
-  static const nb::handle data = PyUnicode_InternFromString("_data"),
-                          mask = PyUnicode_InternFromString("_mask");
+  static const nb::handle data = PyUnicode_InternFromString("_elements"),
+                          mask = PyUnicode_InternFromString("_validity");
   if (!argument.type().is(tensorType))
     return take(borrow(argument, Loan::ForOneCall));
   take(borrow(nb::getattr(argument, data), Loan::ForOneCall));

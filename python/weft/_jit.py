@@ -101,7 +101,7 @@ class Function(Generic[Result]):
 
     def _describe(self, args: Any, kwargs: Any, as_picture: bool) -> str:
         traced, inputs = self._trace(args, kwargs, portable=False)
-        parts = [part for x in inputs for part in (x._buffer(), x._mask) if part]
+        parts = [part for x in inputs for part in (x._buffer(), x._validity) if part]
         options = Options(device=traced.gpu or "cpu", **self._dispatcher.options)
         return traced.graph.describe(options, parts if self._dispatcher.dynamic else [], as_picture)
 

@@ -52,7 +52,7 @@ class _Loan:
 
 
 class _Lent:
-    """The `_data` of a tensor that has a loan in its place, which is checked at each use."""
+    """The `_elements` of a tensor that has a loan in its place, which is checked at each use."""
 
     def __get__(self, tensor: Any, owner: type) -> Any:
         return self if tensor is None else tensor._loan.buffer()
@@ -65,8 +65,9 @@ class Tensor(Methods):
     stands for a value of the graph, and holds no elements.
     """
 
-    _data: Buffer | Value = _Lent()  # type: ignore[assignment]
-    _mask: Buffer | None = None
+    # Not `_data` and `_mask`, which numpy.ma takes for its own on any object.
+    _elements: Buffer | Value = _Lent()  # type: ignore[assignment]
+    _validity: Buffer | None = None
     _loan: _Loan | None = None
     _trace: Trace | None = None
     # Of a traced tensor.
@@ -83,34 +84,38 @@ class Tensor(Methods):
     @property
     def shape(self) -> tuple[Any, ...]:
         """Integers, and a `Size` for each axis that is dynamic."""
-        shape = self._data.shape
+        shape = self._elements.shape
         if -1 not in shape:
             return shape
         trace = owner(self._trace)
         return tuple(
-            Size(trace.build("size", self._data, axis), trace) if size == -1 else size
+            Size(trace.build("size", self._elements, axis), trace) if size == -1 else size
             for axis, size in enumerate(shape)
         )
 
     @property
     def dtype(self) -> DType:
         """A NumPy dtype, such as `weft.float32`."""
-        return self._data.dtype
+        return self._elements.dtype
 
     @property
     def device(self) -> str:
         """Either "cpu" or a GPU with its ordinal, such as "cuda:0"."""
-        return self._data.device if isinstance(self._data, Buffer) else self._device
+        return self._elements.device if isinstance(self._elements, Buffer) else self._device
 
     @property
     def ndim(self) -> int:
         """The number of axes."""
-        return len(self._data.shape)
+        return len(self._elements.shape)
 
     @property
     def is_masked(self) -> bool:
         """Whether it has a mask."""
-        return self._data.is_masked if isinstance(self._data, Value) else self._mask is not None
+        return (
+            self._elements.is_masked
+            if isinstance(self._elements, Value)
+            else self._validity is not None
+        )
 
     def dim(self) -> int:
         """The number of axes."""
@@ -164,9 +169,9 @@ class Tensor(Methods):
                 self._loan = _Loan(data, buffer)
         # All that this gives count their changes together.
         data = self._loan.lender.detach() if self._loan else data
-        if self._mask is None:
+        if self._validity is None:
             return data
-        masked: torch.Tensor = torch.masked.masked_tensor(data, holding(self._mask).torch())
+        masked: torch.Tensor = torch.masked.masked_tensor(data, holding(self._validity).torch())
         return masked
 
     def tolist(self) -> Any:
@@ -227,36 +232,38 @@ class Tensor(Methods):
         return _restore, (self._on_cpu()._array(), self.device)
 
     def __str__(self) -> str:
-        return repr(self) if self._trace else self._elements("")
+        return repr(self) if self._trace else self._spelled("")
 
     def __repr__(self) -> str:
         name = "masked_tensor(" if self.is_masked else "tensor("
         if self._trace:
-            sizes = ", ".join("?" if size == -1 else str(size) for size in self._data.shape)
+            sizes = ", ".join("?" if size == -1 else str(size) for size in self._elements.shape)
             return f"{name}traced, shape=[{sizes}], dtype={self.dtype})"
         notes = "" if self.dtype == _types.default_dtype(self.dtype) else f", dtype={self.dtype}"
         if self.device != "cpu":
             notes += f", device={self.device!r}"
-        return f"{name}{self._elements(name)}{notes})"
+        return f"{name}{self._spelled(name)}{notes})"
 
-    def _elements(self, prefix: str) -> str:
+    def _spelled(self, prefix: str) -> str:
         own = self._on_cpu()
-        return _printing.elements(own._buffer().numpy(), own._mask and own._mask.numpy(), prefix)
+        return _printing.elements(
+            own._buffer().numpy(), own._validity and own._validity.numpy(), prefix
+        )
 
     def _array(self) -> Any:
         data = self._buffer().numpy()
-        return data if self._mask is None else np.ma.MaskedArray(data, ~self._mask.numpy())
+        return data if self._validity is None else np.ma.MaskedArray(data, ~self._validity.numpy())
 
     def _buffer(self) -> Buffer:
-        if isinstance(self._data, Buffer):
-            return self._data
+        if isinstance(self._elements, Buffer):
+            return self._elements
         raise mistake(
             "a traced tensor has no elements yet, so Python cannot read them or branch on them: "
             "use weft.where, or return the tensor"
         )
 
     def _plain(self) -> Buffer:
-        if self._mask is not None:
+        if self._validity is not None:
             raise mistake("the mask would be lost: call numpy(), torch() or to_tensor(fill)")
         return self._buffer()
 
@@ -270,7 +277,9 @@ class Tensor(Methods):
         return self if self._buffer().device == "cpu" else self._copied_to("cpu")
 
     def _copied_to(self, device: str) -> Tensor:
-        return holding(self._buffer().copy_to(device), self._mask and self._mask.copy_to(device))
+        return holding(
+            self._buffer().copy_to(device), self._validity and self._validity.copy_to(device)
+        )
 
 
 _native.set_tensor_type(Tensor)
@@ -281,7 +290,7 @@ TensorLike: TypeAlias = Tensor | npt.NDArray[Any] | np.generic | SupportsDLPack
 
 def holding(data: Buffer | Value, mask: Buffer | None = None) -> Tensor:
     tensor = _new(Tensor)
-    tensor._data, tensor._mask = data, mask
+    tensor._elements, tensor._validity = data, mask
     return tensor
 
 
@@ -298,12 +307,12 @@ def traced(value: Value, trace: Trace, device: str) -> Tensor:
 
 def value_of(tensor: Tensor, trace: Trace) -> Value:
     """A tensor that has elements becomes a constant."""
-    if isinstance(tensor._data, Value):
+    if isinstance(tensor._elements, Value):
         owner(tensor._trace)
-        return tensor._data
-    value = trace.constant(tensor._data)
-    if tensor._mask is not None:
-        value = trace.build("masked_tensor", value, trace.constant(tensor._mask))
+        return tensor._elements
+    value = trace.constant(tensor._elements)
+    if tensor._validity is not None:
+        value = trace.build("masked_tensor", value, trace.constant(tensor._validity))
     return value
 
 
@@ -333,7 +342,7 @@ def _lent(lender: torch.Tensor) -> Tensor:
     """`lender` is ours alone, so it keeps its storage if the user's tensor is given another."""
     tensor = holding(buffer := Buffer.borrow(lender))
     if buffer.writable:  # Or else it is a copy.
-        del tensor._data
+        del tensor._elements
         tensor._loan = _Loan(lender, buffer)
     return tensor
 

@@ -110,7 +110,7 @@ def trace_call(
             except Error as error:
                 raise mistake(str(error)) from None
             arguments.append(traced(value, trace, x.device))
-        before = [x._data for x in arguments]
+        before = [x._elements for x in arguments]
         args, kwargs = _tree.unflatten(form, iter(arguments))
 
         leaves: list[Any] = []
@@ -127,7 +127,7 @@ def trace_call(
             else share(x)
             for x in leaves
         ]
-        changed = tuple(i for i, x in enumerate(arguments) if x._data is not before[i])
+        changed = tuple(i for i, x in enumerate(arguments) if x._elements is not before[i])
         labels = [*_tree.leaf_names(result, "output"), *(f"{names[i]}.new" for i in changed)]
         outputs += [arguments[i] for i in changed]
         for label, x in zip(_distinct(labels), outputs, strict=True):

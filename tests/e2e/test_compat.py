@@ -77,6 +77,21 @@ def test_the_command_runs_a_stored_library(weft, release):
     assert_gives_stored_results(weft, folder / "libmodel.so", folder / "model.json")
 
 
+@each_release
+def test_a_stored_cache_is_no_obstacle_and_stays_whole(weft, release, monkeypatch):
+    cache = weft.folder / "cache"
+    cache.mkdir(0o700)
+    stored = {path.name: path.read_bytes() for path in (release / "cache").iterdir()}
+    for name, contents in stored.items():
+        (cache / name).touch(0o600)
+        (cache / name).write_bytes(contents)
+    monkeypatch.setenv("WEFT_CACHE_DIR", str(cache))
+    model = release / "library/model.mlir"
+    assert_gives_stored_results(weft, model, model.with_suffix(".json"))
+    entries = [name for name in stored if name.endswith(".weft")]
+    assert entries and all((cache / name).read_bytes() == stored[name] for name in entries)
+
+
 def call_from_c(release, library, folder):
     """The program includes the stored header, which lies beside it."""
     links = [library, f"-Wl,-rpath,{library.parent}", "-lm", "-pthread"]

@@ -264,8 +264,18 @@ weft compile negate.mlir --target sm_80 --device cuda-emulated -o gpu.s
 ln -s "$WEFT/build/lib/libweft_cuda_emulator.so" libcuda.so.1
 build -DGPU gpu.s && LD_LIBRARY_PATH=. ./a.out"""
 
+# A piece of each block of adding-an-op.md that stands in a file.
+QUOTED = {
+    "def Weft_SigmoidOp": "dialects/weft/UnaryOps.td",
+    '{"sigmoid",': "compiler/reference/FunctionFormulas.cpp",
+}
+
 PAGES = {
     "README.md": Page(given_in_readme, not_run={"./dev demo": "builds Weft, and runs these tests"}),
+    "docs/adding-an-op.md": Page(
+        not_run=dict.fromkeys(QUOTED, "is quoted from the source, as a test below checks")
+    ),
+    "docs/architecture.md": Page(),
     "docs/aot.md": Page(
         programs={
             "clang-22 -x c - -L. -lmodel -o arena && LD_LIBRARY_PATH=. ./arena": AOT_C,
@@ -285,6 +295,7 @@ PAGES = {
         },
     ),
     "docs/install.md": Page(not_run={"apt-get": "needs root; test_wheel.py installs with pip"}),
+    "docs/limits.md": Page(),
     "docs/onnx.md": Page(
         given_in_onnx,
         programs={CPP: ONNX_CPP},
@@ -293,6 +304,7 @@ PAGES = {
     ),
     "docs/rationale.md": Page(),
     "docs/runtime.md": Page(given_in_runtime, programs={RUNTIME: RUNTIME_C}),
+    "docs/testing.md": Page(),
 }
 
 
@@ -377,6 +389,12 @@ def test_examples(name, folder):
     for command, source in page.programs.items():
         shown = "".join(fragments[piece].prints or "" for piece in SLOT.findall(source))
         assert shell(command, stdin=SLOT.sub(lambda slot: fragments[slot[1]].code, source)) == shown
+
+
+@pytest.mark.parametrize("piece", QUOTED)
+def test_quoted_source(piece):
+    block = take(blocks_of(ROOT / "docs/adding-an-op.md"), piece)
+    assert block.code.strip() in (ROOT / QUOTED[piece]).read_text()
 
 
 def prose_of(path):

@@ -155,3 +155,11 @@ def test_a_failure_as_the_graph_runs_is_an_error(add):
         with pytest.raises(weft.Error, match=r"add.*mask"):
             call((X, VALID), TWO, (X, ~VALID))
     assert_masked(add((X, VALID), TWO, (X, VALID))[0], 2 * X, VALID)
+
+
+def test_a_numpy_masked_array_on_the_left():
+    """numpy.ma takes any attributes named _data and _mask for its own."""
+    left, right = np.ma.array([1.0, 2.0], mask=[False, True]), weft.tensor(np.float64([1, 5]))
+    assert (left == right).tolist() == [True, None]
+    left += right
+    assert left.tolist() == [2.0, None]

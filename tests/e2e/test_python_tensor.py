@@ -271,8 +271,7 @@ def test_an_array_on_the_left():
             left += weft.masked_tensor(x)
     masked = np.ma.MaskedArray(np.float32([3, 4]), [False, True])
     assert (masked - x).tolist() == [2, None] and np.square(x).tolist() == [1, 4]
-    with pytest.raises(TypeError):
-        operator.eq(np.ma.MaskedArray([1.0, 2.0]), x)
+    assert (np.ma.MaskedArray([1.0, 3.0]) == x).tolist() == [True, False]
 
 
 def test_lists_keep_their_arrays_masks_and_dtypes():

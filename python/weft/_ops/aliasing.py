@@ -119,11 +119,11 @@ def _overwrite(target: Buffer, source: Buffer) -> None:
 
 
 def _store(x: Tensor, new: Tensor) -> None:
-    if not isinstance(x._data, Buffer):
-        x._data = new._data
+    if not isinstance(x._elements, Buffer):
+        x._elements = new._elements
         return
-    _overwrite(x._data, new._buffer())
-    x._mask = new._mask
+    _overwrite(x._elements, new._buffer())
+    x._validity = new._validity
     if x._loan:
         x._loan.count_change()
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from .. import _tree
-from .._native import Buffer
 from .._tensor import Tensor
 from . import elementwise, pointwise, products
 
@@ -68,12 +67,5 @@ def _torch_function(_: type, function: Any, types: Any, args: Any = (), kwargs: 
     args, kwargs = _tree.map_leaves(from_dlpack, (args, kwargs or {}), _is_tensor)
     return function(*args, **kwargs)
 
-
-def _refuse(*args: Any, **kwargs: Any) -> None:
-    raise TypeError("numpy.ma cannot take a weft.Tensor here: call its numpy()")
-
-
-# numpy.ma takes any `_data` and `_mask` for its own, and would compare elements with the Buffer.
-Buffer.__array__ = _refuse  # type: ignore[attr-defined]
 
 HOOKS = {"__array_ufunc__": _ArrayUfunc(), "__torch_function__": classmethod(_torch_function)}

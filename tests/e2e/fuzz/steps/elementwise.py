@@ -6,6 +6,7 @@ from oracle.dtypes import DTYPES, FLOATS, is_float
 from oracle.elementwise import BINARY, UNARY
 
 _ARITHMETIC = ["add", "sub", "mul", "div", "maximum", "minimum"]
+_BITWISE = [name for name in BINARY if name.startswith("bitwise")]
 _SMOOTH = ["add", "sub", "mul", "maximum", "minimum", "fmax", "fmin", "logaddexp", "logaddexp2"]
 
 
@@ -28,7 +29,7 @@ def unary(g, x):
 
 @step(10, least_rank=0)
 def binary(g, x):
-    name = g.dice.pick(BINARY + _ARITHMETIC * 5)
+    name = g.dice.pick(BINARY + _ARITHMETIC * 5 + _BITWISE * 4 * (x.dtype.kind in "iub"))
     x, y = g.dice.sample([x, g.partner(x)], 2)
     no_common_dtype = "i" in (x.dtype.kind, y.dtype.kind) and np.uint64 in (x.dtype, y.dtype)
     if no_common_dtype or not takes(name, x, y) or not (g.exact(x, y) or name in _SMOOTH):
