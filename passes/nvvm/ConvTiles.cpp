@@ -110,7 +110,7 @@ Search::Search(const BareConv &conv, bool usesTensorCores)
     taps *= guess(size, 3);
 
   for (; folded <= kernel.size(); ++folded) {
-    if (folded > 0 && !(kernel.end()[-folded] <= 1024).isTrue())
+    if (folded > 0 && !(kernel[kernel.size() - folded] <= 1024).isTrue())
       break;
     trial.axes = axesOf(batch, kernel, conv.strides, conv.dilations, folded);
     int64_t narrowest = usesTensorCores ? 8 : 4;

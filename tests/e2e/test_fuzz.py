@@ -71,8 +71,6 @@ def test_a_crash_is_a_failure_with_a_file(tmp_path, monkeypatch):
     ("reader", "runs"), {"npy": 20_000, "cache": 20_000, "mlir": 2000, "onnx": 1000}.items()
 )
 def test_reader(reader, runs, tmp_path):
-    done = readers.fuzz(
-        reader, tmp_path, "-seed=1", "-keep_seed=1", f"-runs={runs}", seeds=30, capture_output=True
-    )
+    done = readers.fuzz(reader, tmp_path, "-seed=1", f"-runs={runs}", seeds=30, capture_output=True)
     assert done.returncode == 0, done.stderr.decode(errors="replace")[-4000:]
     assert f"Done {runs} runs".encode() in done.stderr

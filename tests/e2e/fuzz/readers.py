@@ -97,7 +97,9 @@ def fuzz(reader, folder, *flags, seeds=400, **options):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS[reader](seeds)):
         (corpus / f"seed{number}").write_bytes(seed)
-    limits = [f"-max_len={MAX_BYTES}", "-timeout=60", "-rss_limit_mb=4096"]
+    limits = [f"-max_len={MAX_BYTES}", "-timeout=60", "-rss_limit_mb=4096", "-print_funcs=0"]
+    # Where the code gives no coverage, all seeds but one would seem to add nothing.
+    limits.append("-keep_seed=1")
     if reader == "mlir":
         (folder / "words").write_text(_dictionary())
         limits.append(f"-dict={folder}/words")

@@ -15,6 +15,8 @@ endif()
 target_precompile_headers(weft_api_tests PRIVATE Harness.h)
 # The time goes into libweft.so, so optimising the tests would only slow their build.
 target_compile_options(weft_api_tests PRIVATE -O0 "SHELL:-Xclang -fno-pch-timestamp")
+# GCC 12's runtime has no conversion to __bf16.
+target_link_options(weft_api_tests PRIVATE -rtlib=compiler-rt -unwindlib=libgcc)
 set_target_properties(weft_api_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # What is in a thread's cache of freed blocks would count as in use.

@@ -212,6 +212,9 @@ TEST_F(Verify, RefusesSizesThatAreWrongOnlyInOpsThatFoldAway) {
 }
 
 TEST_F(Verify, ReportsLackOfMemory) {
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+  GTEST_SKIP() << "a sanitizer's `new` never throws";
+#endif
   // The compiled graph never stores the 2^47 elements in between.
   Tensor huge = pad(input({1, 1}, {5}), {0, 0}, {(1 << 24) - 1, (1 << 23) - 1});
   graph.output("y", slice(slice(huge, 0, {0, 1}), 1, {0, 1}));
