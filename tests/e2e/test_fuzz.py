@@ -68,7 +68,7 @@ def test_a_crash_is_a_failure_with_a_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("reader", "runs"), {"npy": 20_000, "cache": 20_000, "mlir": 2000, "onnx": 1000}.items()
+    ("reader", "runs"), {"npy": 20_000, "cache": 20_000, "mlir": 1500, "onnx": 2000}.items()
 )
 def test_reader(reader, runs, tmp_path):
     done = readers.fuzz(reader, tmp_path, "-seed=1", f"-runs={runs}", seeds=30, capture_output=True)

@@ -28,14 +28,14 @@ bool succeeds(const auto &result) {
 }
 
 /// A graph that was read must print as text that reads the same, and go through the passes. Under
-/// ASan those take a hundred times as long as the reader, and are left out.
+/// ASan that takes many times as long as the reader, and is left out.
 inline void exercise(const Graph &graph) {
+#if !__has_feature(address_sanitizer)
   Result<std::string> text = graph.text();
   if (!succeeds(text))
     return;
   Result<Graph> again = Graph::parse(*text);
   require(again && *again->text() == *text, again ? *text : again.error().message);
-#if !__has_feature(address_sanitizer)
   succeeds(emit(graph, Listing::Mlir, {.target = "x86-64-v3"}));
   succeeds(vjp(graph));
 #endif

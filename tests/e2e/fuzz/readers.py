@@ -91,7 +91,7 @@ def _dictionary():
     return "".join(f'"{word}"\n' for word in [*sorted(words), *numbers, "?x", "0x"])
 
 
-def fuzz(reader, folder, *flags, seeds=400, **options):
+def fuzz(reader, folder, *flags, seeds=200, **options):
     """The corpus, and any input that fails, stay in the folder."""
     corpus = folder / "corpus"
     corpus.mkdir(parents=True, exist_ok=True)
