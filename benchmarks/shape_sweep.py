@@ -17,8 +17,8 @@ from benchmarks import shapes
 from benchmarks.cli import add_peers, add_shared_options, write_graph
 from benchmarks.peers import PEERS, Entry
 from benchmarks.race import PAUSE_SECONDS, as_arrays, check, turn
-from benchmarks.standings import WEFT, Call, Standings, Timing, WrongResult, admit, markdown_table
 from benchmarks.reduction_sweep import grow_heap
+from benchmarks.standings import WEFT, Call, Standings, Timing, WrongResult, admit, markdown_table
 
 # The cases that an engine runs between two pauses.
 BATCH = 20

@@ -36,7 +36,8 @@ def _macro(function: Function) -> str:
 def cpp() -> str:
     return (
         "// `./dev generate` writes this file from the ops' records.\n//\n"
-        "// Every elementwise function: its name, the dialect's op, and the type of its options. Whoever\n"
+        "// Every elementwise function: its name, the dialect's op, and the type of its options."
+        " Whoever\n"
         "// includes this file defines the three macros, and the file undefines them.\n\n"
         f"{''.join(sorted(map(_macro, _functions())))}\n"
         "#undef WEFT_UNARY\n#undef WEFT_UNARY_WITH\n#undef WEFT_BINARY\n"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import weft
-from gradients.graphs import gradient_model
+from gradients.graphs import differentiate, gradient_model
 from harness import jit
 from harness.catalog import Dice
 from harness.trace import trace
@@ -164,3 +164,31 @@ def test_masks_that_differ_are_no_error_for_an_empty_result(dynamic):
     if dynamic:
         with pytest.raises(weft.Error, match="masks differ"):
             model(np.ones([1, 8], np.float32), *inputs[1:])
+
+
+def test_empty_tensors_of_two_dtypes_at_one_address():
+    def function(w, x, indices):
+        return w.gather(w.slice(x, axes=[0], starts=[0], stops=[0], steps=[-2]), indices, axis=1)
+
+    x = np.ma.array(np.zeros([0, 8, 8, 4], np.float32), mask=False)
+    indices = np.zeros([0, 67, 8, 4], np.int32)
+    dy = np.ma.array(indices.astype(np.float32), mask=False)
+    assert gradient_model(function, [x, indices])(x, indices, dy).shape == x.shape
+
+
+def test_an_epilogue_whose_sizes_are_computed_apart_after_fusion():
+    model = jit.load(
+        differentiate("""
+        !x = !weft.masked<1x?x?xf32>
+        !y = !weft.masked<?x?x?xf32>
+        !w = tensor<2x1x3xf32>
+        !v = tensor<?x?x64xf32>
+        func.func @f(%x: !x, %w: !w, %v: !v) -> (!y, !y) {
+          %y = weft.conv %x, %w strides = [2] dilations = [3] : (!x, !w) -> !y
+          %z = weft.conv %y, %v low = [3] high = [3] strides = [3] format = nhwc : (!y, !v) -> !y
+          return %y, %z : !y, !y
+        }""")
+    )
+    dice = Dice("epilogue")
+    x, dy, dz = (dice.masked(dice.array(s), "most") for s in ([1, 1, 15], [1, 2, 5], [1, 3, 64]))
+    jit.assert_verifies(model, [x, dice.array([2, 1, 3]), dice.array([2, 5, 64]), dy, dz])

@@ -1,4 +1,4 @@
-"""Models and paths as people have them. test_files_npy.py and test_files_images.py have the data."""
+"""Models and paths as people have them. test_files_npy.py and test_files_images.py have data."""
 
 import numpy as np
 import pytest

@@ -2,6 +2,7 @@
 
 import os
 import re
+from signal import SIGKILL
 
 import pytest
 
@@ -60,10 +61,14 @@ def test_a_planted_fault_is_caught_and_shrunk_to_its_op(mistake, tmp_path):
 
 
 def test_a_crash_is_a_failure_with_a_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(Trial, "check", lambda trial, _: trial.seed == 1 and os.abort())
+    case = random_case(0)
+    monkeypatch.setattr(Trial, "case", lambda _: case)
+    monkeypatch.setattr(
+        Trial, "check", lambda trial, _: trial.seed == 1 and os.kill(os.getpid(), SIGKILL)
+    )
     trials = [Trial(seed, "fused", gradient=False) for seed in range(3)]
     (report,) = campaign.run(trials, tmp_path)
-    assert report.startswith("seed 1 on fused: died of SIGABRT")
+    assert report.startswith("seed 1 on fused: died of SIGKILL")
     assert jit.load((tmp_path / "1-fused/graph.mlir").read_text())
 
 

@@ -15,11 +15,6 @@ using namespace mlir;
 
 namespace weft::ir {
 
-static Type elementTypeOf(Operation *access) {
-  return isa<nest::LoadOp>(access) ? access->getResult(0).getType()
-                                   : access->getOperand(0).getType();
-}
-
 void VectorBody::formGroups(ArrayRef<SmallVector<Operation *>> stages) {
   // A group is loaded at once, so a load that a test needs must not bring along one that is safe
   // only after the test.
@@ -32,16 +27,18 @@ void VectorBody::formGroups(ArrayRef<SmallVector<Operation *>> stages) {
       stagesBefore[&op] =
           std::max(stagesBefore.lookup(&op), stagesBefore.lookup(operand.getDefiningOp()));
 
-  std::map<std::tuple<const void *, size_t, Polynomial>, size_t> numbers;
+  // Empty tensors of two dtypes can have one address.
+  std::map<std::tuple<const void *, const void *, size_t, Polynomial>, size_t> numbers;
   for (Operation *op : llvm::make_filter_range(analysis.neededOps(), isAccess)) {
     if (isa<nest::AccumulateOp>(op))
       continue;
     Polynomial offset = analysis.offsetOf(op);
-    Value base = op->getOperands().drop_back().back();
+    Value base = baseOf(op);
     size_t stage = isa<nest::LoadOp>(op) ? stagesBefore.lookup(op) : SIZE_MAX;
     Polynomial position = offset - offset.constantTerm();
-    auto [entry, isNew] =
-        numbers.try_emplace({base.getAsOpaquePointer(), stage, position}, groups.size());
+    auto [entry, isNew] = numbers.try_emplace(
+        {base.getAsOpaquePointer(), accessedType(op).getAsOpaquePointer(), stage, position},
+        groups.size());
     if (isNew)
       groups.push_back({base, position});
     groups[entry->second].members.emplace(offset.constantTerm(), op);
@@ -51,7 +48,7 @@ void VectorBody::formGroups(ArrayRef<SmallVector<Operation *>> stages) {
 
 Value VectorBody::emitPositions(const Group &group, Indices &positions) {
   auto [firstOffset, first] = *group.members.begin();
-  Type element = elementTypeOf(first);
+  Type element = accessedType(first);
   if (std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis)) {
     for (int64_t lane : llvm::seq(plan.lanes))
       positions.push_back(firstLane(*stride * lane));
@@ -97,7 +94,7 @@ void VectorBody::prefetchNextRows(const Group &group, Value base, Index position
   int64_t column = strides[0].constant().value_or(1);
   std::optional<int64_t> row = strides[1].constant();
 
-  Type element = elementTypeOf(group.members.begin()->second);
+  Type element = accessedType(group.members.begin()->second);
   int64_t rowBytes = std::max<int64_t>(std::abs(row.value_or(bytesAhead)) * bytesOf(element), 1);
   Polynomial ahead = strides.size() > 2
                          ? strides[2] * planesAhead
@@ -126,7 +123,7 @@ void VectorBody::prefetchStreams(const Group &group, int64_t step) {
   if (step <= 0 || step > maxShuffledStride || isReread || isInScratch(group.base))
     return;
   Operation *first = group.members.begin()->second;
-  Type element = elementTypeOf(first);
+  Type element = accessedType(first);
   int64_t bytes = bytesOf(element), ahead = bytesAhead / bytes;
   // Where masked vectors are skipped, the same place in a later row is the likeliest to be read.
   int64_t row = nest.getUsual()[plan.vectorAxis] * step;
@@ -180,7 +177,7 @@ SmallVector<Value> VectorBody::loadAlongRow(const Group &group, VectorType type,
 void VectorBody::emitLoads(const Group &group) {
   auto offsets = llvm::to_vector(llvm::make_first_range(group.members));
   offsets.erase(llvm::unique(offsets), offsets.end());
-  VectorType type = vectorOf(elementTypeOf(group.members.begin()->second));
+  VectorType type = vectorOf(accessedType(group.members.begin()->second));
 
   SmallVector<Value> vectors;
   std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
@@ -244,7 +241,7 @@ void VectorBody::emitStores(const Group &group, bool isEmpty) {
   std::optional<Polynomial> stride = analysis.strideOf(group.position, plan.vectorAxis);
   int64_t step = stride ? stride->constant().value_or(0) : 0;
   // To prefetch a line would undo the gain.
-  int64_t bytes = plan.lanes * step * bytesOf(elementTypeOf(group.members.begin()->second));
+  int64_t bytes = plan.lanes * step * bytesOf(accessedType(group.members.begin()->second));
   if (Condition streams = mayStream(group, bytes); !streams.isTrue())
     emitIf(builder, !streams, [&] { scopes.inBranch([&] { prefetchStreams(group, step); }); });
 

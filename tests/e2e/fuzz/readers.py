@@ -1,4 +1,4 @@
-"""Runs libFuzzer on the readers of .npy files, ONNX models, the dialect's text and cache entries."""
+"""Runs libFuzzer on the readers of .npy files, ONNX models, .mlir text and cache entries."""
 
 import argparse
 import io

@@ -55,8 +55,7 @@ class Trial:
         dice = Dice(f"engine {self.seed}")
         if self.engine == "covered":
             engines.assert_covered_data_is_ignored(case, dice)
-        # An op on integers may give f32, which is too coarse for a slope.
-        elif self.engine == "slopes" and _has_gradient(case) and not _has_f32(case):
+        elif self.engine == "slopes" and _has_gradient(case) and not _lacks_slopes(case):
             assert_slopes(case, dice)
         else:
             run, _ = engines.available()["fused" if self.engine == "slopes" else self.engine]
@@ -66,5 +65,6 @@ class Trial:
         return f"seed {self.seed} on {self.engine}{', differentiated' * self.gradient}"
 
 
-def _has_f32(case):
-    return any(re.search(r"-> .*f32", text) for text in case.ops.values())
+def _lacks_slopes(case):
+    """An op on integers may give f32, which is too coarse. nextafter(x, x) has the gradient 0."""
+    return any(re.search(r"-> .*f32|weft.nextafter", text) for text in case.ops.values())
