@@ -42,7 +42,7 @@ def store(number):
         p for p in Path(os.environ["WEFT_CACHE_DIR"]).glob("*.weft") if p.stat().st_size < 200
     ]
     choice = f"{SIGNATURE}@{number}".encode()
-    entry = path.read_bytes()[:48] + struct.pack("<QQ", 1, len(choice)) + choice + bytes(8)
+    entry = path.read_bytes()[:48] + struct.pack("<4Q", 0, 0, 1, len(choice)) + choice + bytes(8)
     xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
     xxh3.restype = ctypes.c_uint64
     path.write_bytes(entry + struct.pack("<Q", xxh3(entry, ctypes.c_size_t(len(entry)))))
