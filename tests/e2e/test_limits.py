@@ -134,11 +134,12 @@ def _lowered_lines(text):
     return subprocess.check_output(command, input=text, text=True, preexec_fn=cap).count("\n")
 
 
-@pytest.mark.parametrize("function", [_chain, _layers, _joined])
-def test_ten_times_the_ops_make_about_ten_times_the_code(function):
+@pytest.mark.parametrize(("function", "count"), [(_chain, 100), (_layers, 40), (_joined, 300)])
+def test_ten_times_the_ops_make_about_ten_times_the_code(function, count):
+    """The smaller graph takes several kernels too, since fusion does better within one."""
     x = Dice("square").array([8, 8])
     small, large = (
-        differentiate(write(lambda w, x, n=n: function(w, x, n), [x])) for n in (100, 1000)
+        differentiate(write(lambda w, x, n=n: function(w, x, n), [x])) for n in (count, 10 * count)
     )
     assert _lowered_lines(large) < 15 * _lowered_lines(small)
 
