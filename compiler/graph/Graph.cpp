@@ -71,8 +71,8 @@ static NamedAttrList parameterAttributes(Site &site, const std::string &name, si
 
 /// `values` and `nameOf` give the inputs or the outputs so far. A masked one takes two names.
 static void checkNameIsFree(Site &site, llvm::StringMap<bool> &names, const std::string &name,
-                      bool isMasked, StringRef kind, ValueRange values,
-                      function_ref<std::string(unsigned)> nameOf) {
+                            bool isMasked, StringRef kind, ValueRange values,
+                            function_ref<std::string(unsigned)> nameOf) {
   if (names.empty())
     for (auto [number, type] : llvm::enumerate(values.getTypes()))
       names[nameOf(number)] = ir::isMasked(type);
@@ -90,7 +90,7 @@ static Tensor addInput(const std::shared_ptr<detail::GraphState> &state, const s
   Site site(state, "input '" + name + "'", caller);
   Type element = site.element(dtype);
   checkNameIsFree(site, state->inputs.names, name, isMasked, "input", state->body().getArguments(),
-            [&](unsigned number) { return ir::inputName(state->function(), number); });
+                  [&](unsigned number) { return ir::inputName(state->function(), number); });
   SmallVector<int64_t> sizes;
   SmallVector<StringRef> sizeNames;
   for (const Dim &dim : shape) {
@@ -161,7 +161,7 @@ void Graph::output(const std::string &name, const Tensor &value, const Parameter
   Value result = site.operand(value, "the value");
   NamedAttrList attributes = parameterAttributes(site, name, value.shape().size(), options);
   checkNameIsFree(site, state->outputs.names, name, value.isMasked(), "output", end.getOperands(),
-            [&](unsigned number) { return ir::outputName(state->function(), number); });
+                  [&](unsigned number) { return ir::outputName(state->function(), number); });
   if (site.failed())
     return;
   state->outputs.names[name] = value.isMasked();

@@ -42,6 +42,7 @@ void expectReproducer(const Error &error, const std::string &cause) {
   EXPECT_THAT(error.message, testing::StartsWith("internal compiler error: "));
   EXPECT_THAT(error.message, HasSubstr(cause));
   llvm::StringRef command = llvm::StringRef(error.message).split("To repeat it: ").second;
+  // NOLINTNEXTLINE(bugprone-command-processor): the line is meant for a shell.
   EXPECT_EQ(std::system((command + " | grep -q llvm.fmul").str().c_str()), 0) << error.message;
   EXPECT_TRUE(std::filesystem::remove(command.rsplit(' ').second.str()));
 }
@@ -59,7 +60,8 @@ TEST(Faults, SoDoesAFatalErrorInLlvm) {
 }
 
 TEST(Faults, SoDoesAnException) {
-  expectReproducer(errorAfter([] { std::ignore = std::optional<int>().value(); }), "bad optional access");
+  expectReproducer(errorAfter([] { std::ignore = std::optional<int>().value(); }),
+                   "bad optional access");
 }
 
 TEST(Faults, SoDoesOneOnAnotherWorker) {
