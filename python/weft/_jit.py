@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import os
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from . import _export, _tree
 from ._dispatch import Compiled, Dispatcher, inputs_of, remember
 from ._native import Options, signature
 from ._tensor import Tensor, holding, is_tensor_like, share
-from ._trace import current
+from ._trace import current, mistake
 from ._tracing import Dynamic, Traced, trace_call
 
 Result = TypeVar("Result")
@@ -145,5 +145,7 @@ def jit(
         return functools.partial(jit, dynamic=dynamic, **options)
     if not callable(function):
         raise TypeError(f"expected a function, got {type(function).__name__}")
+    if dynamic and not isinstance(dynamic, Mapping):
+        raise mistake(f'expected `dynamic` such as {{"x": ("batch", None)}}, got {dynamic!r}')
     sizes = {name: tuple(own) for name, own in (dynamic or {}).items()}
     return Function(function, sizes, dict(options))

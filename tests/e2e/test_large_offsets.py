@@ -98,5 +98,5 @@ def test_every_element_of_more_than_2_to_the_31(name, dynamic):
     function, place, value = WHOLE[name]
     x = untouched(COUNT, np.uint8).reshape(SIDE, SIDE)
     x[-2, -2] = 7
-    y = weft.jit(function, dynamic=dynamic)(x).numpy()
+    y = weft.jit(function, dynamic={"x": ("rows", "columns")} if dynamic else None)(x).numpy()
     assert (y[place], np.count_nonzero(y)) == (value, 1)

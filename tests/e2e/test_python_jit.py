@@ -330,3 +330,8 @@ if os.fork() == 0:
 assert os.wait()[1] == 0
 other.join()
 """)
+
+
+def test_dynamic_must_name_the_sizes():
+    with pytest.raises(weft.Error, match=r"expected `dynamic` such as .*, got True"):
+        weft.jit(lambda x: x, dynamic=True)
