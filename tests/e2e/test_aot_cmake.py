@@ -8,8 +8,7 @@ import skimage.data
 
 from command_line import copy_graph
 from harness.library import STRICT, needed, run
-
-ROOT = Path(__file__).parents[2]
+from harness.paths import ROOT
 
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(User LANGUAGES C)

@@ -5,7 +5,6 @@ tests/unit/api/PrintGraphs.cpp builds the graphs, and names each output by its P
 
 import re
 import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +15,8 @@ from torch.masked.maskedtensor import binary, unary
 
 from generate.records import public_ops, read_records
 from harness.jit import load, outputs
+from harness.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 FAMILIES = ["views", "joins", "splits"]
 KINDS = ["masked-static", "masked-dynamic", "plain-static"]
 MOVING = [f"{family}-{kind}" for family in FAMILIES for kind in KINDS]

@@ -5,14 +5,13 @@ import os
 import platform
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from command_line import DTYPES, CommandLine
+from harness.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
 RELEASES = sorted(path for path in (ROOT / "tests/compat").glob("[0-9]*") if path.is_dir())
 GRAPHS = [graph for release in RELEASES for graph in sorted(release.glob("mlir/*.mlir"))]

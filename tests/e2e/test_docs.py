@@ -27,9 +27,9 @@ from PIL import Image
 
 import weft
 from command_line import PAD_CONV, CommandLine, copy_graph
+from harness.paths import ROOT
 from onnx_text import model_of
 
-ROOT = Path(__file__).parents[2]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?://|#) (\w+\.\w+)\n")
 SLOT = re.compile(r"@(.+)@")

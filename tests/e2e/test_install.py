@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from harness.paths import ROOT
 
 
 def run(*command, succeeds=True):

@@ -18,8 +18,8 @@ import pytest
 from PIL import Image
 
 from command_line import SUM_AND_DIFFERENCE, CommandLine, copy_graph, sample
+from harness.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 SYSTEM_LIBRARY = re.compile(r"(lib(c|dl|gcc_s|m|pthread|rt|stdc\+\+)|ld-linux-[\w-]+)\.so\.\d+")
 A, B = sample(np.float32, (2, 5)), sample(np.float32, (2, 5))[::-1] / 2
 
