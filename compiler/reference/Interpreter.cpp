@@ -33,11 +33,11 @@ Tensor Frame::factor(const Tensor &exact) const {
   if (!leeway.tf32 || exact.dtype() != DType::F32)
     return exact;
   // TF32 has the exponents of f32, and 11 significant bits.
-  constexpr double halfStep = 0x1p-11, overflows = (2 - halfStep) * 0x1p127;
+  constexpr double halfStep = 0x1p-11;
   return exact.map(DType::F32, [](Element element) {
     double size = std::abs(element.real) + element.bound;
     if (size != 0 && std::isfinite(size))
-      element.bound += size < overflows ? halfStep * std::max<double>(size, FLT_MIN) : undecided;
+      element.bound += halfStep * std::max<double>(size, FLT_MIN);
     return element;
   });
 }

@@ -340,8 +340,6 @@ private:
       return rewriteMeeting(mmaBf16, call.args());
     case Intrinsic::nvvm_mma_m16n8k8_row_col_tf32:
       return rewriteMeeting(mmaTf32, call.args());
-    case Intrinsic::nvvm_f2tf32_rna:
-      return replace(roundToTf32(operand(0)));
 
     case Intrinsic::nvvm_cp_async_cg_shared_global_16:
     case Intrinsic::nvvm_cp_async_cg_shared_global_16_s:
@@ -376,13 +374,6 @@ private:
         refuseCurrent();
       return replaceWithIntrinsic(id);
     }
-  }
-
-  /// To nearest, and ties away from 0.
-  Value *roundToTf32(Value *value) {
-    Value *bits = b.CreateBitCast(value, b.getInt32Ty());
-    Value *rounded = b.CreateAdd(bits, b.getInt32(0x1000));
-    return b.CreateAnd(b.CreateSelect(b.CreateFCmpUNO(value, value), bits, rounded), ~0x1FFFU);
   }
 
   void rewriteMeeting(const Meeting &meeting, std::optional<User::op_range> operands) {

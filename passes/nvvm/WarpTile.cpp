@@ -7,6 +7,7 @@
 #include "dialects/weft/Convs.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -14,6 +15,18 @@ namespace weft::ir::nvvm {
 
 /// Of two steps each. Within these, the loads for one overlap the products of another.
 static constexpr int64_t maxUnrolledPairs = 9;
+
+/// The tensor cores cut an f32's low bits off, so adding half of the last that stays rounds it.
+/// `cvt.rna` assembles to the same two instructions, but takes the largest values to infinity,
+/// which would then give NaN with a weight of 0.
+static Value roundForTf32(Builder &builder, Value bits) {
+  Type f32 = builder.getF32Type();
+  Value size = builder.pure<math::AbsFOp>(builder.pure<arith::BitcastOp>(f32, bits));
+  Value staysFinite =
+      builder.pure<arith::CmpFOp>(arith::CmpFPredicate::OLT, size, builder.real(f32, 0x1.ffep127));
+  Value raised = builder.pure<arith::AddIOp>(bits, builder.integer(bits.getType(), 0x1000));
+  return builder.pure<arith::SelectOp>(staysFinite, raised, bits);
+}
 
 WarpTile::WarpTile(const ConvTiles &tiles, Thread &thread, const SharedArray &stages)
     : tiles(tiles), builder(thread.builder), stages(stages), unit(unitSize(tiles.dtype)),
@@ -93,9 +106,7 @@ SmallVector<Value> WarpTile::loadMatrices(Index place, int count) const {
       return LLVM::BitcastOp::create(builder, VectorType::get(2, tiles.dtype), own);
     if (tiles.dtype.isBF16())
       return own;
-    // The tensor cores would cut the low bits off.
-    return NVVM::ConvertFloatToTF32Op::create(
-        builder, word, builder.pure<arith::BitcastOp>(tiles.dtype, own), NVVM::FPRoundingMode::RNA);
+    return roundForTf32(builder, own);
   });
 }
 

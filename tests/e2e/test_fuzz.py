@@ -32,10 +32,15 @@ def test_one_graph_on_every_engine(seed):
 
 
 def test_the_graphs_reach_every_op_and_dtype():
-    cases = [random_case(seed, sizes="small") for seed in range(1000)]
-    ops = {op for case in cases for op in re.findall(r"= weft\.(\w+)", case.text)}
-    assert ops >= {*OPS, "constant", "size", "item"}
-    assert {x.dtype for case in cases for x in case.inputs} == set(DTYPES.values())
+    """A new op changes what each seed draws, so this goes on for as long as any is missing."""
+    ops, dtypes = {*OPS, "constant", "size", "item"}, set(DTYPES.values())
+    for seed in range(5000):
+        case = random_case(seed, sizes="small")
+        ops -= set(re.findall(r"= weft\.(\w+)", case.text))
+        dtypes -= {x.dtype for x in case.inputs}
+        if not ops | dtypes:
+            break
+    assert not ops | dtypes
 
 
 def _outputs_on_a_compiler_that(mistake, case):

@@ -62,6 +62,27 @@ def test_tf32_rounds_its_operands_to_nearest_and_sums_in_f32():
     assert_matches(result, *case.calls[0].expected, slack=1e-6)
 
 
+def test_tf32_rounds_ties_away_and_keeps_each_value_finite_or_not():
+    given = [0x3F800FFF, 0xBF801000, 0x7F7FEFFF, 0x7F7FF000, 0xFF7FFFFF, 0xFF800000, 0x7FFFFFFF]
+    rounded = [0x3F800000, 0xBF802000, 0x7F7FE000, 0x7F7FE000, 0xFF7FE000, 0xFF800000, 0x7FFFE000]
+    x, y = np.zeros([70, 40], np.float32), np.ones([40, 72], np.float32)
+    x[:7, 0] = np.uint32(given).view(np.float32)
+    case = trace(lambda w, x, y: w.matmul(x, y), [np.zeros_like(x), y])
+    (result,) = gpu.Model(case.graph, tf32=True)(x, y)
+    assert_matches(result[:7, 5], np.uint32(rounded).view(np.float32))
+
+
+def test_the_largest_value_at_a_key_that_is_not_seen_adds_nothing_with_tf32():
+    dice = Dice("unseen")
+    query, key, value = (dice.array([40, 32]) for _ in range(3))
+    case = trace(lambda w, *qkv: w.attention(*qkv, causal=True), [query, key, value])
+    model = gpu.Model(case.graph, tf32=True)
+    (expected,) = model(query, key, value)
+    value[-1] = np.finfo(np.float32).max
+    (result,) = model(query, key, value)
+    assert_matches(result[:-1], expected[:-1])
+
+
 def test_the_work_is_done_by_gpu_kernels_that_ptxas_gets(monkeypatch):
     assembled = []
     monkeypatch.setattr(gpu, "assemble", lambda ptx, sm: assembled.append((".entry" in ptx, sm)))

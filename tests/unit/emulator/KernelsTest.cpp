@@ -141,12 +141,6 @@ TEST_F(Instructions, HalvesRoundOnce) {
             (Words{0x33800000, 0xFF800000}));
 }
 
-TEST_F(Instructions, Tf32RoundsTiesAway) {
-  EXPECT_EQ(map("%y = call i32 @llvm.nvvm.f2tf32.rna(float %f)",
-                {0x3F800FFF, 0xBF801000, 0x7F800000, 0x7FFFFFFF}),
-            (Words{0x3F800000, 0xBF802000, 0x7F800000, 0x7FFFE000}));
-}
-
 TEST_F(Instructions, ShuffleExchangesWithinAWarp) {
   Words got =
       map("%y = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, i32 %x, i32 5, i32 31)", iota(64));

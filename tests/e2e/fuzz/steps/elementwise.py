@@ -7,6 +7,7 @@ from oracle.elementwise import BINARY, UNARY
 
 _ARITHMETIC = ["add", "sub", "mul", "div", "maximum", "minimum"]
 _BITWISE = [name for name in BINARY if name.startswith("bitwise")]
+_INTEGERS = [name for name, dtype in DTYPES.items() if dtype.kind in "iu"]
 _SMOOTH = ["add", "sub", "mul", "maximum", "minimum", "fmax", "fmin", "logaddexp", "logaddexp2"]
 
 
@@ -21,7 +22,7 @@ def _options(g, name, x):
     return {key: g.dice.pick(values) for key, values in own.items()}
 
 
-@step(7, least_rank=0)
+@step(12, least_rank=0)
 def unary(g, x):
     name = g.dice.pick(UNARY + ["neg", "abs", "tanh", "square"] * 4)
     return g.w.op(name, x, **_options(g, name, x)) if takes(name, x) else None
@@ -37,6 +38,18 @@ def binary(g, x):
     has_alpha = name in ("add", "sub") and x.dtype != np.bool_ and g.one_in(4)
     how = {"alpha": 3 if has_alpha else None, "masks": g.how_masks_combine(name, x, y)}
     return g.w.op(name, x, y, **how)
+
+
+@step(3, least_rank=0)
+def on_integers(g, x):
+    """Few graphs hold integers by themselves, and a count that is drawn freely shifts all out."""
+    if not g.exact(x):
+        return None
+    x = g.w.to(x, dtype=DTYPES[g.dice.pick(_INTEGERS)])
+    name = g.dice.pick([*_BITWISE, "floor_divide", "trunc_divide", "remainder", "fmod"])
+    small = g.dice.choices(g.shape(x)[g.dice.between(0, 2) :], [-1, 0, 1, 2, 3, 7, 8, 31, 32, 64])
+    y = g.operand(small.astype(x.dtype))
+    return g.w.op(name, x, y, masks=g.how_masks_combine(name, x, y))
 
 
 @step(least_rank=0)
