@@ -22,6 +22,7 @@ static Result<Graph> differentiated(const Call &call, const Graph &graph, ir::Gr
   });
   if (result || result.error().kind == Error::Kind::OutOfMemory)
     return result;
+  // This fails again for a mistake in the graph itself, which has its own place.
   Result<Graph> copy = copyOf(graph);
   if (!copy)
     return copy;

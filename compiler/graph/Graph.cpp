@@ -39,6 +39,12 @@ func::FuncOp detail::GraphState::function() {
   return own;
 }
 
+DictionaryAttr detail::GraphState::inputAttributes(unsigned number) {
+  auto own = cast<func::FuncOp>(body().getParentOp());
+  unsigned declared = own.getFunctionType().getNumInputs();
+  return number < declared ? own.getArgAttrDict(number) : inputs.waiting[number - declared];
+}
+
 /// The name, device and layout of an input or output.
 static NamedAttrList parameterAttributes(Site &site, const std::string &name, size_t rank,
                                          const ParameterOptions &options) {

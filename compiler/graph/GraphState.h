@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/support/Workspace.h"
+#include "dialects/weft/Devices.h"
 #include "weft/Graph.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -21,6 +22,8 @@ struct GraphState {
 
   /// With all its inputs and outputs.
   mlir::func::FuncOp function();
+  /// Null if it has none. Unlike `function`, this leaves the waiting ones as they are.
+  mlir::DictionaryAttr inputAttributes(unsigned number);
   /// New ops go before its `return`.
   mlir::Block &body() { return (*module->getOps<mlir::func::FuncOp>().begin()).front(); }
 
@@ -30,6 +33,8 @@ struct GraphState {
   /// It holds one function.
   mlir::OwningOpRef<mlir::ModuleOp> module;
   Parameters inputs, outputs;
+  /// Of the values that have been asked for.
+  ir::DeviceNames devices;
   int64_t resources = 0;
   std::optional<Error> firstMistake;
 };

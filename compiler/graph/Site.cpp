@@ -115,6 +115,11 @@ FloatAttr Site::ifGiven(std::optional<double> number) {
   return number ? builder.getF64FloatAttr(*number) : nullptr;
 }
 
+std::string Site::deviceOf(Value tensor) {
+  graph->devices.learn(tensor, [&](unsigned number) { return graph->inputAttributes(number); });
+  return graph->devices.of(tensor).str();
+}
+
 Value Site::constant(TypedAttr value) {
   if (auto elements = dyn_cast<DenseElementsAttr>(value))
     return ir::ConstantOp::create(builder, location, value.getType(), elements);
@@ -163,6 +168,8 @@ NodePtr Site::finish(Operation *op) {
   if (op && mlir::failed(inferAndVerify(op))) {
     fail(graph->workspace.takeError());
     op->erase();
+  } else if (isa_and_nonnull<ir::ItemOp>(op)) {
+    graph->devices.noteItemOf(op->getOperand(0));
   }
   return finish(op && !mistake ? op->getResult(0) : Value());
 }

@@ -61,9 +61,7 @@ public:
   }
 
   /// The name by which `to` reaches the tensor's device. Empty if it goes with any.
-  std::string deviceOf(mlir::Value tensor) {
-    return ir::DeviceNames(graph->function()).of(tensor).str();
-  }
+  std::string deviceOf(mlir::Value tensor);
 
   /// A tensor, an index or a scale.
   mlir::Value constant(mlir::TypedAttr value);

@@ -44,34 +44,58 @@ static int precedence(StringRef name, bool isScalar) {
   return name == "default" ? 2 : 1;
 }
 
-DeviceNames::DeviceNames(func::FuncOp graph) {
-  for (BlockArgument argument : graph.getArguments()) {
-    if (auto name = graph.getArgAttrOfType<StringAttr>(argument.getArgNumber(), deviceAttribute))
-      names[argument] = name;
-    else if (llvm::none_of(argument.getUsers(), llvm::IsaPred<ItemOp>))
-      names[argument] = "default";
-  }
-  // What is made of scalars and constants alone counts as a scalar.
-  DenseSet<Value> fromScalars;
-  auto precedenceOf = [&](Value value) {
-    auto type = dyn_cast<ShapedType>(value.getType());
-    return precedence(of(value), !type || type.getRank() == 0 || fromScalars.contains(value));
-  };
-  for (TensorOp op : graph.getOps<TensorOp>()) {
-    StringRef name;
-    int highest = 0;
-    for (Value operand : op->getOperands()) {
-      if (int own = precedenceOf(operand); own > highest) {
-        highest = own;
-        name = of(operand);
-      }
+static StringRef nameOfArgument(BlockArgument argument, DictionaryAttr attributes) {
+  if (auto name = attributes ? attributes.getAs<StringAttr>(deviceAttribute) : nullptr)
+    return name;
+  return llvm::any_of(argument.getUsers(), llvm::IsaPred<ItemOp>) ? "" : "default";
+}
+
+DeviceNames::Entry DeviceNames::entryOf(Operation *op) const {
+  if (auto to = dyn_cast<ToOp>(op); to && to.getDevice())
+    return {to.getDeviceAttr()};
+  StringRef name;
+  int highest = 0;
+  for (Value operand : op->getOperands()) {
+    auto type = dyn_cast<ShapedType>(operand.getType());
+    Entry theirs = known.lookup(operand);
+    int own = precedence(theirs.name, !type || type.getRank() == 0 || theirs.isFromScalars);
+    if (own > highest) {
+      highest = own;
+      name = theirs.name;
     }
-    if (auto to = dyn_cast<ToOp>(*op); to && to.getDevice())
-      name = *to.getDevice();
-    else if (highest < precedence("cpu", /*isScalar=*/false))
-      fromScalars.insert(op->getResult(0));
-    names[op->getResult(0)] = name;
   }
+  return {name, highest < precedence("cpu", /*isScalar=*/false)};
+}
+
+DeviceNames::DeviceNames(func::FuncOp graph) {
+  for (BlockArgument argument : graph.getArguments())
+    known[argument] = {nameOfArgument(argument, graph.getArgAttrDict(argument.getArgNumber()))};
+  for (TensorOp op : graph.getOps<TensorOp>())
+    known.try_emplace(op->getResult(0), entryOf(op));
+}
+
+void DeviceNames::learn(Value tensor, ArgumentAttributes attributes) {
+  // Each op comes up twice: before its operands, and after them.
+  SmallVector<std::pair<Value, bool>> pending = {{tensor, false}};
+  while (!pending.empty()) {
+    auto [value, isReady] = pending.pop_back_val();
+    if (known.contains(value))
+      continue;
+    if (auto argument = dyn_cast<BlockArgument>(value)) {
+      known[value] = {nameOfArgument(argument, attributes(argument.getArgNumber()))};
+    } else if (isReady) {
+      known.try_emplace(value, entryOf(value.getDefiningOp()));
+    } else if (auto op = value.getDefiningOp<TensorOp>()) {
+      pending.emplace_back(value, true);
+      for (Value operand : op->getOperands())
+        pending.emplace_back(operand, false);
+    }
+  }
+}
+
+void DeviceNames::noteItemOf(Value argument) {
+  if (of(argument) == "default")
+    known.clear();
 }
 
 } // namespace weft::ir

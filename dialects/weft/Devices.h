@@ -42,12 +42,29 @@ Place assignedPlace(mlir::DictionaryAttr attributes);
 /// compiled for.
 class DeviceNames {
 public:
+  using ArgumentAttributes = llvm::function_ref<mlir::DictionaryAttr(unsigned)>;
+
+  /// Knows no value yet, for a graph that still grows.
+  DeviceNames() = default;
   explicit DeviceNames(mlir::func::FuncOp graph);
+
   /// Empty for a value that goes with any device.
-  llvm::StringRef of(mlir::Value tensor) const { return names.lookup(tensor); }
+  llvm::StringRef of(mlir::Value tensor) const { return known.lookup(tensor).name; }
+
+  /// Adds the value and all that it depends on, in time for those that are new.
+  void learn(mlir::Value tensor, ArgumentAttributes attributes);
+  /// An argument that names no device goes with any, once an `item` reads it.
+  void noteItemOf(mlir::Value argument);
 
 private:
-  llvm::DenseMap<mlir::Value, llvm::StringRef> names;
+  struct Entry {
+    llvm::StringRef name;
+    /// What is made of scalars and constants alone counts as a scalar.
+    bool isFromScalars = false;
+  };
+  Entry entryOf(mlir::Operation *op) const;
+
+  llvm::DenseMap<mlir::Value, Entry> known;
 };
 
 } // namespace weft::ir

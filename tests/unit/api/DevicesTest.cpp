@@ -148,6 +148,20 @@ TEST(Devices, ToGivesTheSameTensorWhereNothingChanges) {
               AllOf(HasSubstr("input 'z'"), HasSubstr(R"(or "default", got "cuda-emulated")")));
 }
 
+TEST(Devices, ToFollowsAGraphAsItGrows) {
+  Graph graph;
+  Tensor x = graph.input("x", DType::F32, {2}, {.device = cuda1});
+  for (int step = 0; step < 20'000; ++step) {
+    x = x + graph.input("w" + std::to_string(step), DType::F32, {}, {.device = cpu});
+    ASSERT_TRUE(to(x, cuda1).is(x));
+  }
+  // An input goes with any device once a size is read from it, and so does what is made of it.
+  Tensor sizes = graph.input("sizes", DType::I64, {2}), like = to(sizes, DType::F32);
+  EXPECT_FALSE(to(x, like).is(x));
+  sizeAt(sizes, {0});
+  EXPECT_TRUE(to(x, like).is(x));
+}
+
 TEST(Devices, EachFormOfToReachesItsDevice) {
   Graph graph;
   Tensor host = graph.input("host", DType::F32, {2}, {.device = cpu});
