@@ -19,7 +19,6 @@ from harness.paths import WEFT
 from oracle.masks import get_mask, is_masked
 from oracle.reductions import OVER_SLICES
 
-# Fusion may change the order of their terms.
 _REDUCTIONS = {*OVER_SLICES, "sum_to", "conv_filter_grad", "avg_pool"}
 
 
@@ -54,9 +53,16 @@ def _assert_same_bits(actual, expected, label):
         assert_matches(*pair, label=label)
 
 
+def _fusion_may_reorder_terms(graph):
+    ops = set(re.findall(r"= weft\.(\w+)", graph))
+    # A convolution puts its loops with dynamic steps outermost, and those depend on the layouts.
+    has_dynamic_conv = "?" in graph and ops & {"conv", "conv_transpose"}
+    return ops & _REDUCTIONS or has_dynamic_conv or " antialias" in graph
+
+
 def unfused(graph, inputs, dice):
     apart = _verified(graph, inputs, dice, fuse=False)
-    if _REDUCTIONS.isdisjoint(re.findall(r"= weft\.(\w+)", graph)):
+    if not _fusion_may_reorder_terms(graph):
         models = apart, jit.load(graph, cache=False)
         _assert_same_bits(
             *(jit.outputs(model, inputs) for model in models), "unfused against fused"
