@@ -25,7 +25,13 @@ public:
   }
 
   Element operator()(ir::MeanOp, const Slice &slice) const {
-    return byParts(slice, &Arithmetic::mean);
+    Element parts = byParts(slice, &Arithmetic::mean), mean = parts;
+    // The count is a complex divisor, whose imaginary 0 meets each part.
+    if (isComplex(to)) {
+      mean.real = std::isfinite(parts.imag) ? parts.real : NAN;
+      mean.imag = std::isfinite(parts.real) ? parts.imag : NAN;
+    }
+    return mean;
   }
 
   Element operator()(ir::ProdOp, const Slice &slice) const {

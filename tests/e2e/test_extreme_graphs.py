@@ -192,3 +192,15 @@ def test_an_epilogue_whose_sizes_are_computed_apart_after_fusion():
     dice = Dice("epilogue")
     x, dy, dz = (dice.masked(dice.array(s), "most") for s in ([1, 1, 15], [1, 2, 5], [1, 3, 64]))
     jit.assert_verifies(model, [x, dice.array([2, 1, 3]), dice.array([2, 5, 64]), dy, dz])
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_a_complex_mean_with_one_part_not_finite_has_nan_in_the_other(dtype):
+    firsts = [complex(np.nan, 1), complex(1, np.nan), complex(-np.inf, 1), complex(1, np.inf), 4]
+    x = np.array([[first, 2 + 2j] for first in firsts], dtype)
+    with np.errstate(invalid="ignore"):
+        expected = x.mean(axis=1)
+        model = jit.load(trace(lambda w, x: w.mean(x, axes=[1]), [x]).graph)
+    real = x.real.dtype
+    np.testing.assert_array_equal(np.asarray(model(x)).view(real), expected.view(real))
+    jit.assert_verifies(model, [x])
