@@ -1,7 +1,13 @@
 #include "compiler/support/ForkGate.h"
 
+#include "llvm/Support/Compiler.h"
+
 #include <pthread.h>
 #include <utility>
+
+#if LLVM_THREAD_SANITIZER_BUILD
+#include <sanitizer/tsan_interface.h>
+#endif
 
 namespace weft {
 
@@ -36,6 +42,10 @@ __attribute__((constructor)) static void watchForks() {
       [] {
         // The lock knows its writer by a thread id, which the child does not have.
         gate = WEFT_NEW_GATE;
+#if LLVM_THREAD_SANITIZER_BUILD
+        __tsan_mutex_pre_unlock(&gate, 0);
+        __tsan_mutex_post_unlock(&gate, 0);
+#endif
         ++currentGeneration;
         enterIf(depth > 0);
       });
