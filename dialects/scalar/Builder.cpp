@@ -88,11 +88,22 @@ Value Builder::intern(Operation *op) {
   size_t hash = OperationEquivalence::computeHash(op, OperationEquivalence::directHashValue,
                                                   OperationEquivalence::ignoreHashValue, flags);
   auto &candidates = byHash[hash >> 1]; // DenseMap reserves the two largest keys.
-  for (Operation *other : llvm::reverse(candidates)) {
-    if (isVisible(other) && OperationEquivalence::isEquivalentTo(
-                                op, other, OperationEquivalence::exactValueMatch, nullptr, flags)) {
+  auto equals = [&](Operation *other) {
+    return OperationEquivalence::isEquivalentTo(op, other, OperationEquivalence::exactValueMatch,
+                                                nullptr, flags);
+  };
+  for (Operation *&other : llvm::reverse(candidates)) {
+    if (isVisible(other)) {
+      if (!equals(other))
+        continue;
       op->erase();
       return other->getResult(0);
+    }
+    // This one is visible wherever the later one is. A pass that works backwards would otherwise
+    // ask again and again about ops that are ever further off.
+    if (other->getBlock() == op->getBlock() && equals(other)) {
+      candidates.erase(&other);
+      break;
     }
   }
   // Each kernel leaves its own copies of the same few ops, and no later one can see them.
