@@ -17,4 +17,7 @@ void weft::registerDialects(DialectRegistry &registry) {
   registry.insert<ir::WeftDialect, nest::NestDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, gpu::GPUDialect, LLVM::LLVMDialect, math::MathDialect,
                   NVVM::NVVMDialect, scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+  // The passes need the dialect even for a function that has none of its ops.
+  registry.addExtension(
+      +[](MLIRContext *context, func::FuncDialect *) { context->loadDialect<ir::WeftDialect>(); });
 }

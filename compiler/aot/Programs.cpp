@@ -6,6 +6,7 @@
 #include "compiler/support/ForkGate.h"
 #include "compiler/support/Workers.h"
 #include "dialects/weft/DTypes.h"
+#include "dialects/weft/ParameterEdits.h"
 #include "passes/lowering/Signature.h"
 
 #include "llvm/Support/Path.h"
@@ -21,12 +22,14 @@ using Stage = Compilation::Stage;
 /// A C caller has no strides to read, and the messages in the code may not show this machine's
 /// folders.
 static void makePortable(func::FuncOp graph) {
-  for (auto [number, type] : llvm::enumerate(graph.getResultTypes())) {
+  ir::ParameterEdits edits(graph);
+  for (auto [output, type] : llvm::zip_equal(edits.outputs, graph.getResultTypes())) {
     ir::Order order = ir::Order::rowMajor(cast<ShapedType>(type).getRank());
-    if (!graph.getResultAttr(number, ir::layoutAttribute))
-      graph.setResultAttr(number, ir::layoutAttribute,
-                          ir::LayoutAttr::get(graph.getContext(), order.axes, ir::Packing::Dense));
+    if (!output.get(ir::layoutAttribute))
+      output.set(ir::layoutAttribute,
+                 ir::LayoutAttr::get(graph.getContext(), order.axes, ir::Packing::Dense));
   }
+  edits.apply();
   AttrTypeReplacer replacer;
   replacer.addReplacement([](FileLineColLoc place) {
     // With no line, it names a model's node.

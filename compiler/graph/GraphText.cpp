@@ -5,6 +5,7 @@
 #include "compiler/support/Workers.h"
 #include "dialects/weft/Devices.h"
 #include "dialects/weft/Ops.h"
+#include "dialects/weft/ParameterEdits.h"
 
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -83,11 +84,10 @@ Result<Graph> Graph::withoutDevices() const {
   if (!copy)
     return copy;
   func::FuncOp function = copy->state->function();
-  auto attribute = StringAttr::get(function.getContext(), ir::deviceAttribute);
-  for (unsigned number : llvm::seq(function.getNumArguments()))
-    function.removeArgAttr(number, attribute);
-  for (unsigned number : llvm::seq(function.getNumResults()))
-    function.removeResultAttr(number, attribute);
+  ir::ParameterEdits edits(function);
+  for (NamedAttrList &parameter : llvm::concat<NamedAttrList>(edits.inputs, edits.outputs))
+    parameter.erase(ir::deviceAttribute);
+  edits.apply();
   for (ir::ToOp to : function.getOps<ir::ToOp>())
     to.removeDeviceAttr();
   return copy;

@@ -1,6 +1,7 @@
 #include "compiler/jit/Layouts.h"
 
 #include "dialects/weft/Graph.h"
+#include "dialects/weft/ParameterEdits.h"
 #include "weft/Graph.h"
 #include "weft/runtime.h"
 
@@ -82,16 +83,14 @@ Result<ParameterOptions> ParameterOptions::like(const ArrayView &view) {
 }
 
 void applyLayouts(mlir::func::FuncOp graph, const Layouts &layouts) {
-  for (auto [number, layout] : llvm::enumerate(layouts)) {
-    if (!layout)
-      continue;
-    auto attribute = ir::LayoutAttr::get(graph.getContext(), layout->order,
-                                         static_cast<ir::Packing>(layout->packing));
-    if (number < graph.getNumArguments())
-      graph.setArgAttr(number, ir::layoutAttribute, attribute);
-    else
-      graph.setResultAttr(number - graph.getNumArguments(), ir::layoutAttribute, attribute);
-  }
+  ir::ParameterEdits edits(graph);
+  auto parameters = llvm::concat<mlir::NamedAttrList>(edits.inputs, edits.outputs);
+  for (auto [layout, parameter] : llvm::zip_first(layouts, parameters))
+    if (layout)
+      parameter.set(ir::layoutAttribute,
+                    ir::LayoutAttr::get(graph.getContext(), layout->order,
+                                        static_cast<ir::Packing>(layout->packing)));
+  edits.apply();
 }
 
 } // namespace weft

@@ -20,7 +20,7 @@ static DictionaryAttr maskAttributes(DictionaryAttr data) {
 }
 
 /// A name for each dynamic size, which the mask's then has too.
-static void nameSizes(func::FuncOp graph, BlockArgument argument) {
+static ArrayAttr namesOfSizes(func::FuncOp graph, BlockArgument argument) {
   mlir::Builder builder(graph);
   unsigned number = argument.getArgNumber();
   auto type = cast<ShapedType>(argument.getType());
@@ -31,7 +31,7 @@ static void nameSizes(func::FuncOp graph, BlockArgument argument) {
       name = "axis " + std::to_string(axis) + " of " + inputName(graph, number);
     names.push_back(builder.getStringAttr(name));
   }
-  graph.setArgAttr(number, sizesAttribute, builder.getArrayAttr(names));
+  return builder.getArrayAttr(names);
 }
 
 static void splitArguments(func::FuncOp graph) {
@@ -40,10 +40,11 @@ static void splitArguments(func::FuncOp graph) {
   SmallVector<BlockArgument> arguments(graph.getArguments());
   for (BlockArgument argument : arguments) {
     unsigned number = argument.getArgNumber();
-    graph.setArgAttr(number, nameAttribute, builder.getStringAttr(inputName(graph, number)));
+    NamedAttrList own(graph.getArgAttrDict(number));
+    own.set(nameAttribute, builder.getStringAttr(inputName(graph, number)));
     if (isMasked(argument.getType()))
-      nameSizes(graph, argument);
-    attributes.push_back(graph.getArgAttrDict(number));
+      own.set(sizesAttribute, namesOfSizes(graph, argument));
+    attributes.push_back(own.getDictionary(graph.getContext()));
     if (isMasked(argument.getType()))
       attributes.push_back(maskAttributes(attributes.back()));
   }
@@ -67,8 +68,9 @@ static void splitResults(func::FuncOp graph) {
   SmallVector<DictionaryAttr> attributes;
   SmallVector<Value> results;
   for (auto [number, value] : llvm::enumerate(end->getOperands())) {
-    graph.setResultAttr(number, nameAttribute, builder.getStringAttr(outputName(graph, number)));
-    attributes.push_back(graph.getResultAttrDict(number));
+    NamedAttrList own(graph.getResultAttrDict(number));
+    own.set(nameAttribute, builder.getStringAttr(outputName(graph, number)));
+    attributes.push_back(own.getDictionary(graph.getContext()));
     if (!isMasked(value.getType())) {
       results.push_back(value);
       continue;

@@ -62,7 +62,8 @@ LogicalResult differentiate(func::FuncOp graph, GradientKind kind, ArrayRef<std:
   MLIRContext *context = graph.getContext();
   Operation *end = graph.front().getTerminator();
   SmallVector<Value> outputs, cotangents, results;
-  SmallVector<DictionaryAttr> attributes;
+  SmallVector<DictionaryAttr> arguments, attributes;
+  graph.getAllArgAttrs(arguments);
   llvm::StringSet<> inputNames, outputNames;
   DeviceNames devices(graph);
   auto declared = [](DictionaryAttr own, StringRef otherwise) {
@@ -84,14 +85,13 @@ LogicalResult differentiate(func::FuncOp graph, GradientKind kind, ArrayRef<std:
     cotangents.emplace_back();
     if (kind != GradientKind::Vjp)
       continue;
-    if (failed(graph.insertArgument(graph.getNumArguments(), output.getType(),
-                                    gradientAttributes(outputName(graph, number), own,
-                                                       declared(own, devices.of(output)),
-                                                       inputNames, context),
-                                    output.getLoc())))
-      return failure();
-    cotangents.back() = graph.getArguments().back();
+    arguments.push_back(gradientAttributes(outputName(graph, number), own,
+                                           declared(own, devices.of(output)), inputNames, context));
+    cotangents.back() = graph.front().addArgument(output.getType(), output.getLoc());
   }
+  graph.setFunctionType(
+      FunctionType::get(context, graph.front().getArgumentTypes(), graph.getResultTypes()));
+  graph.setAllArgAttrs(arguments);
   if (outputs.empty())
     return emitError(graph.getLoc(),
                      "cannot differentiate a graph with no float or complex output");

@@ -2,6 +2,7 @@
 // constants alone has no device yet: weft-place-kernels gives it its readers'.
 
 #include "dialects/weft/DTypes.h"
+#include "dialects/weft/ParameterEdits.h"
 #include "passes/Passes.h"
 #include "passes/graph/Places.h"
 
@@ -18,7 +19,7 @@ static bool isScalar(Value tensor) { return cast<ShapedType>(tensor.getType()).g
 namespace {
 class Assignment {
 public:
-  Assignment(func::FuncOp graph, Place usual) : graph(graph), usual(usual) {}
+  Assignment(func::FuncOp graph, Place usual) : graph(graph), usual(usual), edits(graph) {}
   LogicalResult run();
 
 private:
@@ -35,6 +36,7 @@ private:
 
   func::FuncOp graph;
   Place usual;
+  ParameterEdits edits;
   DenseMap<Value, Place> places;
   /// What is made of host scalars and constants alone. It goes with any device, as they do.
   DenseSet<Value> fromScalars;
@@ -95,9 +97,7 @@ LogicalResult Assignment::assignArgument(BlockArgument argument) {
                                << nameOf(*place);
   if (place)
     places[argument] = *place;
-  NamedAttrList attributes(graph.getArgAttrDict(number));
-  setPlace(attributes, place.value_or(host), graph.getContext());
-  graph.setArgAttrs(number, attributes.getDictionary(graph.getContext()));
+  setPlace(edits.inputs[number], place.value_or(host), graph.getContext());
   return success();
 }
 
@@ -161,10 +161,9 @@ LogicalResult Assignment::run() {
     Place place = named(graph.getResultAttrOfType<StringAttr>(number, deviceAttribute))
                       .value_or(find(output.get()).value_or(usual));
     move(output, place);
-    NamedAttrList attributes(graph.getResultAttrDict(number));
-    setPlace(attributes, place, graph.getContext());
-    graph.setResultAttrs(number, attributes.getDictionary(graph.getContext()));
+    setPlace(edits.outputs[number], place, graph.getContext());
   }
+  edits.apply();
   if (usual != host)
     graph->setAttr(deviceAttribute, StringAttr::get(graph.getContext(), nameOf(usual)));
 

@@ -1,3 +1,4 @@
+#include "dialects/weft/ParameterEdits.h"
 #include "passes/Passes.h"
 #include "passes/graph/Orders.h"
 
@@ -15,16 +16,18 @@ struct AssignLayouts : impl::AssignLayoutsBase<AssignLayouts> {
     if (failed(verifySignature(graph)))
       return signalPassFailure();
     Orders orders(graph);
-    for (auto [number, value] : llvm::enumerate(graph.front().getTerminator()->getOperands())) {
-      if (graph.getResultAttr(number, layoutAttribute))
+    ParameterEdits edits(graph);
+    Operation *end = graph.front().getTerminator();
+    for (auto [output, value] : llvm::zip_equal(edits.outputs, end->getOperands())) {
+      if (output.get(layoutAttribute))
         continue;
       Order order = orders.of(value);
       int64_t rank = std::ssize(order.axes);
       if (!order.isRequested || order.axes != Order::channelsLast(rank).axes)
         order = Order::rowMajor(rank);
-      graph.setResultAttr(number, layoutAttribute,
-                          LayoutAttr::get(&getContext(), order.axes, Packing::Dense));
+      output.set(layoutAttribute, LayoutAttr::get(&getContext(), order.axes, Packing::Dense));
     }
+    edits.apply();
   }
 };
 } // namespace

@@ -169,3 +169,23 @@ def test_thousands_of_inputs_and_outputs():
     arrays = [np.float32([n]) for n in range(2000)]
     results = weft.jit(lambda xs: [-x for x in xs])(arrays)
     assert [y.item() for y in results] == [-n for n in range(2000)]
+
+
+@pytest.mark.parametrize(
+    ("flag", "each"),
+    [
+        ("--weft-assign-layouts", T),
+        ("--weft-assign-devices=device=cuda", T),
+        ("--weft-differentiate=kind=vjp", T),
+        ("--weft-split-masked-parameters", "!weft.masked<2xf32>"),
+    ],
+)
+def test_a_pass_over_every_input_and_output_stays_within_the_cap(flag, each):
+    """A new list of their attributes for each of them would take over 6 GiB."""
+    count = 30_000
+    names = [f"%x{n}" for n in range(count)]
+    parameters, types = ", ".join(f"{x}: {each}" for x in names), ", ".join([each] * count)
+    text = f"func.func @f({parameters}) -> ({types}) {{ return {', '.join(names)} : {types} }}"
+    command = [WEFT_OPT, "--mlir-disable-threading", flag]
+    result = subprocess.check_output(command, input=text, text=True, preexec_fn=cap)
+    assert result.count(" {weft.") >= count
