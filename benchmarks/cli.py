@@ -67,8 +67,9 @@ def write_graph(name: str, problem: Problem, dynamic: bool, folder: Path) -> Pat
 
 
 def _parse() -> argparse.Namespace:
+    width = max(map(len, WORKLOADS)) + 2
     listing = [
-        f"  {name:22}{' '.join(f'{key}={size}' for key, size in workload.sizes.items())}"
+        f"  {name:{width}}{' '.join(f'{key}={size}' for key, size in workload.sizes.items())}"
         for name, workload in WORKLOADS.items()
     ]
     parser = argparse.ArgumentParser(
