@@ -64,7 +64,7 @@ void Cache::replace(const CacheEntry &entry) {
 void Cache::commit() const {
   RecentEntries::ofProcess().put(key, bytes);
   if (isNew || !folder.touch(key))
-    folder.write(key, *bytes);
+    folder.write(key, [&] { return *bytes; });
 }
 
 } // namespace weft

@@ -175,14 +175,17 @@ static uint64_t mostFileBytes() {
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
-void CacheFolder::write(const CacheKey &key, std::string_view bytes) const {
-  if (path.empty() || bytes.size() > std::min(mostEntryBytes, mostFileBytes()) ||
+bool CacheFolder::write(const CacheKey &key, llvm::function_ref<std::string()> contents) const {
+  if (path.empty() ||
       llvm::sys::fs::create_directories(path, /*IgnoreExisting=*/true, llvm::sys::fs::owner_all))
-    return;
+    return false;
   OwnFile folder(path);
   OwnFile ledger(folder, ledgerName, O_RDWR | O_CREAT);
   if (!ledger || !lock(ledger))
-    return;
+    return false;
+  std::string bytes = contents();
+  if (bytes.size() > std::min(mostEntryBytes, mostFileBytes()))
+    return false;
   unlinkat(folder.descriptor, temporaryName, 0);
 
   uint64_t used = 0, room = mostBytes - std::min<uint64_t>(mostBytes, sizeof used);
@@ -193,12 +196,14 @@ void CacheFolder::write(const CacheKey &key, std::string_view bytes) const {
   // The ledger comes first, so that a writer that dies leaves it too high and never too low.
   used += added;
   if (pwrite(ledger.descriptor, &used, sizeof used, 0) != sizeof used || !fits)
-    return;
+    return false;
 
   OwnFile file(folder, temporaryName, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file || !transferAll(::write, file, bytes.data(), bytes.size()) ||
-      renameat(folder.descriptor, temporaryName, folder.descriptor, nameOf(key).c_str()) != 0)
-    unlinkat(folder.descriptor, temporaryName, 0);
+  if (file && transferAll(::write, file, bytes.data(), bytes.size()) &&
+      renameat(folder.descriptor, temporaryName, folder.descriptor, nameOf(key).c_str()) == 0)
+    return true;
+  unlinkat(folder.descriptor, temporaryName, 0);
+  return false;
 }
 
 } // namespace weft

@@ -4,9 +4,11 @@
 #include "compiler/jit/CacheEntry.h"
 #include "weft/Result.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 namespace weft {
 
-/// A folder that is missing, unsafe, read-only or full only holds less: nothing here reports it.
+/// A folder that is missing, unsafe, read-only or full only holds less, and is no error.
 struct CacheFolder {
   /// Touches no file. Fails for a bad WEFT_CACHE_BYTES.
   static Result<CacheFolder> fromEnvironment();
@@ -15,8 +17,9 @@ struct CacheFolder {
   std::string read(const CacheKey &key) const;
   /// Marks the entry as used just now. False if there is none.
   bool touch(const CacheKey &key) const;
-  /// Makes the folder if need be, and evicts what has gone unused for longest.
-  void write(const CacheKey &key, std::string_view bytes) const;
+  /// Makes the folder if need be, and evicts what has gone unused for longest. No other writer
+  /// comes between `contents` and the write, so it may build on the entry. False if not stored.
+  bool write(const CacheKey &key, llvm::function_ref<std::string()> contents) const;
 
   /// Empty if the disk is not to be used.
   std::string path;

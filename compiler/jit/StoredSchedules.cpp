@@ -45,13 +45,14 @@ Choices StoredSchedules::read() const {
 Status StoredSchedules::update(const Choices &choices) const {
   if (folder.path.empty())
     return Error{"cannot store schedules: the cache has no folder, so set WEFT_CACHE_DIR"};
-  Choices all = choices;
-  all.merge(read());
-  ir::Schedules schedules = schedulesFor(all);
-  std::string bytes = CacheEntry{{schedules.tuned.begin(), schedules.tuned.end()}}.write(key);
+  auto merged = [&] {
+    Choices all = choices;
+    all.merge(read());
+    ir::Schedules schedules = schedulesFor(all);
+    return CacheEntry{{schedules.tuned.begin(), schedules.tuned.end()}}.write(key);
+  };
   ForkGate gate;
-  folder.write(key, bytes);
-  if (folder.read(key) != bytes)
+  if (!folder.write(key, merged))
     return Error{"cannot store schedules in " + folder.path +
                  ": it is full or read-only, or others may write to it"};
   return {};

@@ -1,8 +1,12 @@
 """`weft tune`, and the schedules that it chooses from. No test depends on which one wins."""
 
 import ctypes
+import fcntl
 import os
 import struct
+import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -36,12 +40,17 @@ def test_tune_reports_each_conv(cli, case):
     assert 0 < after <= before
 
 
-def store(number):
-    """Rewrites the entry that `tune` left, as CacheEntry.h lays it out."""
+def entry_of_choices():
     [path] = [
-        p for p in Path(os.environ["WEFT_CACHE_DIR"]).glob("*.weft") if p.stat().st_size < 200
+        p for p in Path(os.environ["WEFT_CACHE_DIR"]).glob("*.weft") if p.stat().st_size < 250
     ]
-    choice = f"{SIGNATURE}@{number}".encode()
+    return path
+
+
+def store(number, signature=SIGNATURE):
+    """Rewrites the entry that `tune` left, as CacheEntry.h lays it out."""
+    path = entry_of_choices()
+    choice = f"{signature}@{number}".encode()
     entry = path.read_bytes()[:48] + struct.pack("<4Q", 0, 0, 1, len(choice)) + choice + bytes(8)
     xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
     xxh3.restype = ctypes.c_uint64
@@ -58,6 +67,25 @@ def test_every_stored_schedule_is_used_and_right(cli, case):
         explanations.add(cli.succeeds("explain", "conv.mlir"))
     assert len(explanations) == 3  # One for each algorithm.
     assert cli.succeeds("explain", "conv.mlir", "--no-cache") == usual
+
+
+def has_open(process, path):
+    with suppress(OSError):  # A descriptor may close meanwhile.
+        return any(link.readlink() == path for link in Path(f"/proc/{process.pid}/fd").iterdir())
+    return False
+
+
+def test_a_choice_that_another_process_stores_meanwhile_is_kept(weft_cli, cli, case):
+    cli.succeeds("tune", "conv.mlir")
+    ledger = entry_of_choices().resolve().with_name("weft-cache.size")
+    with ledger.open("rb") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        tuning = subprocess.Popen([weft_cli, "tune", "conv.mlir"], cwd=cli.folder)
+        while tuning.poll() is None and not has_open(tuning, ledger):
+            time.sleep(0.001)
+        store(5, "another conv")
+    assert tuning.wait() == 0
+    assert b"another conv@5" in entry_of_choices().read_bytes()
 
 
 def test_a_graph_with_no_conv_has_nothing_to_tune(cli):
