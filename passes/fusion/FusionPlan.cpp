@@ -23,8 +23,8 @@ static constexpr double cheapMaskCost = 12;
 static constexpr int maxCopies = 64;
 static constexpr int maxKernelOps = 256;
 /// LLVM takes more than linear time over a long chain of functions, which a trip to memory hardly
-/// slows.
-static constexpr double maxKernelCost = 16 * roundTripCost, functionCost = 16;
+/// slows. What is computed side by side does not add up, since there the trip would show.
+static constexpr double maxChainCost = 16 * roundTripCost, functionCost = 16;
 static constexpr size_t maxStreams = 8;
 
 namespace {
@@ -40,6 +40,8 @@ struct Read {
   bool isAligned = true;
   /// Whether the kernel computes every element of the value.
   bool isComplete = true;
+  /// Instructions on the longest way from here to the kernel's result.
+  double chainCost = 0;
 };
 
 struct Facts {
@@ -199,9 +201,8 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
   for (const Read &read : reads) {
     if (kernels[read.kernel].size + read.copies > maxKernelOps)
       return llvm::formatv("its reader's kernel is at its limit of {0} ops", maxKernelOps);
-    if (kernels[read.kernel].cost > maxKernelCost && !isAnchor(op) &&
-        cast<MapOp>(op).cost() >= functionCost)
-      return "its reader's kernel is at its limit of instructions";
+    if (read.chainCost > maxChainCost && !isAnchor(op) && cast<MapOp>(op).cost() >= functionCost)
+      return "its reader's kernel is at its limit of instructions in one chain";
     repeats += read.repeats;
     copies += read.copies;
     runsEachCall |= !kernels[read.kernel].isConstant;
@@ -248,6 +249,7 @@ void Planner::checkOnce(Operation *check, ArrayRef<Read> reads) {
 }
 
 void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
+  int cost = isAnchor(op) ? 0 : cast<MapOp>(op).cost();
   for (OpOperand &operand : llvm::make_filter_range(op->getOpOperands(), holdsTensor)) {
     Footprint footprint;
     bool isComplete = false;
@@ -272,8 +274,12 @@ void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
       read.repeats *= footprint.repeats;
       read.copies *= footprint.reads;
       read.isAligned &= footprint.axes.has_value();
-      if (llvm::none_of(theirs, [&](const Read &other) { return other.path == read.path; }))
+      read.chainCost += cost;
+      auto *same = llvm::find_if(theirs, [&](Read &other) { return other.path == read.path; });
+      if (same == theirs.end())
         theirs.push_back(read);
+      else
+        same->chainCost = std::max(same->chainCost, read.chainCost);
     }
   }
 }

@@ -165,3 +165,44 @@ func.func @a_view_of_a_stored_value_is_not_copied(%x: !image, %g: !grid) -> (!im
   %c = weft.neg %s : (!image) -> !image
   return %a, %b, %c : !image, !image, !image
 }
+
+// Together these take far more instructions than a chain may.
+// CHECK-LABEL: @costly_ops_side_by_side
+// CHECK-NEXT: weft.kernel {{.*}} "it is output 'output0'"
+func.func @costly_ops_side_by_side(%x: !image, %g: !grid) -> tensor<7x4x16x16xf32> {
+  %0 = weft.grid_sample %x, %g mode = bicubic padding = zeros : (!image, !grid) -> !image
+  %1 = weft.grid_sample %x, %g mode = bicubic padding = border : (!image, !grid) -> !image
+  %2 = weft.grid_sample %x, %g mode = bicubic padding = reflection : (!image, !grid) -> !image
+  %3 = weft.grid_sample %x, %g mode = bicubic padding = zeros align_corners
+      : (!image, !grid) -> !image
+  %4 = weft.grid_sample %x, %g mode = bicubic padding = border align_corners
+      : (!image, !grid) -> !image
+  %5 = weft.grid_sample %x, %g mode = bicubic padding = reflection align_corners
+      : (!image, !grid) -> !image
+  %6 = weft.grid_sample %x, %g mode = bicubic : (!image, !grid) -> !image
+  %y = weft.concat %0, %1, %2, %3, %4, %5, %6 axis = 0
+      : (!image, !image, !image, !image, !image, !image, !image) -> tensor<7x4x16x16xf32>
+  return %y : tensor<7x4x16x16xf32>
+}
+
+// CHECK-LABEL: @long_chain
+// CHECK-NEXT: weft.kernel {{.*}} "its reader's kernel is at its limit of instructions in one chain"
+// CHECK-NEXT: weft.pow
+// CHECK-NEXT: weft.yield
+// CHECK: weft.kernel {{.*}} "it is output 'output0'"
+func.func @long_chain(%x: !image, %y: !image) -> !image {
+  %0 = weft.pow %x, %y : (!image, !image) -> !image
+  %1 = weft.pow %0, %y : (!image, !image) -> !image
+  %2 = weft.pow %1, %y : (!image, !image) -> !image
+  %3 = weft.pow %2, %y : (!image, !image) -> !image
+  %4 = weft.pow %3, %y : (!image, !image) -> !image
+  %5 = weft.pow %4, %y : (!image, !image) -> !image
+  %6 = weft.pow %5, %y : (!image, !image) -> !image
+  %7 = weft.pow %6, %y : (!image, !image) -> !image
+  %8 = weft.pow %7, %y : (!image, !image) -> !image
+  %9 = weft.pow %8, %y : (!image, !image) -> !image
+  %10 = weft.pow %9, %y : (!image, !image) -> !image
+  %11 = weft.pow %10, %y : (!image, !image) -> !image
+  %12 = weft.pow %11, %y : (!image, !image) -> !image
+  return %12 : !image
+}
