@@ -72,6 +72,23 @@ def test_a_variance_from_one_pass_is_as_documented():
     np.testing.assert_allclose(jit.load(graph)(x), exact, rtol=2e-6)
 
 
+@pytest.mark.parametrize("masked", [False, True])
+def test_a_slice_that_turns_out_small_takes_two_passes(masked):
+    """Its size is dynamic, or it has few valid elements."""
+    side = 64 if masked else 3
+    x = Dice("variance").array([2000, side, side]) + np.float32(2.4)
+    valid = np.zeros(x.shape, bool)
+    valid[:, :3, :3] = True
+
+    def function(w, x, valid):
+        return w.var(w.masked_tensor(x, valid) if masked else x, axes=[1, 2])
+
+    graph = trace(function, [x, valid], dynamic=not masked).graph
+    result = jit.outputs(jit.load(graph), [x, valid])[0]
+    exact = x[:, :3, :3].astype(np.float64).var((1, 2), ddof=1)
+    np.testing.assert_allclose(result, exact, rtol=4e-7)
+
+
 @pytest.mark.parametrize("kernel", [1, 3])
 def test_more_cores_get_more_tasks_and_the_same_bits(kernel, monkeypatch, weft_cli, tmp_path):
     case = conv_case(Dice("cores"), "channels_last", [[1, 256, 28, 28]], 512, [kernel] * 2)

@@ -181,10 +181,13 @@ Slices::Spread Slices::spread(Expr values) const {
   if (values.ops().isPrecise || !values.dtype().isF32() || !outgrowsCache(values.shape(), axes))
     return spreadAbout(center, values, {});
   // The first pass also sums the squares. The second is needed only where more than three bits of
-  // that sum cancel, or where it has overflowed.
+  // that sum cancel, or where it has overflowed. A slice that turns out short takes it too, since
+  // its sums lose too little themselves to hide those bits.
+  constexpr double leastCount = 1 << 10;
   Expr all = reduce(Combiner::Add, values * values);
   Expr squares = all - center * center * count().to(center.dtype());
   Expr isPoor = ~((all * (1.0 / 8) <= squares) & (all < all.like(INFINITY)));
+  isPoor = isPoor | (count() < leastCount);
   Spread careful = spreadAbout(center, values, isPoor);
   return {careful.distances, where(isPoor, careful.squares, squares)};
 }
