@@ -83,6 +83,7 @@ private:
   };
 
   bool isAnchor(Operation *op);
+  int ownCost(Operation *op) { return isAnchor(op) ? 0 : cast<MapOp>(op).cost(); }
   bool hasOnlyAlignedUses(Value value);
   Facts factsOf(Operation *op);
   std::string reasonToStore(Operation *op, ArrayRef<Read> reads);
@@ -201,7 +202,7 @@ std::string Planner::reasonToStore(Operation *op, ArrayRef<Read> reads) {
   for (const Read &read : reads) {
     if (kernels[read.kernel].size + read.copies > maxKernelOps)
       return llvm::formatv("its reader's kernel is at its limit of {0} ops", maxKernelOps);
-    if (read.chainCost > maxChainCost && !isAnchor(op) && cast<MapOp>(op).cost() >= functionCost)
+    if (read.chainCost > maxChainCost && ownCost(op) >= functionCost)
       return "its reader's kernel is at its limit of instructions in one chain";
     repeats += read.repeats;
     copies += read.copies;
@@ -249,7 +250,7 @@ void Planner::checkOnce(Operation *check, ArrayRef<Read> reads) {
 }
 
 void Planner::passReadsToOperands(Operation *op, ArrayRef<Read> reads) {
-  int cost = isAnchor(op) ? 0 : cast<MapOp>(op).cost();
+  int cost = ownCost(op);
   for (OpOperand &operand : llvm::make_filter_range(op->getOpOperands(), holdsTensor)) {
     Footprint footprint;
     bool isComplete = false;
@@ -313,7 +314,7 @@ std::vector<PlannedKernel> Planner::run() {
       if (kernel.ops.empty() || kernel.ops.back() != op)
         kernel.ops.push_back(op);
       kernel.size += read.copies;
-      kernel.cost += isAnchor(op) ? 0 : read.copies * cast<MapOp>(*op).cost();
+      kernel.cost += read.copies * ownCost(op);
       kernel.hasAnchor |= isAnchor(op);
     }
     if (isa<CheckOp>(op))
