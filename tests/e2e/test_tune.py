@@ -42,7 +42,7 @@ def test_tune_reports_each_conv(cli, case):
 
 def entry_of_choices():
     [path] = [
-        p for p in Path(os.environ["WEFT_CACHE_DIR"]).glob("*.weft") if p.stat().st_size < 250
+        p for p in Path(os.environ["WEFT_CACHE_DIR"]).glob("*.weft") if p.stat().st_size < 200
     ]
     return path
 
